@@ -1,0 +1,29 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Format(StrEnum):
+    png = "png"
+    pdf = "pdf"
+    svg = "svg"
+
+
+File = Annotated[Path | None, typer.Argument(metavar="[FILE.toml]", help="An experiment file.")]
+Preset = Annotated[
+    str | None, typer.Option("--preset", metavar="NAME", help="Start from a named experiment.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a parameter. May be repeated."),
+]
+Out = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Where the files go.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a different result.")]
+FigureFormat = Annotated[
+    Format, typer.Option("--format", case_sensitive=False, help="The figures' file format.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -1,0 +1,11 @@
+"""Figures: a result goes in, and a Matplotlib Figure comes out. None needs a display."""
+
+from lawgold._lazy import exports
+
+__getattr__, __dir__ = exports(
+    __name__,
+    {
+        "fits": "fit",
+        "style": "save",
+    },
+)

@@ -1,0 +1,98 @@
+"""The one look that all figures share."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Literal, ParamSpec, TypeVar
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
+
+from lawgold.files import atomic
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# Okabe and Ito's colour-blind-safe set.
+BLUE, ORANGE, GREEN, PINK, SKY, AMBER = COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#56B4E9",
+    "#E69F00",
+)
+GREY = "#777777"
+THEORY = "black"  # theory is always black, and simulation in colour
+
+STYLE = {
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "font.size": 9,
+    "image.cmap": "viridis",
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "pdf.fonttype": 42,  # journals ask for text that can be edited
+    "svg.fonttype": "none",
+    "text.parse_math": False,  # a $ in a user's label stays a $; write symbols in Unicode
+    "text.usetex": False,
+}
+
+
+def styled(function: Callable[P, T]) -> Callable[P, T]:
+    """Run a plotting function in the shared style, leaving the user's settings alone."""
+
+    @wraps(function)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
+        with mpl.rc_context(STYLE):  # type: ignore[arg-type]
+            return function(*args, **kwargs)
+
+    return wrapper
+
+
+def panels(rows: int = 1, columns: int = 1, **options: bool) -> tuple[Figure, list[Axes]]:
+    """A figure, and its panels row by row."""
+    figure = Figure(figsize=(0.4 + 3.6 * columns, 0.2 + 2.8 * rows), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)  # type: ignore
+
+
+def panel(ax: Axes | None) -> tuple[Figure, Axes]:
+    """The user's axes and their figure, or a new pair."""
+    if ax is None:
+        figure, (ax,) = panels()
+        return figure, ax
+    return ax.get_figure(root=True), ax  # type: ignore[return-value]
+
+
+def log_axis(ax: Axes, which: Literal["x", "y"] = "x") -> None:
+    """Make an axis logarithmic, with plain numbers as labels."""
+    ax.set(**{f"{which}scale": "log"})
+    axis = ax.xaxis if which == "x" else ax.yaxis
+
+    def minor(value: float, _: int) -> str:
+        low, high = sorted(axis.get_view_interval())
+        return f"{value:g}" if high < 30 * low and f"{value:e}"[0] in "25" else ""
+
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_formatter(FuncFormatter(minor))
+
+
+def shades(count: int) -> np.ndarray:
+    """Colours for an ordered set of curves."""
+    return mpl.colormaps["viridis"](np.linspace(0, 0.85, count))
+
+
+@styled
+def save(figure: Figure, path: str | Path) -> Path:
+    """Write a figure as PNG, PDF or SVG, according to the file's ending."""
+    with atomic(Path(path)) as partial:
+        figure.savefig(partial, dpi=200)
+    return Path(path)

@@ -1,0 +1,80 @@
+"""Logistic regression through the origin: P(correct) = σ(slope·level), with no penalty."""
+
+import math
+
+import numpy as np
+
+from lawgold.compiled import kernel, vector_kernel
+from lawgold.status import Status
+from lawgold.vectormath import sigmoid
+
+# Where a two-choice Weibull is at its scale parameter: 81.6 %.
+THRESHOLD_ACCURACY = 1 - 0.5 / math.e
+
+
+@vector_kernel
+def logistic_slope(
+    level: np.ndarray, correct: np.ndarray, total: np.ndarray, guess: float, tolerance: float
+) -> float:
+    """The maximum-likelihood slope for levels ≥ 0, in the arrays' own precision.
+
+    It is +inf with no errors and -inf with no correct trials. Newton's method stops after a step
+    smaller than `tolerance` times the slope, so the error left is about its square.
+    """
+    real = level.dtype.type
+    right = wrong = real(0)
+    for j in range(level.size):
+        right += level[j] * correct[j]
+        wrong += level[j] * (total[j] - correct[j])
+    if right == wrong:
+        return 0.0
+    if right == 0 or wrong == 0:
+        return math.inf if wrong == 0 else -math.inf
+    # Mirrored onto the positive side the score is convex, so Newton's method cannot diverge.
+    sign, rarer = (1.0, wrong) if right > wrong else (-1.0, right)
+    slope = sign * guess if 0 < sign * guess < math.inf else 0.0
+    for _ in range(200):
+        expected = information = real(0)
+        for j in range(level.size):
+            p = sigmoid(-real(slope) * level[j])
+            expected += level[j] * total[j] * p
+            information += level[j] * level[j] * total[j] * p * (real(1) - p)
+        step = (expected - rarer) / information
+        slope = max(slope + step, 0.0)
+        if abs(step) <= tolerance * slope or expected == rarer:
+            break
+    return sign * slope
+
+
+@kernel
+def _fit_rows(level: np.ndarray, correct: np.ndarray, total: np.ndarray, out: np.ndarray) -> None:
+    for i in range(out.size):
+        out[i] = logistic_slope(level, correct[i], total, 0.0, 1e-7)
+
+
+def fit_slopes(
+    level: np.ndarray, correct: np.ndarray, total: np.ndarray, solver: str = "newton"
+) -> tuple[np.ndarray, np.ndarray]:
+    """The slope and `Status` of each row of counts in `correct`; NaN where none is finite."""
+    level, correct, total = (np.array(a, float, order="C") for a in (level, correct, total))
+    slope = np.empty(len(correct))
+    _fit_rows(level, correct, total, slope)
+    status = np.zeros(len(slope), np.int8)
+    status[slope == np.inf] = Status.ALL_CORRECT
+    status[slope == -np.inf] = Status.ALL_WRONG
+    slope[status != Status.OK] = np.nan
+    if solver == "scikit-learn":
+        for i in np.flatnonzero(status == Status.OK):
+            slope[i] = _scikit_learn_slope(level, correct[i], total)
+    return slope, status
+
+
+def _scikit_learn_slope(level: np.ndarray, correct: np.ndarray, total: np.ndarray) -> float:
+    from sklearn.linear_model import LogisticRegression
+
+    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky", tol=1e-10)
+    # scikit-learn 1.10 renamed the penalty's strength.
+    model.set_params(**({"alpha": 0.0} if "alpha" in model.get_params() else {"C": np.inf}))
+    outcome = np.repeat([1, 0], level.size)
+    model.fit(np.tile(level, 2)[:, None], outcome, np.concatenate([correct, total - correct]))
+    return float(model.coef_[0, 0])

@@ -1,0 +1,22 @@
+"""Why an estimate is, or is not, to be trusted."""
+
+from enum import IntEnum
+
+
+class Status(IntEnum):
+    """The outcome of a measurement. Result files store the numbers, so they never change."""
+
+    OK = 0
+    THRESHOLD_OUT_OF_RANGE = 1  # the curve stands, but meets 81.6 % at no possible level
+    ALL_CORRECT = 2
+    ALL_WRONG = 3
+    AT_CHANCE = 4
+    STEP = 5
+    SINGLE_LEVEL = 6
+    NOT_CONVERGED = 7
+    NO_THRESHOLD = 8  # this learner has no psychometric function
+    FAILED = 9  # the simulation itself failed
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", " ")
