@@ -16,6 +16,7 @@ class Status(IntEnum):
     NOT_CONVERGED = 7
     NO_THRESHOLD = 8  # this learner has no psychometric function
     FAILED = 9  # the simulation itself failed
+    FLAT = 10  # above chance, but no better at high levels than at low ones
 
     @property
     def label(self) -> str:
