@@ -1,0 +1,116 @@
+"""Figures of the analytic theory."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lawgold import analytic
+from lawgold.analytic.checks import check_positive
+from lawgold.analytic.noise import Noise, distribution
+from lawgold.plot.style import BLUE, GREY, ORANGE, THEORY, log_axis, panel, panels, styled
+
+# Denser towards both ends, where the curves are steep.
+ERROR_RATES = (1 - np.cos(np.linspace(0, np.pi, 301))) / 4
+
+
+@styled
+def gain_curve(
+    ax: Axes | None = None, noise: Noise = "gaussian", scale: float = 1.0, **line: Any
+) -> Figure:
+    """Precision after long training against the training error rate, with its peak at `scale`.
+
+    `line` goes to `Axes.plot`. If `scale` was fitted to data, say so in `label`.
+    """
+    check_positive("scale", scale)
+    curve = scale * analytic.relative_precision(ERROR_RATES, noise)
+    figure, axes = panel(ax)
+    axes.plot(ERROR_RATES, curve, **{"color": THEORY, "label": "theory", **line})
+    if ax is None:
+        axes.set(xlabel="Training error rate", ylabel="Relative precision")
+    return figure
+
+
+@styled
+def rule(noise: Noise = "gaussian", before: float = 16.0, after: float = 8.0) -> Figure:
+    """Figure 1 of Wilson et al. (2019): the optimal difficulty moves, and its error rate does not.
+
+    `before` and `after` are the scale of the noise, 1/β, which is its SD if it is Gaussian.
+    """
+    check_positive("before", before)
+    check_positive("after", after)
+    noise = distribution(noise)
+    best = analytic.optimal_error_rate(noise)
+    shown = noise.optimum * max(before, after)
+    difficulty = np.linspace(0, 3.5 * shown, 400)
+    h = shown * np.linspace(-2.5, 4.5, 701)
+
+    figure, (density, errors, by_difficulty, by_error_rate) = panels(2, 2)
+    for name, scale, colour in ("before", before, BLUE), ("after", after, ORANGE):
+        beta = 1 / scale
+        p = beta * noise.density(beta * abs(h - shown))
+        density.plot(h, p, color=colour, label=f"{name}, 1/β = {scale:g}")
+        density.fill_between(h, p, where=h <= 1e-9 * shown, color=colour, alpha=0.3, linewidth=0)
+        optimum, peak = noise.optimum * scale, noise.gain(best) * scale
+        for ax, x, y, point in (
+            (errors, difficulty, analytic.error_rate(beta, difficulty, noise), (optimum, best)),
+            (
+                by_difficulty,
+                difficulty,
+                analytic.learning_gain(beta, difficulty, noise),
+                (optimum, peak),
+            ),
+            (by_error_rate, ERROR_RATES, noise.gain(ERROR_RATES) * scale, (best, peak)),
+        ):
+            ax.plot(x, y, color=colour)
+            ax.plot(*point, "o", color=colour)
+
+    guide: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1}
+    density.axvline(0, **guide)
+    errors.axhline(best, **guide, label=f"optimum, {best:.4f}")
+    by_error_rate.axvline(best, **guide, label=f"optimum, {best:.4f}")
+    strength, gain = "Difficulty Δ (larger is easier)", "Learning gain, −∂ER/∂β"
+    density.set(
+        title=f"a  Errors (shaded) at Δ = {shown:.3g}", xlabel="Decision variable", ylabel="Density"
+    )
+    errors.set(title="b  Learning lowers the error rate", xlabel=strength, ylabel="Error rate")
+    by_difficulty.set(title="c  The optimal difficulty moves", xlabel=strength, ylabel=gain)
+    by_error_rate.set(title="d  The optimal error rate stays", xlabel="Error rate", ylabel=gain)
+    for ax in figure.axes:
+        ax.margins(x=0)
+        ax.set_ylim(bottom=0)
+    for ax in density, errors, by_error_rate:
+        ax.legend(loc="upper right", handlelength=1.2)
+    return figure
+
+
+@styled
+def flow(noise: Noise = "gaussian") -> Figure:
+    """Figure 5 of Wilson et al. (2019): accuracy and learning over skill β and challenge 1/Δ."""
+    noise = distribution(noise)
+    best = analytic.optimal_error_rate(noise)
+    axis = np.geomspace(0.1, 10, 201)
+    error_rate = analytic.error_rate(axis, 1 / axis[:, None], noise)
+    gain = analytic.relative_gain(error_rate, noise)
+
+    figure, axes = panels(1, 2)
+    maps = (
+        ("a  Accuracy", 1 - error_rate, 0.5),
+        ("b  Relative learning gain", gain, 0.0),
+    )
+    for ax, (title, values, lowest) in zip(axes, maps, strict=True):
+        mesh = ax.pcolormesh(axis, axis, values, vmin=lowest, vmax=1, rasterized=True)
+        figure.colorbar(mesh, ax=ax)
+        ax.plot(axis, axis / noise.optimum, "--", color=THEORY, linewidth=1)
+        log_axis(ax, "x")
+        log_axis(ax, "y")
+        ax.set(title=title, xlabel="Skill β", ylabel="Challenge 1/Δ", xlim=(0.1, 10))
+        ax.set(ylim=(0.1, 10))
+    axes[0].legend(axes[0].lines, [f"optimum, {1 - best:.4f}"], loc="lower right")
+    axes[1].text(0.14, 6, "anxiety", color="white")
+    axes[1].text(7.5, 0.14, "boredom", color="white", ha="right")
+    axes[1].annotate(
+        "flow", (1, 1 / noise.optimum), (-2, 3), textcoords="offset points", ha="right"
+    )
+    return figure
