@@ -1,0 +1,149 @@
+"""What all tables of parameters share: validation, and errors that say what to change."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, get_args, get_origin
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from lawgold.errors import InputError, nearest
+
+
+def field(default: Any, description: str, **limits: Any) -> Any:
+    """A documented parameter. The description goes into the parameter reference."""
+    return Field(default, description=description, **limits)
+
+
+def within(low: float, high: float) -> AfterValidator:
+    """Marks a pair as a range, whose ends are in order and within limits."""
+
+    def check(pair: tuple[float, float]) -> tuple[float, float]:
+        if not low <= pair[0] <= pair[1] <= high:
+            raise ValueError(f"it should be a range [low, high] between {low:g} and {high:g}")
+        return pair
+
+    return AfterValidator(check)
+
+
+def _absolute(path: Path) -> Path:
+    return path.expanduser().absolute()
+
+
+# A file or folder of the user's. Its contents count as part of the experiment.
+InputPath = Annotated[Path, AfterValidator(_absolute)]
+
+
+def normal_key(key: object) -> str:
+    return str(key).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def normal_word(word: object) -> str:
+    return normal_key(word).replace("_", "-")
+
+
+class Parameters(BaseModel):
+    """An immutable, validated table of an experiment."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    table: ClassVar[str] = ""  # its name in an experiment file
+
+    def __init__(self, **values: Any) -> None:
+        cleaned = dict(self._clean(normal_key(key), value) for key, value in values.items())
+        try:
+            super().__init__(**cleaned)
+        except ValidationError as error:
+            raise InputError(self._explain(error.errors(), cleaned)) from None
+
+    @classmethod
+    def key(cls, name: str) -> str:
+        return f"{cls.table}.{name}" if cls.table else name
+
+    @classmethod
+    def _clean(cls, name: str, value: Any) -> tuple[str, Any]:
+        """Accept a value as people type it, or as NumPy holds it."""
+        if name not in cls.model_fields:
+            raise InputError(cls._unknown(name))
+        types = set(_types(cls.model_fields[name].annotation))
+        value = value.tolist() if hasattr(value, "tolist") else value
+        if isinstance(value, bool) and bool not in types:
+            raise InputError(f"{cls.key(name)} cannot be {str(value).lower()}.")
+        if isinstance(value, str) and normal_word(value) in types:
+            return name, normal_word(value)
+        if isinstance(value, str) and float in types and re.fullmatch(r"\d+\.?\d* ?%", value):
+            return name, float(f"{value[:-1].strip()}e-2")
+        return name, value
+
+    @classmethod
+    def _unknown(cls, name: str) -> str:
+        return f"{cls.key(name)} is not a parameter. {nearest(name, cls.model_fields)}"
+
+    @classmethod
+    def _explain(cls, problems: list[Any], values: Mapping[str, Any]) -> str:
+        # A union reports each of its members; the one that got past the type is the one meant.
+        problem = next((p for p in problems if "ctx" in p), problems[0])
+        reason = problem.get("ctx", {}).get("error")
+        if not problem["loc"]:
+            return str(reason)
+        name = problem["loc"][0]
+        if problem["type"] == "missing" and name not in values:
+            return f"{cls.key(name)} is needed. {cls.model_fields[name].description}"
+        value = values[name]
+        limits = {
+            side: getattr(limit, side)
+            for limit in cls.model_fields[name].metadata
+            for side in ("gt", "ge", "lt", "le")
+            if hasattr(limit, side)
+        }
+        low, high = limits.get("gt", limits.get("ge")), limits.get("lt", limits.get("le"))
+        if high == 1 and low is not None and isinstance(value, int | float) and 1 < value <= 100:
+            return not_a_proportion(cls.key(name), value, low)
+        if problem["type"] in ("missing", "too_long", "tuple_type"):
+            reason = "it should be a list, such as [a, b]"
+        reason = reason or re.sub(r"^\w+( should)", r"it\1", problem["msg"].split(", unable")[0])
+        return f"{cls.key(name)} is {value!r}, but {reason}."
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every value, as TOML would hold it."""
+        values = ((name, getattr(self, name)) for name in type(self).model_fields)
+        return {name: plain(value) for name, value in values if value is not None}
+
+    def given(self) -> dict[str, Any]:
+        """The values that were asked for, without the defaults."""
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
+    def paths(self) -> list[Path]:
+        """The user's files and folders that this table names."""
+        return [value for value in vars(self).values() if isinstance(value, Path)]
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, Parameters):
+        return value.to_dict()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [plain(item) for item in value]
+    return str(value) if isinstance(value, Path) else value
+
+
+def not_a_proportion(key: str, value: float, low: float = 0) -> str:
+    hint = f" Did you mean {value / 100:g}?" if low <= value / 100 <= 1 else ""
+    return f"{key} is {value:g}, but it is a proportion between {low:g} and 1.{hint}"
+
+
+def _types(annotation: Any) -> Iterator[Any]:
+    """The classes and literal words in an annotation."""
+    if get_origin(annotation) is Annotated:
+        yield from _types(get_args(annotation)[0])
+    elif get_origin(annotation) is Literal:
+        yield from get_args(annotation)
+    else:
+        yield annotation
+        for argument in get_args(annotation):
+            yield from _types(argument)
+
+
+def takes_path(cls: type[Parameters], name: str) -> bool:
+    return name in cls.model_fields and Path in _types(cls.model_fields[name].annotation)
