@@ -1,16 +1,17 @@
-"""How Numba is used: cached kernels, and NamedTuples whose methods compile.
+"""How Numba is used: cached kernels, and named tuples whose methods compile.
 
 Kernels are serial and release the GIL. They allocate nothing, which lets Numba leave out
 reference counting; with it, passing a part to a method costs more than a perceptron's trial.
 """
 
 import hashlib
-import inspect
+from collections import namedtuple
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
+from inspect import get_annotations, isfunction
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar, dataclass_transform, get_origin
 
 import numba
 import numpy as np
@@ -19,9 +20,9 @@ from numba.extending import overload_method, register_jitable
 from numpy.typing import DTypeLike
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Part = TypeVar("Part", bound=type)
+Part = TypeVar("Part")
 
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
+OPTIONS: Any = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 # Enough to vectorise sums, while NaN and infinity keep their meaning.
 VECTOR_MATH = {"reassoc", "contract", "nsz"}
 # Rows of a multiple of this length are whole vectors, with no scalar remainder.
@@ -41,7 +42,7 @@ SOURCE_HASH = _source_hash()
 def _compile(function: Function, **options: Any) -> Function:
     # Numba's cache misses an edit in another file, but it does name its files after the function.
     function.__qualname__ += f"_{SOURCE_HASH}"
-    dispatcher: Any = numba.njit(function, nogil=True, no_cfunc_wrapper=True, **OPTIONS, **options)
+    dispatcher: Any = numba.njit(function, nogil=True, **OPTIONS, **options)
     with suppress(RuntimeError):  # no writable folder at all: compile in each process
         dispatcher.enable_caching()
     return dispatcher
@@ -65,22 +66,26 @@ def inline(function: Function) -> Function:
 _exposed: set[str] = set()
 
 
-def part(cls: Part) -> Part:
-    """Let kernels call the methods of a NamedTuple.
+@dataclass_transform(frozen_default=True)
+def part(cls: type[Part]) -> type[Part]:
+    """Make a class a named tuple of its annotated fields, whose methods kernels can call.
 
-    Methods of one name take the same arguments in every part.
+    A part may inherit from another. Numba keeps one table of methods, so no field of any named
+    tuple may have the name of one.
     """
+    own = [name for name, kind in get_annotations(cls).items() if get_origin(kind) is not ClassVar]
+    fields = namedtuple(cls.__name__, [*getattr(cls, "_fields", ()), *own])  # type: ignore[misc]
     for name, method in vars(cls).items():
-        if inspect.isfunction(method) and not name.startswith("_") and name not in _exposed:
+        if isfunction(method) and not name.startswith("_") and name not in _exposed:
             _exposed.add(name)
             _expose(name, method)
-    return cls
+    return type(cls.__name__, (fields, cls), {"__module__": cls.__module__, "__doc__": cls.__doc__})
 
 
 def _expose(name: str, example: Callable[..., Any]) -> None:
     options = {"forceinline": True, "fastmath": False, **OPTIONS}
 
-    @overload_method(types.BaseNamedTuple, name, jit_options=options, strict=False)
+    @overload_method(types.BaseNamedTuple, name, jit_options=options, strict=False)  # type: ignore
     @wraps(example)
     def select(self: Any, *_: Any) -> Any:
         return getattr(self.instance_class, name, None)

@@ -1,0 +1,93 @@
+"""The frozen evaluation: a learner's psychometric function, with learning switched off."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lawgold.errors import InputError
+from lawgold.experiment import Evaluation, Task
+from lawgold.loop import Log, loop_for
+from lawgold.noise import Noise, Purpose, Seeds
+from lawgold.psychometrics.slope import THRESHOLD_ACCURACY, fit_slopes
+from lawgold.schedules.planned import StimuliKernel
+from lawgold.status import Status
+from lawgold.variables import Variable, Variables
+
+THRESHOLD_LOGIT = math.log(THRESHOLD_ACCURACY / (1 - THRESHOLD_ACCURACY))
+
+
+def evaluation_levels(evaluation: Evaluation) -> np.ndarray:
+    return np.geomspace(evaluation.min_level, evaluation.max_level, evaluation.levels)
+
+
+def frozen_trials(
+    learners: Any, level: float, noise: Noise, log: Log, trials: int, task: Task
+) -> None:
+    """Run trials at one level, on random sides, without learning."""
+    schedule = StimuliKernel(np.full((learners.size, 1), level), np.ones(learners.size, int))
+    advance = loop_for(learners.kernel)
+    advance(learners.kernel, schedule, noise, log, 0, trials, task.duration, False)
+
+
+class FrozenTest:
+    """One replicate's test.
+
+    It has its own random numbers, so it cannot disturb training. They are the same each time it
+    is given, so a difference between checkpoints or conditions is a difference in the learner.
+    """
+
+    def __init__(self, evaluation: Evaluation, task: Task, seeds: Seeds) -> None:
+        self.evaluation, self.task, self.seeds = evaluation, task, seeds
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        return evaluation_levels(self.evaluation)
+
+    @cached_property
+    def _chances(self) -> np.ndarray:
+        """A uniform value for each trial, sorted and offset by level for one binary search."""
+        shape = self.evaluation.levels, self.evaluation.trials_per_level
+        chances = np.sort(self.seeds.generator(Purpose.TEST_COUNTS).random(shape))
+        return (chances + np.arange(shape[0])[:, None]).ravel()
+
+    def counts(self, learners: Any) -> np.ndarray:
+        """Correct trials, as (learner, level)."""
+        method, trials = self.evaluation.method, self.evaluation.trials_per_level
+        accuracy = None if method == "simulate" else learners.accuracy(self.levels)
+        if accuracy is None and method == "expected":
+            raise InputError(
+                "evaluation.method is expected, but this learner's accuracy is known only by "
+                "simulating trials. Use evaluation.method=auto."
+            )
+        if accuracy is None:
+            return self._simulate(learners)
+        if method == "expected":
+            return trials * accuracy
+        offset = np.arange(self.levels.size)
+        return np.searchsorted(self._chances, accuracy + offset) - trials * offset
+
+    def _simulate(self, learners: Any) -> np.ndarray:
+        noise, trials = Noise.of(self.seeds, test=True), self.evaluation.trials_per_level
+        correct = np.empty((learners.size, self.levels.size))
+        for k, level in enumerate(self.levels):
+            log = Log.empty(learners.size)
+            frozen_trials(learners, level, noise, log, trials, self.task)
+            correct[:, k] = trials - log.errors
+        return correct
+
+    def psychometric(self, learners: Any) -> Variables:
+        """The counts, and the logistic function fitted to them."""
+        correct = self.counts(learners).astype(float)
+        total = np.full(self.levels.size, self.evaluation.trials_per_level)
+        precision, status = fit_slopes(self.levels, correct, total, self.evaluation.solver)
+        threshold = THRESHOLD_LOGIT / np.where(precision > 0, precision, np.nan)
+        easiest = 1 if learners.scale.steps == "logit" else np.inf
+        status[(status == Status.OK) & ~(threshold <= easiest)] = Status.THRESHOLD_OUT_OF_RANGE
+        return {
+            "precision": Variable((), precision),
+            "threshold": Variable((), threshold),
+            "status": Variable((), status),
+            "test_correct": Variable(("test_level",), correct),
+        }
