@@ -10,7 +10,17 @@ __getattr__, __dir__ = exports(
         "analytic": "",
         "plot": "",
         "errors": "InputError",
+        "experiment": "Evaluation Experiment Phase Record Scale Task preset read_experiment",
+        "experiment.mt": "MT",
+        "experiment.schedules": "ConstantStimuli Fixed Oracle Ramp Replay RunningAverage UpDown "
+        "WeightedUpDown",
+        "results": "experiment_of load save",
+        "running": "evaluate run",
+        "psychometrics.counts": "fit_counts",
+        "psychometrics.estimate": "Fit",
         "psychometrics.fitting": "fit",
+        "scanning": "scan",
+        "analysis.optimum": "optimum",
         "status": "Status",
     },
 )

@@ -32,7 +32,7 @@ def _print_version(asked: bool) -> None:
 
 
 @app.callback()
-def options(
+def _program(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,

@@ -27,3 +27,7 @@ FigureFormat = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="The figures' file format.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Workers = Annotated[
+    int | None,
+    typer.Option("--workers", metavar="N", min=1, help="Cores to use. By default all allowed."),
+]

@@ -6,6 +6,9 @@ __getattr__, __dir__ = exports(
     __name__,
     {
         "fits": "fit",
+        "runs": "accuracy levels precision psychometric summary weights",
+        "scans": "scan",
         "style": "save",
+        "theory": "",
     },
 )

@@ -1,0 +1,24 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lawgold.cli import options
+from lawgold.files import check_writable
+
+
+def command(
+    path: Annotated[Path, typer.Argument(metavar="RESULT.nc", help="A result, or its folder.")],
+    out: options.Out = None,
+    figure_format: options.FigureFormat = options.Format.png,
+) -> None:
+    """Draw a saved result's figure again."""
+    folder = out or (path if path.is_dir() else path.parent)
+    check_writable(folder)
+
+    from lawgold.outputs import write_figure
+    from lawgold.results import load
+
+    result = load(path)
+    folder.mkdir(parents=True, exist_ok=True)
+    print(write_figure(result, folder, figure_format))

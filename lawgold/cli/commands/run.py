@@ -1,0 +1,51 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lawgold.cli import options
+
+
+def command(
+    file: options.File = None,
+    preset: options.Preset = None,
+    settings: options.Settings = None,
+    start: Annotated[
+        Path | None, typer.Option("--from", metavar="RESULT.nc", help="Go on training a saved run.")
+    ] = None,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    workers: options.Workers = None,
+    figure_format: options.FigureFormat = options.Format.png,
+) -> None:
+    """Train a learner, test it frozen, and save the result with a figure."""
+    import lawgold as lg
+    from lawgold import outputs
+    from lawgold.experiment import fingerprint
+    from lawgold.experiment.continuing import continued
+    from lawgold.experiment.memory import check_run_memory
+    from lawgold.experiment.reading import read_layers
+
+    values, axes = read_layers(file, preset, settings)
+    if axes:
+        print("note: run ignores the [scan] table; lawgold scan reads it.", file=sys.stderr)
+    saved = None if start is None else lg.load(start)
+    if saved is None:
+        experiment = lg.Experiment(**values).resolved()
+    else:
+        from lawgold.running import saved_experiment
+
+        experiment = continued(saved_experiment(saved), values)
+    check_run_memory(experiment)
+    digest = fingerprint(experiment)
+    folder = out or outputs.default_folder(experiment.label, digest)
+    outputs.check_folder(folder, digest, "run", overwrite)
+
+    from lawgold.summaries import run_summary
+
+    result = lg.run(values, start=saved, workers=workers)
+    outputs.write_result(result, folder, overwrite)
+    figure = outputs.write_figure(result, folder, figure_format)
+    print(run_summary(result))
+    print(f"{'files':<10} {folder}: result.nc, experiment.toml, summary.csv, {figure.name}")

@@ -1,0 +1,54 @@
+"""The folder that a command fills: `result.nc`, `experiment.toml`, `summary.csv` and figures."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lawgold.errors import InputError
+from lawgold.files import check_writable, write_text
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+REPLACE = "Choose another folder with --out, or replace it with --overwrite."
+
+
+def default_folder(label: str, fingerprint: str) -> Path:
+    name = re.sub(r"\W+", "-", label).strip("-")[:60] or "run"
+    return Path("runs") / f"{name}-{fingerprint[:8]}"
+
+
+def check_folder(folder: Path, fingerprint: str, kind: str, overwrite: bool) -> None:
+    """Refuse, before any work, a folder that is unwritable or that holds something else."""
+    check_writable(folder)
+    if overwrite:
+        return
+    if (folder / "result.nc").exists():
+        from lawgold.results import load_attributes
+
+        saved = load_attributes(folder / "result.nc")
+        if (saved.get("fingerprint"), saved.get("kind")) != (fingerprint, kind):
+            raise InputError(f"{folder} holds a different result. {REPLACE}")
+    elif others := [
+        name for name in ("experiment.toml", "summary.csv") if (folder / name).exists()
+    ]:
+        raise InputError(f"{folder} already holds a file named {others[0]}. {REPLACE}")
+
+
+def write_result(result: "xr.Dataset", folder: Path, overwrite: bool) -> None:
+    from lawgold.results import save
+    from lawgold.summaries import summary_table
+
+    save(result, folder, overwrite)
+    if overwrite or not (folder / "experiment.toml").exists():  # it may have the user's comments
+        write_text(folder / "experiment.toml", result.attrs["experiment"])
+    write_text(
+        folder / "summary.csv", summary_table(result).to_csv(index=False, lineterminator="\n")
+    )
+
+
+def write_figure(result: "xr.Dataset", folder: Path, ending: str) -> Path:
+    """Draw a result's main figure into a folder."""
+    from lawgold import plot
+
+    return plot.save(plot.summary(result), folder / f"summary.{ending}")

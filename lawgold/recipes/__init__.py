@@ -1,0 +1,1 @@
+"""The published experiments, and a few new ones, ready to run."""
