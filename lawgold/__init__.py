@@ -8,6 +8,7 @@ __getattr__, __dir__ = exports(
     __name__,
     {
         "analytic": "",
+        "export": "",
         "plot": "",
         "errors": "InputError",
         "experiment": "Evaluation Experiment Phase Record Scale Task preset read_experiment",

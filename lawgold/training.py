@@ -216,7 +216,9 @@ class _Training:
 def _trial_variables(log: Log, record: Record) -> Variables:
     choice = np.where(log.decision > 0, np.int8(1), np.int8(-1))
     values = log._asdict() | {"choice": choice, "correct": (choice == log.side).astype(np.int8)}
-    return {name: Variable(("trial",), values[name]) for name in record.trial_variables}
+    if np.isnan(log.expected_reward).all():  # this learner predicts none
+        del values["expected_reward"]
+    return {n: Variable(("trial",), values[n]) for n in record.trial_variables if n in values}
 
 
 def _restore(arrays: dict[str, np.ndarray], prefix: str, saved: Variables) -> None:

@@ -5,7 +5,7 @@ from lawgold._lazy import exports
 __getattr__, __dir__ = exports(
     __name__,
     {
-        "fits": "fit",
+        "fits": "fit thresholds",
         "runs": "accuracy levels precision psychometric summary weights",
         "scans": "scan",
         "style": "save",

@@ -1,24 +1,79 @@
-"""The MT neurons: their tuning, and their noisy responses."""
+"""The MT neurons: their parameters and their tuning."""
 
-import math
+from pathlib import Path
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from numpy import float32 as f32
 
-from lawgold.compiled import inline, rows, vector_kernel
+from lawgold.compiled import rows
+from lawgold.errors import InputError
 from lawgold.noise import Purpose, Seeds
-from lawgold.vectormath import exp
+from lawgold.psychometrics.slope import THRESHOLD_ACCURACY
 
 Population = dict[str, np.ndarray]
 
+HEADINGS = {
+    "baseline": "k0 baseline",
+    "preferred_gain": "kp preferred_gain",
+    "null_gain": "kn null_gain",
+    "fano_factor": "fano fano_factor phi φ ff",
+}
 
-def draw_population(spec: Any, seeds: Seeds) -> Population:
+
+def read_cells(path: Path) -> Population:
+    """A user's library of cells."""
+    from lawgold.tables import read_table
+
+    table = read_table(path, HEADINGS).select(*HEADINGS)
+    cells = {name: table.numbers(name) for name in HEADINGS}
+    if table.skipped:
+        raise InputError(f"{path} has {table.skipped} incomplete rows. Complete or remove them.")
+    for name, values in cells.items():
+        table.refuse(name, np.abs(values) > 10_000, "is too large to be a neuron's.")
+    for name in ("baseline", "fano_factor"):
+        table.refuse(name, cells[name] < 0, "cannot be negative.")
+    return cells
+
+
+def draw_population(spec: Any, seeds: Seeds, library: Population | None = None) -> Population:
+    """Each neuron's parameters. With copies, the neurons of one direction are in order of rank."""
     rng: Any = seeds.generator(Purpose.POPULATION)
-    names = ("preferred_direction", "baseline", "preferred_gain", "null_suppression", "fano_factor")
-    population = {name: rng.uniform(*getattr(spec, name), size=spec.neurons) for name in names}
-    population["null_gain"] = -population.pop("null_suppression") * population["baseline"]
-    return population
+    count = spec.neurons // spec.copies
+    directions = rng.uniform(*spec.preferred_direction, count)
+    if library is None:
+        names = ("baseline", "preferred_gain", "null_suppression", "fano_factor")
+        cells = {name: rng.uniform(*getattr(spec, name), count) for name in names}
+        cells["null_gain"] = -cells.pop("null_suppression") * cells["baseline"]
+    else:  # each cell once, before any is used again
+        chosen = np.resize(rng.permutation(library["baseline"].size), count)
+        cells = {name: values[chosen] for name, values in library.items()}
+    if spec.copies == 1:
+        return {"preferred_direction": directions, **cells}
+    order = np.argsort(neurometric_threshold(cells), kind="stable")
+    return {
+        "preferred_direction": np.repeat(copy_directions(spec), count),
+        **{name: np.tile(values[order], spec.copies) for name, values in cells.items()},
+        "rank": np.tile(np.arange(count), spec.copies),
+    }
+
+
+def copy_directions(spec: Any) -> np.ndarray:
+    low, high = spec.preferred_direction
+    return np.linspace(low, high, spec.copies, endpoint=False)
+
+
+def neurometric_threshold(cells: Any, duration: float = 1.0) -> Any:
+    """The coherence at which one cell tells its preferred from its null motion 81.6 % of the time.
+
+    The counts are taken as Gaussian, so this is the positive root of
+    T·c²·(kp − kn)² = z²·φ·(2·k0 + c·(kp + kn)). It may exceed 1.
+    """
+    z2 = NormalDist().inv_cdf(THRESHOLD_ACCURACY) ** 2 * cells["fano_factor"]
+    a = np.maximum(duration * (cells["preferred_gain"] - cells["null_gain"]) ** 2, 1e-300)
+    b = z2 * (cells["preferred_gain"] + cells["null_gain"])
+    root = (b + np.sqrt(b * b + 8 * a * z2 * cells["baseline"])) / (2 * a)
+    return root + np.where(cells["preferred_gain"] == cells["null_gain"], np.inf, 0)
 
 
 def wrap(angle: Any) -> Any:
@@ -41,58 +96,3 @@ def padded(values: np.ndarray) -> np.ndarray:
     # Denormal numbers are slow to multiply, and far too small to matter.
     out[np.abs(out) < 1e-20] = 0
     return out
-
-
-@inline
-def mean_count(baseline: f32, gain: f32, level: float, duration: float) -> f32:
-    return f32(duration) * baseline + f32(duration * level) * gain
-
-
-@vector_kernel
-def respond(
-    baseline: np.ndarray,
-    gain: np.ndarray,
-    noise: np.ndarray,
-    level: float,
-    duration: float,
-    weights: np.ndarray,
-    responses: np.ndarray,
-) -> Any:
-    """Fill `responses` and return their weighted sum. `noise` has the Fano factors as variance."""
-    pooled = f32(0)
-    for j in range(responses.size):
-        mean = mean_count(baseline[j], gain[j], level, duration)
-        x = mean + np.sqrt(abs(mean)) * noise[j]
-        x = x if x > 0 else f32(0)
-        responses[j] = x
-        pooled += weights[j] * x
-    return pooled
-
-
-@inline
-def rectified_moments(mean: f32, sd: f32) -> tuple[f32, f32]:
-    """The mean and variance of max(0, N(mean, sd²)), for mean ≥ 0."""
-    r = min(mean / max(sd, f32(1e-15)), f32(8))
-    density = f32(1 / math.sqrt(2 * math.pi)) * exp(f32(-0.5) * r * r)
-    # The tail beyond r, to 7.5e-8: Abramowitz and Stegun, formula 26.2.17.
-    t = f32(1) / (f32(1) + f32(0.2316419) * r)
-    series = f32(1.781477937) + t * (f32(-1.821255978) + t * f32(1.330274429))
-    tail = density * t * (f32(0.319381530) + t * (f32(-0.356563782) + t * series))
-    lift = density - r * tail
-    return mean + sd * lift, sd * sd * (f32(1) - tail - lift * (r + lift))
-
-
-@vector_kernel
-def moments(
-    baseline: np.ndarray,
-    gain: np.ndarray,
-    spread: np.ndarray,
-    level: float,
-    duration: float,
-    means: np.ndarray,
-    variances: np.ndarray,
-) -> None:
-    """Fill in each response's mean and variance. `spread` is the root of the Fano factor."""
-    for j in range(means.size):
-        mean = abs(mean_count(baseline[j], gain[j], level, duration))
-        means[j], variances[j] = rectified_moments(mean, spread[j] * np.sqrt(mean))

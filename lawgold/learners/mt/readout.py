@@ -13,6 +13,114 @@ from lawgold.psychometrics.slope import logistic_slope
 from lawgold.variables import column
 from lawgold.vectormath import sigmoid
 
+WINDOW, SEQUENTIAL, NONE = range(3)
+
+
+@part
+class Expectation:
+    """The reward to be expected at a confidence |y|: σ(slope·|y|)."""
+
+    method: int
+    slope: np.ndarray
+    seen: np.ndarray
+    warmup: int
+    initial: float
+    rate: float
+    # The recent trials, as a ring. Slots not yet filled have confidence 0, and so have no say.
+    window: int
+    confidence: np.ndarray
+    rewards: np.ndarray
+    ones: np.ndarray
+
+    @classmethod
+    def of(cls, spec: Any, size: int) -> Self:
+        method = ("window", "sequential", "none").index(spec.expectation)
+        confidence = rows(size, spec.expectation_window if method == WINDOW else 1)
+        return cls(
+            method=method,
+            slope=np.full(size, spec.initial_slope if method == SEQUENTIAL else 0.0),
+            seen=np.zeros(size, int),
+            warmup=spec.expectation_warmup,
+            initial=spec.initial_expectation,
+            rate=spec.expectation_rate,
+            window=spec.expectation_window,
+            confidence=confidence,
+            rewards=rows(*confidence.shape),
+            ones=np.ones(confidence.shape[1], f32),
+        )
+
+    def expect(self, i: int, decision: float, correct: bool) -> float:
+        """Take this trial into account, and return its expected reward."""
+        confidence, slope = abs(decision), self.slope[i]
+        if self.method == SEQUENTIAL:
+            slope += self.rate * (correct - sigmoid(slope * confidence)) * confidence
+        else:
+            slot = self.seen[i] % self.window
+            self.confidence[i, slot], self.rewards[i, slot] = confidence, correct
+            if self.seen[i] >= self.warmup:
+                slope = logistic_slope(self.confidence[i], self.rewards[i], self.ones, slope, 1e-3)
+        self.slope[i] = slope
+        self.seen[i] += 1
+        if self.seen[i] <= self.warmup:
+            return self.initial
+        return 1.0 * (slope > 0) if math.isinf(slope) else sigmoid(slope * confidence)
+
+
+@part
+class Readout:
+    # The true weights are scale × weights: rescaling waits for the next pass over them.
+    weights: np.ndarray
+    scale: np.ndarray
+    neurons: int
+    learning_rate: np.ndarray
+    decision_noise: np.ndarray
+    multiplicative_noise: np.ndarray
+    weight_norm: float
+    subtractive: bool
+    expectation: Expectation
+
+    @classmethod
+    def untrained(cls, specs: Sequence[Any], seeds: Seeds) -> Self:
+        spec, size = specs[0], len(specs)
+        start = seeds.generator(Purpose.WEIGHTS).standard_normal(spec.neurons)
+        weights = rows(size, spec.neurons)
+        weights[:, : spec.neurons] = start * math.sqrt(spec.weight_norm / np.sum(start**2))
+        return cls(
+            weights=weights,
+            scale=np.ones(size),
+            neurons=spec.neurons,
+            learning_rate=column(specs, "learning_rate"),
+            decision_noise=column(specs, "decision_noise"),
+            multiplicative_noise=np.zeros(size),
+            weight_norm=spec.weight_norm,
+            subtractive=spec.normalisation == "subtractive",
+            expectation=Expectation.of(spec, size),
+        )
+
+    def noise_at(self, i: int, pooled: float) -> float:
+        """The SD of the decision noise."""
+        return self.decision_noise[i] + math.sqrt(self.multiplicative_noise[i] * abs(pooled))
+
+    def decide(self, i: int, pooled: float, noise: float) -> float:
+        """The decision variable, from `weights[i]`·responses and a standard normal value."""
+        pooled *= self.scale[i]
+        return pooled + self.noise_at(i, pooled) * noise
+
+    def reinforce(self, i: int, responses: np.ndarray, decision: float, correct: bool) -> float:
+        """Apply the learning rule, and return the expected reward."""
+        if self.expectation.method == NONE:
+            expected, surprise = 0.0, 2.0 * correct - 1
+        else:
+            expected = self.expectation.expect(i, decision, correct)
+            surprise = correct - expected
+        step = self.learning_rate[i] * (surprise if decision > 0 else -surprise)
+        if self.subtractive:
+            _add_centred(self.weights[i, : self.neurons], step, responses)
+        elif abs(step) > 1e-30:  # less would change no weight, and denormal numbers are slow
+            squares = _add(self.weights[i], self.scale[i], step, responses)
+            self.scale[i] = math.sqrt(self.weight_norm / squares) if squares < 1e38 else math.nan
+        return expected
+
 
 @vector_kernel
 def _add(weights: np.ndarray, scale: float, step: float, responses: np.ndarray) -> Any:
@@ -25,71 +133,11 @@ def _add(weights: np.ndarray, scale: float, step: float, responses: np.ndarray) 
     return squares
 
 
-@part
-class Readout:
-    # The true weights are scale × weights: rescaling waits for the next pass over them.
-    weights: np.ndarray
-    scale: np.ndarray
-    learning_rate: np.ndarray
-    decision_noise: np.ndarray
-    weight_norm: float
-    # The recent trials from which reward is predicted, as a ring.
-    confidence: np.ndarray
-    rewards: np.ndarray
-    ones: np.ndarray
-    slope: np.ndarray
-    seen: np.ndarray
-    window: int
-    warmup: int
-    initial_expectation: float
-
-    @classmethod
-    def untrained(cls, specs: Sequence[Any], seeds: Seeds) -> Self:
-        spec, size = specs[0], len(specs)
-        start = seeds.generator(Purpose.WEIGHTS).standard_normal(spec.neurons)
-        weights = rows(size, spec.neurons)
-        weights[:, : spec.neurons] = start * math.sqrt(spec.weight_norm / np.sum(start**2))
-        confidence = rows(size, spec.expectation_window)
-        return cls(
-            weights=weights,
-            scale=np.ones(size),
-            learning_rate=column(specs, "learning_rate"),
-            decision_noise=column(specs, "decision_noise"),
-            weight_norm=spec.weight_norm,
-            confidence=confidence,
-            rewards=rows(*confidence.shape),
-            ones=np.ones(confidence.shape[1], f32),
-            slope=np.zeros(size),
-            seen=np.zeros(size, int),
-            window=spec.expectation_window,
-            warmup=spec.expectation_warmup,
-            initial_expectation=spec.initial_expectation,
-        )
-
-    def decide(self, i: int, pooled: float, noise: float) -> float:
-        """The decision variable, from `weights[i]`·responses and a standard normal value."""
-        return self.scale[i] * pooled + self.decision_noise[i] * noise
-
-    def expect(self, i: int, decision: float, correct: bool) -> float:
-        """The reward to be expected at this confidence, judging by the recent trials."""
-        slot = self.seen[i] % self.window
-        self.confidence[i, slot] = abs(decision)
-        self.rewards[i, slot] = correct
-        self.seen[i] += 1
-        if self.seen[i] <= self.warmup:
-            return self.initial_expectation
-        # Slots not yet filled have confidence 0, and so have no say in the slope.
-        slope = logistic_slope(self.confidence[i], self.rewards[i], self.ones, self.slope[i], 1e-3)
-        self.slope[i] = slope
-        return sigmoid(slope * abs(decision)) if math.isfinite(slope) else 1.0 * (slope > 0)
-
-    def reinforce(self, i: int, responses: np.ndarray, decision: float, correct: bool) -> float:
-        """Apply the learning rule, and return the expected reward."""
-        expected = self.expect(i, decision, correct)
-        step = self.learning_rate[i] * (1 if decision > 0 else -1) * (correct - expected)
-        if step != 0:
-            squares = _add(self.weights[i], self.scale[i], step, responses)
-            self.scale[i] = (
-                math.sqrt(self.weight_norm / squares) if squares < math.inf else math.nan
-            )
-        return expected
+@vector_kernel
+def _add_centred(weights: np.ndarray, step: float, responses: np.ndarray) -> None:
+    total = f32(0)
+    for j in range(responses.size):
+        total += responses[j]
+    mean = f32(total / weights.size)
+    for j in range(weights.size):
+        weights[j] += f32(step) * (responses[j] - mean)

@@ -1,0 +1,107 @@
+"""The MT learner's accuracy without simulating trials, taking the pooled response as Gaussian."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy import float32 as f32
+
+from lawgold.compiled import kernel, vector_kernel
+from lawgold.learners.mt.readout import Readout
+from lawgold.learners.mt.responses import NODE_WEIGHTS, NODES, Neurons
+from lawgold.vectormath import normal_cdf
+
+
+@vector_kernel
+def _pool(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> tuple[Any, Any]:
+    mean = variance = f32(0)
+    for j in range(weights.size):
+        mean += weights[j] * means[j]
+        variance += weights[j] * weights[j] * variances[j]
+    return mean, variance
+
+
+@kernel
+def _correct_on(
+    neurons: Neurons, readout: Readout, i: int, side: int, moments: np.ndarray
+) -> float:
+    mean, variance = _pool(readout.weights[i], moments[0], moments[1])
+    if neurons.correlation.strength:  # to first order in the correlations
+        variance += neurons.correlation.covariance(readout.weights[i], moments[2])
+    mean, sd = readout.scale[i] * mean, readout.scale[i] * math.sqrt(max(variance, 0.0))
+    if readout.multiplicative_noise[i]:
+        right = 0.0
+        for k in range(NODES.size):
+            pooled = mean + sd * NODES[k]
+            right += NODE_WEIGHTS[k] * _positive(pooled, readout.noise_at(i, pooled))
+    else:
+        right = _positive(mean, math.hypot(sd, readout.decision_noise[i]))
+    return right if side > 0 else 1 - right
+
+
+@kernel
+def _positive(mean: float, sd: float) -> float:
+    return normal_cdf(mean / sd) if sd > 0 else 1.0 * (mean > 0)
+
+
+@kernel
+def tabulate(neurons: Neurons, levels: np.ndarray, duration: float, table: np.ndarray) -> float:
+    """Fill in moments as (level, side, moment, neuron).
+
+    Returns the effective number of neurons that carry the variance, where that is least.
+    """
+    fewest = math.inf
+    for k in range(levels.size):
+        for row in range(2):
+            neurons.fill_moments(levels[k], 2 * row - 1, duration, table[k, row])
+            fewest = min(fewest, _effective_number(table[k, row, 1]))
+    return fewest
+
+
+@vector_kernel
+def _effective_number(variances: np.ndarray) -> Any:
+    total = squares = f32(0)
+    for j in range(variances.size):
+        total += variances[j]
+        squares += variances[j] * variances[j]
+    return total**2 / squares if squares > 0 else 0.0
+
+
+@kernel
+def fill_accuracy(neurons: Neurons, readout: Readout, table: np.ndarray, out: np.ndarray) -> None:
+    """Add P(correct) to `out`, as (learner, level)."""
+    for k in range(out.shape[1]):
+        for row in range(2):
+            for i in range(out.shape[0]):
+                out[i, k] += _correct_on(neurons, readout, i, 2 * row - 1, table[k, row]) / 2
+
+
+@kernel
+def level_with_accuracy(
+    neurons: Neurons,
+    readout: Readout,
+    i: int,
+    target: float,
+    guess: float,
+    duration: float,
+    moments: np.ndarray,
+) -> float:
+    """The secant method from chance at zero coherence, kept inside a bracket."""
+    if target <= 0.5:
+        return 0.0
+    low, high, bracketed = 0.0, 1.0, False
+    before, miss_before, level = 0.0, 0.5 - target, guess
+    for _ in range(40):
+        miss = -target
+        for side in (-1, 1):
+            neurons.fill_moments(level, side, duration, moments)
+            miss += _correct_on(neurons, readout, i, side, moments) / 2
+        if abs(miss) < min(1e-4, (1 - target) / 100) or (level == 1 and miss <= 0):
+            break
+        low, high = (level, high) if miss <= 0 else (low, level)
+        bracketed = bracketed or miss > 0
+        after = level - miss * (level - before) / (miss - miss_before)
+        if not low < after < high:
+            after = (low + high) / 2 if bracketed else 1.0
+        before, miss_before, level = level, miss, after
+    return level

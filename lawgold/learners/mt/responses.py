@@ -1,0 +1,171 @@
+"""The neurons' noisy responses on a trial, and the moments of those responses."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+from numpy import float32 as f32
+from numpy.polynomial.hermite_e import hermegauss
+
+from lawgold.compiled import inline, kernel, part, rows, vector_kernel
+from lawgold.learners.mt.correlation import Correlation
+from lawgold.learners.mt.population import Population, padded
+from lawgold.noise import fill_normal
+from lawgold.vectormath import exp, log
+
+# Quadrature over a standard normal value.
+NODES, _weights = hermegauss(24)
+NODE_WEIGHTS = _weights / _weights.sum()
+
+
+@part
+class Neurons:
+    baseline: np.ndarray
+    gains: np.ndarray  # (side, neuron)
+    spread: np.ndarray  # the root of the Fano factor
+    exponent: float
+    correlation: Correlation
+    noise: np.ndarray  # this trial's z, times `spread`
+
+    @classmethod
+    def of(cls, spec: Any, population: Population, gains: np.ndarray) -> Self:
+        return cls(
+            baseline=padded(population["baseline"]),
+            gains=padded(gains),
+            spread=padded(np.sqrt(population["fano_factor"])),
+            exponent=spec.pooling_exponent,
+            correlation=Correlation.of(spec),
+            noise=rows(spec.neurons),
+        )
+
+    def draw_noise(self, stream: np.ndarray) -> None:
+        fill_normal(stream, self.noise)
+        if self.correlation.strength:
+            self.correlation.correlate(self.noise, stream)
+        _multiply(self.noise, self.spread)
+
+    def fire(
+        self, level: float, side: int, duration: float, weights: np.ndarray, out: np.ndarray
+    ) -> float:
+        """Fill `out` with what the readout receives, and return its weighted sum."""
+        gain = self.gains[int(side > 0)]
+        pooled = _respond(self.baseline, gain, self.noise, level, duration, weights, out)
+        return pooled if self.exponent == 1 else _raise(out, self.exponent, weights)
+
+    def subtract_rest(self, responses: np.ndarray, duration: float) -> None:
+        _subtract(responses, self.baseline, duration, self.exponent)
+
+    def fill_moments(self, level: float, side: int, duration: float, out: np.ndarray) -> None:
+        """Fill `out` with the means of what the readout receives, variances and slopes in z."""
+        gain = self.gains[int(side > 0)]
+        if self.exponent == 1:
+            _moments(self.baseline, gain, self.spread, level, duration, out)
+        else:
+            _power_moments(self.baseline, gain, self.spread, level, duration, self.exponent, out)
+
+
+@inline
+def _mean_count(baseline: f32, gain: f32, level: float, duration: float) -> f32:
+    return f32(duration) * baseline + f32(duration * level) * gain
+
+
+@inline
+def _power(x: f32, exponent: float) -> f32:
+    return exp(f32(exponent) * log(max(x, f32(1e-6)))) if x > 0 else f32(0)
+
+
+@kernel
+def _multiply(values: np.ndarray, factors: np.ndarray) -> None:
+    for j in range(values.size):
+        values[j] *= factors[j]
+
+
+@vector_kernel
+def _respond(
+    baseline: np.ndarray,
+    gain: np.ndarray,
+    noise: np.ndarray,
+    level: float,
+    duration: float,
+    weights: np.ndarray,
+    out: np.ndarray,
+) -> Any:
+    pooled = f32(0)
+    for j in range(out.size):
+        mean = _mean_count(baseline[j], gain[j], level, duration)
+        x = mean + np.sqrt(abs(mean)) * noise[j]
+        x = x if x > 0 else f32(0)
+        out[j] = x
+        pooled += weights[j] * x
+    return pooled
+
+
+@vector_kernel
+def _raise(responses: np.ndarray, exponent: float, weights: np.ndarray) -> Any:
+    pooled = f32(0)
+    for j in range(responses.size):
+        responses[j] = _power(responses[j], exponent)
+        pooled += weights[j] * responses[j]
+    return pooled
+
+
+@vector_kernel
+def _subtract(
+    responses: np.ndarray, baseline: np.ndarray, duration: float, exponent: float
+) -> None:
+    for j in range(responses.size):
+        rest = f32(duration) * baseline[j]
+        responses[j] -= rest if exponent == 1 else _power(rest, exponent)
+
+
+@inline
+def rectified_moments(mean: f32, sd: f32) -> tuple[f32, f32, f32]:
+    """The mean and variance of max(0, mean + sd·z), and its covariance with z."""
+    r = min(abs(mean) / max(sd, f32(1e-15)), f32(8))
+    density = f32(1 / math.sqrt(2 * math.pi)) * exp(f32(-0.5) * r * r)
+    # The tail beyond r, to 7.5e-8: Abramowitz and Stegun, formula 26.2.17.
+    t = f32(1) / (f32(1) + f32(0.2316419) * r)
+    series = f32(1.781477937) + t * (f32(-1.821255978) + t * f32(1.330274429))
+    tail = density * t * (f32(0.319381530) + t * (f32(-0.356563782) + t * series))
+    lift = density - r * tail
+    active = f32(1) - tail if mean > 0 else tail
+    return max(mean, f32(0)) + sd * lift, sd * sd * (active - lift * (r + lift)), sd * active
+
+
+@vector_kernel
+def _moments(
+    baseline: np.ndarray,
+    gain: np.ndarray,
+    spread: np.ndarray,
+    level: float,
+    duration: float,
+    out: np.ndarray,
+) -> None:
+    means, variances, slopes = out[0], out[1], out[2]
+    for j in range(means.size):
+        mean = _mean_count(baseline[j], gain[j], level, duration)
+        means[j], variances[j], slopes[j] = rectified_moments(mean, spread[j] * np.sqrt(abs(mean)))
+
+
+@vector_kernel
+def _power_moments(
+    baseline: np.ndarray,
+    gain: np.ndarray,
+    spread: np.ndarray,
+    level: float,
+    duration: float,
+    exponent: float,
+    out: np.ndarray,
+) -> None:
+    means, variances, slopes = out[0], out[1], out[2]
+    out[:] = 0
+    for k in range(NODES.size):
+        z, weight = f32(NODES[k]), f32(NODE_WEIGHTS[k])
+        for j in range(means.size if weight > 1e-7 else 0):
+            mean = _mean_count(baseline[j], gain[j], level, duration)
+            x = _power(mean + spread[j] * np.sqrt(abs(mean)) * z, exponent)
+            means[j] += weight * x
+            variances[j] += weight * x * x
+            slopes[j] += weight * x * z
+    for j in range(means.size):
+        variances[j] = max(variances[j] - means[j] * means[j], f32(0))
