@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 _UNIT = re.compile(r"\((.*)\)$|\[(.*)\]$|(%)|[\W_](ms|s|deg|pct|percent)$")
@@ -18,9 +19,17 @@ def unit(heading: str) -> str:
     return "%" if "%" in word or word in ("pct", "percent") else word
 
 
+@lru_cache(4096)
 def plain(heading: str) -> str:
     """A heading without its case, unit and punctuation."""
     return re.sub(r"[\W_]", "", _UNIT.sub("", heading.casefold()))
+
+
+@cache
+def _usual(names: str) -> tuple[set[str], tuple[str, ...]]:
+    """The whole headings, and the endings."""
+    endings = tuple(name for name in names.split() if name.startswith("."))
+    return {plain(name) for name in names.split() if name not in endings}, endings
 
 
 class Roles(NamedTuple):
@@ -37,10 +46,10 @@ class Roles(NamedTuple):
                 if found := [i for i, h in enumerate(headings) if form(h) == form(name) != ""]:
                     return found
             return []
-        names = self.usual.get(role, "").split()
-        whole = {plain(name) for name in names if not name.startswith(".")}
-        endings = tuple(name for name in names if name.startswith("."))
-        taken = {i for other in self.given for i in self.candidates(other, headings)}
+        whole, endings = _usual(self.usual.get(role, ""))
+        # A column given for one role leaves the others, unless it only labels groups of rows.
+        rivals = [other for other in self.given if other in self.usual]
+        taken = {i for other in rivals for i in self.candidates(other, headings)}
         return [
             i
             for i, heading in enumerate(headings)
@@ -49,4 +58,9 @@ class Roles(NamedTuple):
 
     def score(self, cells: Sequence[str]) -> int:
         """How much a row looks like the header: the number of roles that it fills."""
-        return sum(bool(self.candidates(role, cells)) for role in {*self.usual, *self.given})
+        words = [
+            cell for cell in cells if cell.strip("0123456789.,-") or cell in self.given.values()
+        ]
+        return sum(
+            bool(words and self.candidates(role, words)) for role in {*self.usual, *self.given}
+        )

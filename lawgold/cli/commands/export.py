@@ -1,0 +1,53 @@
+"""`lawgold export`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import lawgold as lg
+from lawgold.cli.options import Overwrite
+from lawgold.errors import InputError
+from lawgold.files import check_writable, write_text
+
+
+def command(
+    path: Annotated[Path, typer.Argument(metavar="RESULT.nc", help="A result, or its folder.")],
+    counts: Annotated[
+        bool,
+        typer.Option("--counts", help="Give level, n_correct and n_total, as psignifit takes."),
+    ] = False,
+    test: Annotated[bool, typer.Option("--test", help="Give the frozen test's counts.")] = False,
+    replicate: Annotated[
+        int | None, typer.Option(metavar="N", help="Keep one replicate, counted from 0.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="Write here, not to standard output.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Give a run's trials as a CSV table."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    if out:
+        if out.is_dir() or out.suffix.lower() != ".csv":
+            raise InputError(f"--out is {out}, but it names a file that ends in .csv.")
+        check_writable(out.parent)
+
+    from lawgold import export
+
+    result = lg.load(path)
+    if replicate is not None:
+        if replicate not in (known := result["replicate"].to_numpy().ravel()):
+            raise InputError(f"{path} has replicates {known[0]} to {known[-1]}, not {replicate}.")
+        result = result.sel(replicate=[replicate])
+    text = export.csv_text(export.counts(result, test) if counts or test else export.trials(result))
+    if not out:
+        sys.stdout.write(text)
+        return
+    if out.exists() and not overwrite and not export.holds(out, text):
+        raise InputError(f"{out} holds something else. Choose another --out, or --overwrite.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_text(out, text)
+    print(out)
