@@ -1,0 +1,196 @@
+"""The axes of a grid, as they come from `--over`, a `[scan]` table or Python."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lawgold.errors import InputError
+from lawgold.experiment.base import Parameters, normal_key, plain
+from lawgold.experiment.layers import PARTS, as_table
+from lawgold.experiment.reading import parse_value
+
+MAX_CELLS = 100_000
+WHOLE = ("learner", "schedule", "task", "evaluation")  # tables that can be an axis's values
+NOT_AXES = {
+    "name": "it is only a label",
+    "replicates": "every cell has the same replicates. Set it once",
+    "record.state": "scans never keep it",
+}
+
+
+class Axis(NamedTuple):
+    """Keys that change together, and a row of values for each step."""
+
+    keys: tuple[str, ...]
+    rows: list[tuple[Any, ...]]
+    names: list[str] | None = None  # the user's own labels for whole tables
+
+    @property
+    def key(self) -> str:
+        return ",".join(self.keys)
+
+    def labels(self, column: int) -> list[Any]:
+        """One key's values if they are all numbers, and otherwise a text for each."""
+        values = [row[column] for row in self.rows]
+        if all(isinstance(value, int | float) for value in values):
+            return values
+        return self.names or [_text(storable(self.keys[column], value)) for value in values]
+
+    def to_toml(self) -> Any:
+        rows = [list(map(storable, self.keys, row)) for row in self.rows]
+        values = rows if len(self.keys) > 1 else [row[0] for row in rows]
+        return dict(zip(self.names, values, strict=True)) if self.names else values
+
+
+def with_overs(axes: Any, overs: Iterable[str] | None) -> dict[Any, Any]:
+    """A `[scan]` table with `KEY=VALUES` strings laid over it.
+
+    >>> with_overs({"trials": [5], "seed": [1]}, ["Trials=10:10:30"])
+    {'trials': '10:10:30', 'seed': [1]}
+    """
+    typed: dict[str, str] = {}
+    for over in overs or ():
+        key, equals, text = over.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"{over!r} should be KEY=VALUES, as in trials=500,1000.")
+        if (key := ",".join(_keys(key))) in typed:
+            raise InputError(f"{key} is scanned twice. Give all of its values in one --over.")
+        typed[key] = text
+    return dict(_flattened(axes)) | typed
+
+
+def read_axes(axes: Any) -> list[Axis]:
+    read = [_axis(key, values) for key, values in _flattened(axes)]
+    for key, count in Counter(key for axis in read for key in axis.keys).items():
+        if count > 1:
+            raise InputError(f"{key} is scanned twice.")
+        if key in NOT_AXES:
+            raise InputError(f"{key} cannot be scanned: {NOT_AXES[key]}.")
+    return read
+
+
+def parse_values(key: str, text: str) -> list[Any]:
+    """A list, or an inclusive `start:step:stop` in decimal arithmetic.
+
+    >>> parse_values("x", "0.7:0.05:0.85"), parse_values("x", "oracle, up-down")
+    ([0.7, 0.75, 0.8, 0.85], ['oracle', 'up-down'])
+    """
+    if re.fullmatch(r"[-+\d.eE\s]*(:[-+\d.eE\s]*)+", text):
+        return _range(key, text)
+    value = parse_value(text)
+    if isinstance(value, str):
+        return [_number(word) for word in value.split(",") if word.strip()]
+    return value if isinstance(value, list) else [value]
+
+
+def storable(key: str, value: Any) -> Any:
+    """A value as it was given, in types that TOML holds."""
+    name = key.rpartition(".")[2]
+    if name in PARTS and not isinstance(value, str):
+        value = as_table(name, value)
+        if "instance" in value:
+            return PARTS[name].of_kind("own")(**value).to_dict()
+    if isinstance(value, Parameters):
+        value = value.given()
+    if isinstance(value, Mapping):
+        return {k: storable(k, v) for k, v in sorted(value.items()) if v is not None}
+    if isinstance(value, list | tuple):
+        return [storable("", item) for item in value]
+    value = plain(value.tolist() if hasattr(value, "tolist") else value)
+    known = isinstance(value, str | int | float | list)
+    return value if known else getattr(value, "__qualname__", repr(value))
+
+
+def _number(word: str) -> Any:
+    try:
+        return float(word) if "." in word else parse_value(word.strip())  # TOML refuses .5
+    except ValueError:
+        return word.strip()
+
+
+def _range(key: str, text: str) -> list[Any]:
+    try:
+        start, step, stop = map(Decimal, text.split(":"))
+    except (ValueError, InvalidOperation):
+        raise InputError(f"{key}={text} should be start:step:stop, as in 0.5:0.05:1.") from None
+    if step == 0 or (stop - start) / step < 0:
+        raise InputError(f"{key}={text} is an empty range. The order is start:step:stop.")
+    if (stop - start) / step >= MAX_CELLS:
+        raise InputError(f"{key}={text} has more values than the limit of {MAX_CELLS:,} cells.")
+    if abs(step) > abs(stop - start) > 0:
+        raise InputError(f"{key}={text} steps past its end at once. The order is start:step:stop.")
+    kind = int if start == int(start) and step == int(step) else float
+    return [kind(start + step * i) for i in range(int((stop - start) / step) + 1)]
+
+
+def _keys(key: Any) -> tuple[str, ...]:
+    return tuple(map(normal_key, key if isinstance(key, tuple) else str(key).split(",")))
+
+
+def _flattened(axes: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML reads a dotted key without quotes as nested tables."""
+    if not isinstance(axes, Mapping):
+        raise InputError(
+            f'the axes are {axes!r}, but they should be a table, such as {{"trials": [500, 1000]}}.'
+        )
+    for name, values in axes.items():
+        key = prefix + ",".join(_keys(name))
+        if isinstance(values, Mapping) and not _are_named_tables(key, values):
+            yield from _flattened(values, f"{key}.")
+        else:
+            yield key, values
+
+
+def _are_named_tables(key: str, values: Mapping[str, Any]) -> bool:
+    tables = (isinstance(v, Mapping | Parameters) or not _is_listed(v) for v in values.values())
+    return key.rpartition(".")[2] in WHOLE and all(tables)
+
+
+def _is_listed(values: Any) -> bool:
+    return isinstance(values, Iterable) and not isinstance(values, Parameters | Mapping)
+
+
+def _axis(key: str, values: Any) -> Axis:
+    keys, names = _keys(key), None
+    if isinstance(values, str):
+        values = parse_values(key, values)
+    elif isinstance(values, Mapping):
+        names, values = list(map(str, values)), values.values()
+    elif not _is_listed(values):
+        values = [values]
+    rows = []
+    for value in values:
+        row = tuple(value) if len(keys) > 1 and _is_listed(value) else (value,)
+        if len(row) != len(keys):
+            raise InputError(
+                f"{key} ties {len(keys)} keys, so each step is a list of {len(keys)} values, "
+                f"but one is {value!r}."
+            )
+        rows.append(tuple(map(_python, row)))
+        if len(rows) > MAX_CELLS:
+            raise InputError(f"{key} has more values than the limit of {MAX_CELLS:,} cells.")
+    if not rows:
+        raise InputError(f"{key} has no values to scan.")
+    return Axis(keys, rows, names)
+
+
+def _python(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, str) and re.fullmatch(r"\d+\.?\d* ?%", value):
+        return float(f"{value[:-1].strip()}e-2")
+    return str(value) if isinstance(value, Path) else value
+
+
+def _text(value: Any) -> str:
+    """A value as a label: `up-down(down=2)` for a table."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, str) else json.dumps(value)
+    if value.get("kind") == "own":
+        value = {**value["parameters"], "kind": value["name"]}
+    details = ", ".join(f"{key}={_text(item)}" for key, item in value.items() if key != "kind")
+    kind = value.get("kind", "")
+    return f"{kind}({details})" if kind and details else kind or details or "default"

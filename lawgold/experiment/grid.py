@@ -1,0 +1,142 @@
+"""A grid of experiments: one for each combination of the values on some axes."""
+
+import hashlib
+import json
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import tomli_w
+
+from lawgold.errors import InputError
+from lawgold.experiment.axes import MAX_CELLS, Axis, read_axes, storable
+from lawgold.experiment.experiment import Experiment
+from lawgold.experiment.layers import merge
+
+
+class Grid:
+    """Every cell of a scan or a prediction, checked and resolved. The last axis varies fastest.
+
+    `values` are an experiment's, as `read_layers` or `Experiment.given` returns them.
+
+    >>> grid = Grid({}, {"trials": [100, 200], "schedule.target_accuracy": "0.7:0.1:0.9"})
+    >>> grid.dims, grid.shape, grid.cells[1].schedule.target
+    (('trials', 'target_accuracy'), (2, 3), 0.8)
+    """
+
+    def __init__(self, values: Mapping[str, Any], axes: Mapping[Any, Any]) -> None:
+        self.axes = read_axes(axes)
+        self.shape = tuple(len(axis.rows) for axis in self.axes)
+        if (size := math.prod(self.shape)) > MAX_CELLS:
+            raise InputError(f"this grid has {size:,} cells, but the limit is {MAX_CELLS:,}.")
+        self.values = merge({}, values)
+        try:
+            self.base = Experiment(**self.values).resolved(scan=True)
+        except InputError:  # the axes may supply what is missing
+            self.base = self._cell(self.values, [0] * len(self.axes)).resolved(scan=True)
+        resolved = {"replicates": self.base.replicates, "record": self.base.record}
+        self.values = merge(self.values, resolved)
+        self.places = list(product(*map(range, self.shape)))
+        self.cells = [self._cell(self.values, place) for place in self.places]
+        self.identities = [identity(cell) for cell in self.cells]
+        for number, axis in enumerate(self.axes):
+            self._check_distinct(number, axis)
+        self.dims, self.coordinates, self.keys = _named(self.axes)
+
+    def _changes(self, place: Sequence[int]) -> dict[str, Any]:
+        steps = zip(self.axes, place, strict=True)
+        return {k: v for axis, i in steps for k, v in zip(axis.keys, axis.rows[i], strict=True)}
+
+    def _cell(self, values: Mapping[str, Any], place: Sequence[int]) -> Experiment:
+        try:
+            return Experiment(**merge(values, self._changes(place)))
+        except InputError as error:
+            if not self.axes or str(error).startswith(tuple(self._changes(place))):
+                raise
+            raise InputError(f"{error} (In the cell {self.label(place)}.)") from None
+
+    def label(self, place: Sequence[int]) -> str:
+        """A cell in words, such as `trials=100, schedule.window=20`."""
+        return ", ".join(f"{k}={storable(k, v)}" for k, v in self._changes(place).items())
+
+    def _check_distinct(self, number: int, axis: Axis) -> None:
+        slices = defaultdict(list)
+        for place, cell in zip(self.places, self.identities, strict=True):
+            slices[place[number]].append(cell)
+        first: dict[tuple[str, ...], int] = {}
+        for step, cells in slices.items():
+            if (earlier := first.setdefault(tuple(cells), step)) == step:
+                continue
+            labels = axis.labels(0)
+            if self.base.phases and axis.rows[earlier] != axis.rows[step]:
+                raise InputError(
+                    f"{axis.key} changes nothing between {labels[earlier]} and {labels[step]}. If "
+                    f"every phase sets its own, scan a phase's, as in phases.0.{axis.keys[0]}."
+                )
+            same = "" if labels[earlier] == labels[step] else f", which {labels[step]} equals"
+            raise InputError(f"{axis.key} repeats the value {labels[earlier]}{same}.")
+
+    @cached_property
+    def toml(self) -> str:
+        """An experiment file that gives this grid again.
+
+        It is resolved, except where that would override what an axis changes: the phases that
+        inherit a scanned value, or the defaults that come with a scanned kind.
+        """
+        written = self.base.to_dict()
+        if not self._reruns(written):
+            resolved, written = written, storable("", self.values)
+            for name, value in resolved.items():
+                if self._reruns(attempt := {**written, name: value}):
+                    written = attempt
+        return tomli_w.dumps({**written, "scan": {a.key: a.to_toml() for a in self.axes}})
+
+    def _reruns(self, values: Mapping[str, Any]) -> bool:
+        """Whether `values` give the same cells: tried at the ends of axes of numbers."""
+        steps = []
+        for axis in self.axes:
+            labels = axis.labels(0)
+            ends = {labels.index(min(labels)), labels.index(max(labels))}
+            whole = len(axis.keys) > 1 or isinstance(labels[0], str)
+            steps.append(range(len(labels)) if whole else ends)
+        cells = dict(zip(self.places, self.identities, strict=True))
+        with suppress(InputError):
+            return all(identity(self._cell(values, at)) == cells[at] for at in product(*steps))
+        return False
+
+
+def identity(experiment: Experiment) -> str:
+    """A digest of all that decides what one replicate of an experiment returns."""
+    learner = experiment.learner
+    parts = (
+        experiment.seed,
+        {k: v for k, v in vars(learner).items() if k not in learner.adjustable},
+        vars(experiment.evaluation),
+        vars(experiment.record),
+        [stage.to_dict() for stage in experiment.stages],
+    )
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:20]
+
+
+def _named(axes: Sequence[Axis]) -> tuple[tuple[str, ...], dict[str, Any], dict[str, str]]:
+    """The dimensions; each coordinate as (dimension, labels); and each coordinate's key."""
+    last = {key: key.rpartition(".")[2] for axis in axes for key in axis.keys}
+    uses = Counter(last.values())
+    names = {key: end if uses[end] == 1 else key.replace(".", "_") for key, end in last.items()}
+    dims, coordinates = [], {}
+    for axis in axes:
+        columns = {names[key]: axis.labels(i) for i, key in enumerate(axis.keys)}
+        # Tied keys share a dimension: the first of them that tells the steps apart.
+        dim = next((n for n, labels in columns.items() if len(set(labels)) == len(labels)), None)
+        if dim is None:
+            dim = "_".join(columns)
+            texts = [", ".join(map(str, row)) for row in zip(*columns.values(), strict=True)]
+            alike = len(set(texts)) < len(texts)
+            columns[dim] = [f"{text} ({i})" for i, text in enumerate(texts)] if alike else texts
+        dims.append(dim)
+        coordinates |= {name: (dim, labels) for name, labels in columns.items()}
+    return tuple(dims), coordinates, {name: key for key, name in names.items()}
