@@ -133,7 +133,10 @@ def _colours(fits: list[Fit]) -> Any:
 
 
 def _observer(ax: Axes, fit: Fit, grid: np.ndarray, colour: Any, label: str | None) -> None:
-    level, hits, total = fit.counts.pooled(fit.counts.bins(fit.curve, MOST_POINTS))
+    points = MOST_POINTS
+    if fit.counts.level.size > points:  # as from a staircase: pool enough to beat the noise
+        points = min(max(fit.trials // 60, 4), points)
+    level, hits, total = fit.counts.pooled(fit.counts.bins(fit.curve, points))
     seen = (level > 0) | (fit.curve == "choice")
     area = 4 + 18 * total / total.max(initial=1)  # grows with the number of trials
     ax.scatter(level[seen], (hits / total)[seen], area[seen], color=colour, linewidths=0, zorder=3)

@@ -59,7 +59,7 @@ def fit(
     if seen.choices and options.curve == "weibull":
         raise InputError("a Weibull curve describes accuracy, not choices: name `correct`.")
     kind = "choice" if seen.choices else options.curve
-    source = {"columns": seen.table.columns, "skipped": seen.table.skipped}
+    source: dict[str, Any] = {"columns": seen.table.columns, "skipped": seen.table.skipped}
     fits = Fits(
         replace(_fit(kind, counts, options, seen.max_level), group=group, block=span, **source)
         for group, span, counts in seen.split(block)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
@@ -84,7 +85,8 @@ def observe(
         order = ("n_correct", "correct") if "total" in named else ("correct", "n_correct")
         response = next((role for role in (*order, "choice") if role in table), "correct")
 
-    extra = ["replicate"] if blocks and "replicate" in table else []
+    exported = ("replicate", "trial") in pairwise(table.sheet.headings)
+    extra = ["replicate"] if blocks and exported else []
     table = table.select("level", response, *groups, *extra)
     counted = response == "n_correct" or "total" in named or _holds_counts(table, response)
     if counted:

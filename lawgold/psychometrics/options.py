@@ -55,8 +55,8 @@ class Options:
         check_accuracy(self.accuracy, 0 if free else self.lapse)
         _check_proportion("confidence", self.confidence, 0.5, 1, closed=True)
         for name, least in (("bootstrap", 0), ("seed", 0), ("block", 1)):
-            value = getattr(self, name)
-            if not (isinstance(value, Integral) and value >= least) and (name, value) != (
+            value: Any = getattr(self, name)
+            if not (isinstance(value, Integral) and int(value) >= least) and (name, value) != (
                 "block",
                 None,
             ):

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import warnings
 from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
@@ -87,18 +88,19 @@ def _from_text(path: Path, roles: Roles, labels: Collection[str]) -> Sheet:
         for _ in range(top + 1):
             file.readline()
         try:
-            cells = pd.read_csv(
-                file,
-                sep=separator,
-                decimal=decimal,
-                names=range(width),
-                dtype=dict.fromkeys(text, "category"),
-                na_values={i: [""] if i in text else MISSING for i in range(width)},
-                keep_default_na=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                low_memory=False,
-            )
+            # A column may turn from numbers to text far down; `Table` reads such a mixture.
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                cells = pd.read_csv(
+                    file,
+                    sep=separator,
+                    decimal=decimal,
+                    names=range(width),
+                    dtype=dict.fromkeys(text, "category"),
+                    na_values={i: [] if i in text else MISSING for i in range(width)},
+                    keep_default_na=False,
+                    skip_blank_lines=False,
+                    skipinitialspace=True,
+                )
         except pd.errors.ParserError as error:
             if line := re.search(r"fields in line (\d+)", str(error)):
                 raise _too_many_cells(path, top + 1 + int(line[1])) from None

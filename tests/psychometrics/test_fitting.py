@@ -190,6 +190,7 @@ def test_groups_and_blocks_equal_their_own_fits():
     assert frame.slope[3] == lg.fit(table[501::2]).slope
     assert len(lg.fit(table.coherence, table.correct, by=table.who)) == 2
     assert len(lg.fit(table, by="coherence")) == 6
+    assert len(lg.fit(table.assign(replicate=table.day), block=250)) == 4
 
 
 def test_a_fit_is_seeded_and_survives_pickling():

@@ -160,3 +160,16 @@ def test_what_pandas_writes_comes_back(tmp_path_factory, rows, marks):
     frame = pd.DataFrame({"coh": level / 1000, "correct": correct == 1})
     frame.to_csv(path, sep=marks[0], decimal=marks[1])
     assert trials(path) == (frame.coh.tolist(), frame.correct.tolist(), 0)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_long_table_that_changes_its_ways(saved):
+    rows = 2**17  # as many as pandas parses at once
+    text = "coh;correct;who\n" + "0,5;1;a\n" * rows + "\n" * rows + " 0,25 ;FALSE;7\nend\n"
+    table = read_table(saved(text), USUAL, {"by": "who"}, labels=["by"])
+    table = table.select("level", "correct", "by")
+    assert table.proportions("level").sum() == rows / 2 + 0.25
+    assert (table.booleans("correct").sum(), table.skipped) == (rows, 1)
+    assert table.labels("by")[1] == ["a", "7"]
+    with pytest.raises(InputError, match=f"row {rows + 2}: there are more cells"):
+        trials(saved("coh;correct;who\n" + "0,5;1;a\n" * rows + "0;1;a;b;c;d\n"))
