@@ -16,6 +16,7 @@ TRUTHS = {
     **dict.fromkeys(("false", "f", "no", "n", "incorrect", "wrong", "error", "miss"), 0.0),
 }
 SIDES = {"right": 1.0, "r": 1.0, "true": 1.0, "left": -1.0, "l": -1.0, "false": -1.0}
+SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 def read_table(
@@ -69,6 +70,13 @@ class Table:
         if lacking.any():
             blank = np.all([_empty(column, ("",)) for _, column in cells[lacking].items()], axis=0)
             skipped, cells = skipped + int(np.sum(~blank)), cells[~lacking]
+        for i, cell in cells.iloc[-1].items():
+            summary = str(cell).strip(" :").casefold() in SUMMARIES
+            if summary and len(cells) > 1 and cells[i].eq(cell).sum() == 1:
+                raise InputError(
+                    f"{self.sheet.name}, row {cells.index[-1]}: this row, marked {cell}, seems to "
+                    "summarise the others. Remove it."
+                )
         sheet = self.sheet._replace(cells=cells)
         return replace(self, sheet=sheet, columns=self.columns | columns, skipped=skipped)
 
@@ -194,7 +202,10 @@ class Table:
 
 def _words(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Each cell's index into the distinct cells as text, so that each is parsed once."""
-    codes, distinct = pd.factorize(cells)
+    try:
+        codes, distinct = pd.factorize(cells)
+    except TypeError:  # a DataFrame's cells may be lists
+        codes, distinct = pd.factorize(cells.map(str, na_action="ignore"))
     return codes, pd.Series([str(cell).strip() for cell in distinct.tolist()], dtype=object)
 
 

@@ -68,6 +68,7 @@ def test_a_table_as_people_save_it_reads_like_the_clean_one(saved, text):
         pytest.param("coh,correct\n" + "0,1\n" * 200 + "0,1,1,0,1", "row 202: there", id="late"),
         ('coh,correct\n0,1\n"0,1\n0,1\n', "row 3: a quotation mark"),
         ("strength,correct\n0.1,1\n", "no column for `level`.*strength, correct"),
+        ("who,coh,correct\na,0.1,1\na,0.2,0\nTotal,0.3,1\n", "row 4: this row, marked Total"),
         ("coh,correct\n", "column coh has no values"),
         ("coh,correct\n0.1,\n,1\n", "no row has all of coh, correct"),
         ("\n", "is empty"),
@@ -131,7 +132,8 @@ def test_a_workbook(tmp_path):
 
 def test_a_data_frame_is_left_as_it_was():
     frame = pd.DataFrame({"coh": [0.512, 0, 0.1, 0.032], "correct": [True, False, None, True]})
-    for source in (frame, frame.convert_dtypes(), frame.set_index("coh")):
+    keys = frame.assign(keys=[["left"]] * 4)
+    for source in (frame, frame.convert_dtypes(), frame.set_index("coh"), keys):
         before = source.copy()
         assert trials(source) == (*CLEAN[:2], 1)
         pd.testing.assert_frame_equal(source, before)
