@@ -5,6 +5,7 @@ reference counting; with it, passing a part to a method costs more than a percep
 """
 
 import hashlib
+import math
 from collections import namedtuple
 from collections.abc import Callable
 from contextlib import suppress
@@ -97,7 +98,7 @@ def rows(*shape: int, dtype: DTypeLike = np.float32) -> np.ndarray:
     Vector loops then take the same path, and so round the same way, wherever a row lies.
     """
     padded = (*shape[:-1], -(-shape[-1] // ROW) * ROW)
-    size = int(np.prod(padded)) * np.dtype(dtype).itemsize
+    size = math.prod(padded) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     offset = -raw.ctypes.data % 64
     return raw[offset : offset + size].view(dtype).reshape(padded)

@@ -46,9 +46,9 @@ class Seeds(NamedTuple):
         return np.random.Generator(np.random.SFC64(self.sequence(purpose)))
 
     def stream(self, purpose: int, lanes: int = 1) -> np.ndarray:
-        stream = np.ones(4 * lanes, u64)
+        stream = np.ones(3 * lanes + 1, u64)  # the lanes share their counter
         stream[: 3 * lanes] = self.sequence(purpose).generate_state(3 * lanes, u64)
-        _warm_up(stream, lanes)
+        _discard(stream, lanes, np.empty(12 * lanes, u64))  # as NumPy does
         return stream
 
 
@@ -66,28 +66,34 @@ class Noise(NamedTuple):
 
 
 @inline
-def _step(stream: np.ndarray, lane: int, lanes: int) -> u64:
-    a, b, c = stream[lane], stream[lanes + lane], stream[2 * lanes + lane]
-    count = stream[3 * lanes + lane]
+def _step(a: u64, b: u64, c: u64, count: u64) -> tuple[u64, u64, u64, u64]:
+    """SFC64's next state, and its output."""
     bits = a + b + count
-    stream[lane] = b ^ (b >> u64(11))
-    stream[lanes + lane] = c + (c << u64(3))
-    stream[2 * lanes + lane] = ((c << u64(24)) | (c >> u64(40))) + bits
-    stream[3 * lanes + lane] = count + u64(1)
-    return bits
+    return b ^ (b >> u64(11)), c + (c << u64(3)), ((c << u64(24)) | (c >> u64(40))) + bits, bits
+
+
+@inline
+def _fill_rows(stream: np.ndarray, lanes: int, steps: int, out: np.ndarray) -> None:
+    count = stream[3 * lanes]
+    for lane in range(lanes):
+        a, b, c = stream[lane], stream[lanes + lane], stream[2 * lanes + lane]
+        for step in range(steps):
+            a, b, c, out[step * lanes + lane] = _step(a, b, c, count + u64(step))
+        stream[lane], stream[lanes + lane], stream[2 * lanes + lane] = a, b, c
+    stream[3 * lanes] = count + u64(steps)
 
 
 @kernel
-def _warm_up(stream: np.ndarray, lanes: int) -> None:
-    for _ in range(12):  # as NumPy does
-        for lane in range(lanes):
-            _step(stream, lane, lanes)
+def _discard(stream: np.ndarray, lanes: int, out: np.ndarray) -> None:
+    _fill_rows(stream, lanes, out.size // lanes, out)
 
 
 @kernel
 def uniform(stream: np.ndarray) -> float:
     """A value strictly between 0 and 1, from a stream of one lane."""
-    return ((_step(stream, 0, 1) >> u64(12)) + 0.5) * 2.0**-52
+    stream[0], stream[1], stream[2], bits = _step(stream[0], stream[1], stream[2], stream[3])
+    stream[3] += u64(1)
+    return ((bits >> u64(12)) + 0.5) * 2.0**-52
 
 
 @kernel
@@ -98,10 +104,12 @@ def normal(stream: np.ndarray) -> float:
 
 @kernel
 def fill_bits(stream: np.ndarray, out: np.ndarray) -> None:
-    for start in range(0, out.size, LANES):
-        row = out[start : start + LANES]
-        for lane in range(row.size):
-            row[lane] = _step(stream, lane, LANES)
+    """Fill (step, lane), flattened. Four steps at a time keep the state in registers."""
+    whole = out.size - out.size % (4 * LANES)
+    for start in range(0, whole, 4 * LANES):
+        _fill_rows(stream, LANES, 4, out[start:])
+    for start in range(whole, out.size, LANES):
+        _fill_rows(stream, LANES, 1, out[start:])
 
 
 @kernel

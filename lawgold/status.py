@@ -17,6 +17,10 @@ class Status(IntEnum):
     NO_THRESHOLD = 8  # this learner has no psychometric function
     FAILED = 9  # the simulation itself failed
     FLAT = 10  # above chance, but no better at high levels than at low ones
+    NOT_PREDICTED = 11  # the theory does not cover this condition
+    ONE_CHOICE = 12  # every trial had the same choice
+    NO_DECAY = 13  # no exponential fall whose time constant the data can show
+    TOO_FEW = 14  # too few trials or points for an estimate
 
     @property
     def label(self) -> str:

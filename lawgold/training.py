@@ -163,6 +163,7 @@ class _Training:
         for first in range(start, stop, step + 1):
             last = min(first + step + 1, stop)
             advance(kernel, schedule, self.noise, log, first, last, duration, True)
+            self.learners.settle()
             if log.broken.any() or (last == stage.trials and not self.weights_are_finite()):
                 raise InputError(
                     f"the learner diverged within {last:,} trials: its answers are no longer "

@@ -52,6 +52,9 @@ class Learners(ABC):
     def begin(self, specs: Sequence[Any], task: Task) -> None:
         """Set `kernel` for a phase."""
 
+    def settle(self) -> None:  # noqa: B027
+        """Finish any work that the kernel put off, because the state is about to be read."""
+
     def weights(self) -> np.ndarray | None:
         """A copy of the weights, as (learner, neuron), if it has such a vector."""
         return None

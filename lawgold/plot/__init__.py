@@ -6,6 +6,10 @@ __getattr__, __dir__ = exports(
     __name__,
     {
         "fits": "fit thresholds",
+        "learning": "lapse_curve learning_curves threshold_curve",
+        "neurons": "choice_probability choice_probability_curve neurometric_thresholds specificity",
+        "overview": "analyses",
+        "readout": "weight_map weight_profile",
         "runs": "accuracy levels precision psychometric summary weights",
         "scans": "scan",
         "style": "save",

@@ -18,8 +18,8 @@ def logistic_slope(
 ) -> float:
     """The maximum-likelihood slope for levels ≥ 0, in the arrays' own precision.
 
-    It is +inf with no errors and -inf with no correct trials. Newton's method stops after a step
-    smaller than `tolerance` times the slope, so the error left is about its square.
+    It is +inf with no errors and -inf with no correct trials. The search stops after a step
+    smaller than `tolerance` times the slope, and the error left is about its cube.
     """
     real = level.dtype.type
     right = wrong = real(0)
@@ -34,14 +34,19 @@ def logistic_slope(
     sign, rarer = (1.0, wrong) if right > wrong else (-1.0, right)
     slope = sign * guess if 0 < sign * guess < math.inf else 0.0
     for _ in range(200):
-        expected = information = real(0)
+        expected = information = bend = real(0)
         for j in range(level.size):
             p = sigmoid(-real(slope) * level[j])
-            expected += level[j] * total[j] * p
-            information += level[j] * level[j] * total[j] * p * (real(1) - p)
+            term = level[j] * total[j] * p
+            expected += term
+            term *= level[j] * (real(1) - p)
+            information += term
+            bend += term * level[j] * (real(0.5) - p)
         step = (expected - rarer) / information
-        slope = max(slope + step, 0.0)
-        if abs(step) <= tolerance * slope or expected == rarer:
+        halley = step * bend / information  # a correction that is safe only near the root
+        change = step / (1 - halley) if abs(halley) < 0.25 else step
+        slope = max(slope + change, 0.0)
+        if abs(change) <= tolerance * slope or expected == rarer:
             break
     return sign * slope
 
@@ -49,7 +54,7 @@ def logistic_slope(
 @kernel
 def _fit_rows(level: np.ndarray, correct: np.ndarray, total: np.ndarray, out: np.ndarray) -> None:
     for i in range(out.size):
-        out[i] = logistic_slope(level, correct[i], total, 0.0, 1e-7)
+        out[i] = logistic_slope(level, correct[i], total, 0.0, 1e-5)
 
 
 def fit_slopes(

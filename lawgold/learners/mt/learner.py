@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy import float32 as f32
 
-from lawgold.compiled import part, rows
+from lawgold.compiled import kernel, part, rows
 from lawgold.experiment import Task
 from lawgold.learners.base import Learners
 from lawgold.learners.mt.accuracy import fill_accuracy, level_with_accuracy, tabulate
@@ -16,7 +16,7 @@ from lawgold.learners.mt.responses import Neurons
 from lawgold.noise import Noise, Seeds, normal
 
 # With this many neurons' worth of independent variance, the pooled response counts as Gaussian.
-ENOUGH_NEURONS = 400
+ENOUGH_NEURONS = 200
 
 
 class PopulationLearners(Learners):
@@ -51,10 +51,13 @@ class MTLearners(PopulationLearners):
             subtract_baseline=self.spec.subtract_baseline,
             duration=np.array([task.duration]),
             decision_noise=np.zeros(1),
-            responses=rows(self.spec.neurons),
+            responses=rows(self.size, self.spec.neurons),
             moments=rows(3, self.spec.neurons),
         )
         self.tables: dict[bytes, np.ndarray | None] = {}
+
+    def settle(self) -> None:
+        _settle(self.kernel)
 
     def accuracy(self, levels: np.ndarray) -> np.ndarray | None:
         if self.spec.correlation or self.spec.pooling_exponent != 1:
@@ -79,7 +82,7 @@ class MTKernel:
     # Scratch space for the current trial.
     duration: np.ndarray
     decision_noise: np.ndarray
-    responses: np.ndarray
+    responses: np.ndarray  # (learner, neuron)
     moments: np.ndarray
 
     def draw(self, noise: Noise) -> None:
@@ -88,14 +91,26 @@ class MTKernel:
 
     def respond(self, i: int, level: float, side: int, duration: float) -> tuple[float, int]:
         self.duration[0] = duration
-        pooled = self.neurons.fire(level, side, duration, self.readout.weights[i], self.responses)
+        pooled = self.neurons.fire(level, side, duration, self.readout, i, self.responses[i])
         return self.readout.decide(i, pooled, self.decision_noise[0]), side
 
     def learn(self, i: int, decision: float, side: int, correct: bool) -> float:
         if self.subtract_baseline:
-            self.neurons.subtract_rest(self.responses, self.duration[0])
-        return self.readout.reinforce(i, self.responses, decision, correct)
+            self.neurons.subtract_rest(self.responses[i], self.duration[0])
+        return self.readout.credit(i, self.responses[i], decision, correct)
+
+    def catch_up(self, i: int) -> None:
+        """Make a waiting update now, by the same pass as ever, so that it rounds the same."""
+        if self.readout.step[i]:
+            self.neurons.fire(0.0, 1, 0.0, self.readout, i, self.responses[i])
 
     def level_for(self, i: int, margin: float, guess: float) -> float:
+        self.catch_up(i)
         neurons, duration = self.neurons, self.duration[0]
         return level_with_accuracy(neurons, self.readout, i, margin, guess, duration, self.moments)
+
+
+@kernel
+def _settle(learner: MTKernel) -> None:
+    for i in range(learner.responses.shape[0]):
+        learner.catch_up(i)

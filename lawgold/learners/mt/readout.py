@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy import float32 as f32
 
-from lawgold.compiled import part, rows, vector_kernel
+from lawgold.compiled import inline, part, rows, vector_kernel
 from lawgold.noise import Purpose, Seeds
 from lawgold.psychometrics.slope import logistic_slope
 from lawgold.variables import column
@@ -58,7 +58,7 @@ class Expectation:
             slot = self.seen[i] % self.window
             self.confidence[i, slot], self.rewards[i, slot] = confidence, correct
             if self.seen[i] >= self.warmup:
-                slope = logistic_slope(self.confidence[i], self.rewards[i], self.ones, slope, 1e-3)
+                slope = logistic_slope(self.confidence[i], self.rewards[i], self.ones, slope, 0.02)
         self.slope[i] = slope
         self.seen[i] += 1
         if self.seen[i] <= self.warmup:
@@ -71,6 +71,7 @@ class Readout:
     # The true weights are scale × weights: rescaling waits for the next pass over them.
     weights: np.ndarray
     scale: np.ndarray
+    step: np.ndarray  # times the last responses: an update that is still to be made, or 0
     neurons: int
     learning_rate: np.ndarray
     decision_noise: np.ndarray
@@ -88,6 +89,7 @@ class Readout:
         return cls(
             weights=weights,
             scale=np.ones(size),
+            step=np.zeros(size),
             neurons=spec.neurons,
             learning_rate=column(specs, "learning_rate"),
             decision_noise=column(specs, "decision_noise"),
@@ -106,38 +108,55 @@ class Readout:
         pooled *= self.scale[i]
         return pooled + self.noise_at(i, pooled) * noise
 
-    def reinforce(self, i: int, responses: np.ndarray, decision: float, correct: bool) -> float:
-        """Apply the learning rule, and return the expected reward."""
+    def credit(self, i: int, responses: np.ndarray, decision: float, correct: bool) -> float:
+        """Work out the learning rule's update, without making it. Returns the expected reward."""
         if self.expectation.method == NONE:
             expected, surprise = 0.0, 2.0 * correct - 1
         else:
             expected = self.expectation.expect(i, decision, correct)
             surprise = correct - expected
         step = self.learning_rate[i] * (surprise if decision > 0 else -surprise)
+        # Less than this would change no weight, and denormal numbers are slow.
+        self.step[i] = 0.0 if abs(step) < 1e-30 else step
         if self.subtractive:
-            _add_centred(self.weights[i, : self.neurons], step, responses)
-        elif abs(step) > 1e-30:  # less would change no weight, and denormal numbers are slow
-            squares = _add(self.weights[i], self.scale[i], step, responses)
+            _centre(responses[: self.neurons])
+        return expected
+
+    def update_terms(self, i: int) -> tuple[f32, f32]:
+        """What `updated` needs. With no update waiting, they leave a weight exactly as it is."""
+        return f32(self.scale[i] if self.step[i] else 1), f32(self.step[i])
+
+    def normalise(self, i: int, squares: float) -> None:
+        """Close an update, given the new sum of squares."""
+        if self.step[i] and not self.subtractive:
             self.scale[i] = math.sqrt(self.weight_norm / squares) if squares < 1e38 else math.nan
+        self.step[i] = 0
+
+    def reinforce(self, i: int, responses: np.ndarray, decision: float, correct: bool) -> float:
+        """`credit`, with the update made at once."""
+        expected = self.credit(i, responses, decision, correct)
+        self.normalise(i, _update(self.weights[i], self.update_terms(i), responses))
         return expected
 
 
+@inline
+def updated(weight: f32, terms: tuple[f32, f32], response: f32) -> f32:
+    return terms[0] * weight + terms[1] * response
+
+
 @vector_kernel
-def _add(weights: np.ndarray, scale: float, step: float, responses: np.ndarray) -> Any:
-    """weights = scale·weights + step·responses. Returns their new sum of squares."""
+def _update(weights: np.ndarray, terms: tuple[f32, f32], responses: np.ndarray) -> Any:
     squares = f32(0)
     for j in range(weights.size):
-        weight = f32(scale) * weights[j] + f32(step) * responses[j]
-        weights[j] = weight
-        squares += weight * weight
+        weights[j] = updated(weights[j], terms, responses[j])
+        squares += weights[j] * weights[j]
     return squares
 
 
 @vector_kernel
-def _add_centred(weights: np.ndarray, step: float, responses: np.ndarray) -> None:
+def _centre(responses: np.ndarray) -> None:
     total = f32(0)
     for j in range(responses.size):
         total += responses[j]
-    mean = f32(total / weights.size)
-    for j in range(weights.size):
-        weights[j] += f32(step) * (responses[j] - mean)
+    for j in range(responses.size):
+        responses[j] -= f32(total / responses.size)

@@ -10,6 +10,7 @@ from numpy.polynomial.hermite_e import hermegauss
 from lawgold.compiled import inline, kernel, part, rows, vector_kernel
 from lawgold.learners.mt.correlation import Correlation
 from lawgold.learners.mt.population import Population, padded
+from lawgold.learners.mt.readout import Readout, updated
 from lawgold.noise import fill_normal
 from lawgold.vectormath import exp, log
 
@@ -45,11 +46,22 @@ class Neurons:
         _multiply(self.noise, self.spread)
 
     def fire(
-        self, level: float, side: int, duration: float, weights: np.ndarray, out: np.ndarray
+        self, level: float, side: int, duration: float, readout: Readout, i: int, out: np.ndarray
     ) -> float:
-        """Fill `out` with what the readout receives, and return its weighted sum."""
-        gain = self.gains[int(side > 0)]
-        pooled = _respond(self.baseline, gain, self.noise, level, duration, weights, out)
+        """Fill `out` with what readout i receives, and return its weighted sum.
+
+        The update that waits on the last responses in `out` is made on the way. One pass over
+        memory for both takes two thirds of the time of two.
+        """
+        gain, weights, terms = (
+            self.gains[int(side > 0)],
+            readout.weights[i],
+            readout.update_terms(i),
+        )
+        pooled, squares = _respond(
+            self.baseline, gain, self.noise, level, duration, weights, terms, out
+        )
+        readout.normalise(i, squares)
         return pooled if self.exponent == 1 else _raise(out, self.exponent, weights)
 
     def subtract_rest(self, responses: np.ndarray, duration: float) -> None:
@@ -88,16 +100,19 @@ def _respond(
     level: float,
     duration: float,
     weights: np.ndarray,
+    terms: tuple[f32, f32],
     out: np.ndarray,
-) -> Any:
-    pooled = f32(0)
+) -> tuple[Any, Any]:
+    pooled = squares = f32(0)
     for j in range(out.size):
+        weight = updated(weights[j], terms, out[j])
         mean = _mean_count(baseline[j], gain[j], level, duration)
         x = mean + np.sqrt(abs(mean)) * noise[j]
         x = x if x > 0 else f32(0)
-        out[j] = x
-        pooled += weights[j] * x
-    return pooled
+        weights[j], out[j] = weight, x
+        pooled += weight * x
+        squares += weight * weight
+    return pooled, squares
 
 
 @vector_kernel

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+import lawgold as lg
+from lawgold.training import load_inputs, train
+
+FULL = {"copies": 36, "correlation": 0.5, "decision_noise": 0.5, "multiplicative_noise": 0.1}
+
+
+@pytest.mark.parametrize("learner", [{}, FULL, {**FULL, "pooling_exponent": 1.41}], ids=str)
+def test_oracle_sets_the_target_accuracy(learner):
+    # A trained readout, which then stands still, so that the target is within reach.
+    phases = [
+        {"trials": 1000},
+        {"trials": 1, "schedule": "oracle", "learner": {"learning_rate": 0}},
+    ]
+    result = lg.run({"learner": learner, "phases": phases, "record.checkpoints": 0})
+    level = result.level[0, -1].item()
+    test = {"levels": 2, "min_level": level * 0.9999, "max_level": level, "method": "simulate"}
+    correct = lg.evaluate(result, evaluation={**test, "trials_per_level": 10_000}).test_correct
+    assert correct.mean() / 10_000 == pytest.approx(0.85, abs=0.008)
+
+
+@pytest.mark.parametrize("neurons", [10, 100, 7200])
+def test_a_batch_gives_each_learner_what_it_would_get_alone(neurons):
+    base = lg.Experiment(trials=200, learner={"neurons": neurons}).resolved()
+    changes = [{"schedule.window": 5}, {"learner.learning_rate": 0}, {"learner.decision_noise": 2}]
+    experiments = [base.replace(change) for change in changes]
+    together = train(experiments, 3, load_inputs(experiments))
+    for i, experiment in enumerate(experiments):
+        alone = train([experiment], 3, load_inputs([experiment]))
+        for name in ("decision", "weights", "precision_curve"):
+            np.testing.assert_array_equal(alone[name].values[0], together[name].values[i])
+
+
+def test_the_full_model_continues_exactly():
+    base = lg.preset("lawgold2009").replace({"record.checkpoints": 0, "evaluation.levels": 2})
+    whole = lg.run(base.replace({"trials": 300}))
+    parts = lg.run({"trials": 199}, start=lg.run(base.replace({"trials": 101})))
+    assert whole.decision.equals(parts.decision) and whole.weights.equals(parts.weights)
