@@ -28,6 +28,7 @@ __getattr__, __dir__ = exports(
         "psychometrics.fitting": "fit",
         "scanning": "scan",
         "analysis.optimum": "optimum",
+        "staircase": "Staircase",
         "status": "Status",
     },
 )

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from lawgold.errors import InputError, nearest
 from lawgold.psychometrics.curves import Curve, predictor
 from lawgold.psychometrics.likelihood import KINDS, MAX_LAPSE, fit_rows
-from lawgold.psychometrics.slope import THRESHOLD_ACCURACY, fit_slopes
+from lawgold.psychometrics.options import THRESHOLD_ACCURACY
+from lawgold.psychometrics.slope import fit_slopes
 from lawgold.status import Status
 
 Lapse = ArrayLike | Literal["free"]

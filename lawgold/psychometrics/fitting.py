@@ -11,9 +11,8 @@ from lawgold.psychometrics.counts import maximise
 from lawgold.psychometrics.curves import Curve, deviance
 from lawgold.psychometrics.estimate import Fit, Fits
 from lawgold.psychometrics.observations import observe
-from lawgold.psychometrics.options import Options
+from lawgold.psychometrics.options import THRESHOLD_ACCURACY, Options
 from lawgold.psychometrics.pooling import Counts
-from lawgold.psychometrics.slope import THRESHOLD_ACCURACY
 from lawgold.status import Status
 
 BINS = 64  # more levels than this are pooled for the deviance and the intervals

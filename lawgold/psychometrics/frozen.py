@@ -10,7 +10,8 @@ from lawgold.errors import InputError
 from lawgold.experiment import Evaluation, Task
 from lawgold.loop import Log, loop_for
 from lawgold.noise import Noise, Purpose, Seeds
-from lawgold.psychometrics.slope import THRESHOLD_ACCURACY, fit_slopes
+from lawgold.psychometrics.options import THRESHOLD_ACCURACY
+from lawgold.psychometrics.slope import fit_slopes
 from lawgold.schedules.planned import StimuliKernel
 from lawgold.status import Status
 from lawgold.variables import Variable, Variables

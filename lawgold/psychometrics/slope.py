@@ -8,9 +8,6 @@ from lawgold.compiled import kernel, vector_kernel
 from lawgold.status import Status
 from lawgold.vectormath import sigmoid
 
-# Where a two-choice Weibull is at its scale parameter: 81.6 %.
-THRESHOLD_ACCURACY = 1 - 0.5 / math.e
-
 
 @vector_kernel
 def logistic_slope(

@@ -8,7 +8,7 @@ from numpy import float32 as f32
 
 from lawgold.compiled import kernel, vector_kernel
 from lawgold.learners.mt.readout import Readout
-from lawgold.learners.mt.responses import NODE_WEIGHTS, NODES, Neurons
+from lawgold.learners.mt.responses import Neurons
 from lawgold.vectormath import normal_cdf
 
 
@@ -29,14 +29,29 @@ def _correct_on(
     if neurons.correlation.strength:  # to first order in the correlations
         variance += neurons.correlation.covariance(readout.weights[i], moments[2])
     mean, sd = readout.scale[i] * mean, readout.scale[i] * math.sqrt(max(variance, 0.0))
-    if readout.multiplicative_noise[i]:
-        right = 0.0
-        for k in range(NODES.size):
-            pooled = mean + sd * NODES[k]
-            right += NODE_WEIGHTS[k] * _positive(pooled, readout.noise_at(i, pooled))
-    else:
-        right = _positive(mean, math.hypot(sd, readout.decision_noise[i]))
+    right = chance_of_right(mean, sd, readout.decision_noise[i], readout.multiplicative_noise[i])
     return right if side > 0 else 1 - right
+
+
+@kernel
+def chance_of_right(mean: float, sd: float, additive: float, multiplicative: float) -> float:
+    """P(p + (additive + √(multiplicative·|p|))·n > 0), for p ~ N(mean, sd²) and n ~ N(0, 1)."""
+    if multiplicative == 0:
+        return _positive(mean, math.hypot(sd, additive))
+    # One variable is integrated exactly and one on a grid, which must be the narrower of the two.
+    over_noise = additive + math.sqrt(multiplicative * sd) < 3 * sd
+    right = total = 0.0
+    for z in range(-40, 41):
+        weight, node = math.exp(-0.5 * (0.15 * z) ** 2), 0.15 * z
+        if over_noise:
+            half = 0.5 * abs(node) * math.sqrt(multiplicative)
+            reach = (half + math.sqrt(half * half + additive * abs(node))) ** 2  # the |p| it undoes
+            right += weight * _positive(mean + math.copysign(reach, node), sd)
+        else:
+            pooled = mean + sd * node
+            right += weight * _positive(pooled, additive + math.sqrt(multiplicative * abs(pooled)))
+        total += weight
+    return right / total
 
 
 @kernel

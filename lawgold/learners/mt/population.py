@@ -9,7 +9,7 @@ import numpy as np
 from lawgold.compiled import rows
 from lawgold.errors import InputError
 from lawgold.noise import Purpose, Seeds
-from lawgold.psychometrics.slope import THRESHOLD_ACCURACY
+from lawgold.psychometrics.options import THRESHOLD_ACCURACY
 
 Population = dict[str, np.ndarray]
 

@@ -99,14 +99,11 @@ class Readout:
             expectation=Expectation.of(spec, size),
         )
 
-    def noise_at(self, i: int, pooled: float) -> float:
-        """The SD of the decision noise."""
-        return self.decision_noise[i] + math.sqrt(self.multiplicative_noise[i] * abs(pooled))
-
     def decide(self, i: int, pooled: float, noise: float) -> float:
         """The decision variable, from `weights[i]`·responses and a standard normal value."""
         pooled *= self.scale[i]
-        return pooled + self.noise_at(i, pooled) * noise
+        sd = self.decision_noise[i] + math.sqrt(self.multiplicative_noise[i] * abs(pooled))
+        return pooled + sd * noise
 
     def credit(self, i: int, responses: np.ndarray, decision: float, correct: bool) -> float:
         """Work out the learning rule's update, without making it. Returns the expected reward."""

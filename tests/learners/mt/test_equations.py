@@ -19,7 +19,7 @@ def fitted_expectation(confidence, reward):
 
 
 def restate(experiment, result):
-    """Decision variables, expected rewards and final weights, given the run's trials and choices."""
+    """Decision variables, expected rewards and final weights, given the run's choices."""
     p, run, T = experiment.learner, result.isel(replicate=0), experiment.task.duration
     k0, kp, kn, fano = (
         run[name].values for name in ("baseline", "preferred_gain", "null_gain", "fano_factor")

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy.special import ndtr, ndtri
 
 import lawgold as lg
+from lawgold.learners.mt.accuracy import chance_of_right
 from lawgold.training import load_inputs, train
 
 FULL = {"copies": 36, "correlation": 0.5, "decision_noise": 0.5, "multiplicative_noise": 0.1}
@@ -38,3 +40,14 @@ def test_the_full_model_continues_exactly():
     whole = lg.run(base.replace({"trials": 300}))
     parts = lg.run({"trials": 199}, start=lg.run(base.replace({"trials": 101})))
     assert whole.decision.equals(parts.decision) and whole.weights.equals(parts.weights)
+
+
+@pytest.mark.parametrize("sd", [0.01, 0.3, 1, 30])
+@pytest.mark.parametrize("additive", [0, 0.5, 5])
+@pytest.mark.parametrize("mean", [0.2, -4])
+def test_choice_under_multiplicative_noise(mean, additive, sd):
+    pooled = mean + sd * ndtri((np.arange(100_000) + 0.5) / 100_000)
+    exact = ndtr(pooled / (additive + np.sqrt(2 * np.abs(pooled)))).mean()
+    assert chance_of_right(float(mean), float(sd), float(additive), 2.0) == pytest.approx(
+        exact, abs=1e-3
+    )
