@@ -21,6 +21,8 @@ __getattr__, __dir__ = exports(
         "experiment.mt": "MT",
         "experiment.schedules": "ConstantStimuli Fixed Oracle Ramp Replay RunningAverage UpDown "
         "WeightedUpDown",
+        "experiment.spiking": "NeuronModel Spiking",
+        "learners.spiking.monitors": "monitors",
         "results": "experiment_of load save",
         "running": "evaluate run",
         "psychometrics.counts": "fit_counts",

@@ -43,7 +43,7 @@ def run(
         whole, done = Experiment(**given).resolved(), 0
     else:
         before = saved_experiment(start)
-        whole, done = continued(before, given), before.total_trials
+        whole, done = continued(before, given), before.work
     check_run_memory(whole)
     inputs = load_inputs([whole])
     replicates = range(whole.replicates or 1) if start is None else start.replicate.values.tolist()
@@ -52,7 +52,7 @@ def run(
         saved = None if start is None else unstack(start, replicate)
         return train([whole], replicate, inputs, tick, saved)
 
-    with ProgressBar("training", len(replicates) * (whole.total_trials - done), progress) as bar:
+    with ProgressBar("training", len(replicates) * (whole.work - done), progress) as bar:
         outcomes = _each(one, replicates, bar, workers if whole.compiled else 1)
     labels = {"replicate": list(replicates), **coordinates(whole)}
     return describe(xr.Dataset(stack(outcomes), labels), whole, "run")
@@ -142,6 +142,7 @@ def coordinates(experiment: Experiment) -> dict[str, Any]:
     }
     if experiment.record.trials:
         labels["trial"] = ("trial", np.arange(1, done + 1))
+        labels |= experiment.learner.coordinates(experiment)
     return labels | _test_coordinates(experiment)
 
 

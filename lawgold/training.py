@@ -21,7 +21,7 @@ Inputs = dict[Source | None, Any]
 Progress = Callable[[int], None]  # called with the learner-trials done since the last call
 
 # Variables along these grow as training goes on.
-HISTORY = ("trial", "checkpoint", "block", "phase")
+HISTORY = ("trial", "checkpoint", "block", "phase", "recorded_trial")
 # Weight updates between two looks at progress and Ctrl-C: about 30 ms.
 WORK_PER_CALL = 100_000_000
 
@@ -67,6 +67,7 @@ def make_learners(
     learners: Learners = cls(
         [e.learner for e in experiments], seeds, inputs[spec.source(seeds.seed)]
     )
+    learners.expect(experiments[0])
     if saved:
         _restore(learners.population, "", saved)
         _restore(learners.state, "state_learner_", saved)
@@ -139,6 +140,8 @@ class _Training:
         """One phase."""
         log = Log.empty(self.learners.size, stage.trials if self.record.trials else 0)
         test = FrozenTest(self.experiment.evaluation, stage.task, self.seeds)
+        if stage.learner.slow_test:
+            test.progress = self.progress
         start = 0
         for stop in checkpoints(stage.trials, self.record):
             if stop > start:
@@ -150,7 +153,8 @@ class _Training:
             start = stop
         self.add("phase", "phase_error_rate", log.errors / stage.trials)
         self.add("phase", "phase_share_at_bound", log.bounded / stage.trials)
-        self.append(_trial_variables(log, self.record) | self.learners.end())
+        if self.record.trials:
+            self.append(_trial_variables(log, self.record) | self.learners.end())
 
     def advance(
         self, stage: Stage, schedule: ScheduleKernel, log: Log, start: int, stop: int

@@ -96,6 +96,7 @@ class Experiment(Parameters):
             )
         for stage in self.stages:
             stage.schedule.check(stage.learner)
+        self.learner.check(self)
 
     @cached_property
     def stages(self) -> tuple[Stage, ...]:
@@ -124,6 +125,14 @@ class Experiment(Parameters):
     @property
     def total_trials(self) -> int:
         return sum(stage.trials for stage in self.stages)
+
+    @property
+    def work(self) -> int:
+        """The trials that one learner reports as progress."""
+        if not self.learner.slow_test:
+            return self.total_trials
+        tests = sum(min(self.record.checkpoints, stage.trials) + 1 for stage in self.stages)
+        return self.total_trials + tests * self.evaluation.levels * self.evaluation.trials_per_level
 
     @property
     def label(self) -> str:

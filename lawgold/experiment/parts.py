@@ -93,6 +93,8 @@ class Learner(Part):
     adjustable: ClassVar[tuple[str, ...]] = ()
     # Whether `[task]` and `[evaluation]` apply to it.
     psychometric: ClassVar[bool] = True
+    # Whether its frozen trials take as long as training trials, and so count as progress.
+    slow_test: ClassVar[bool] = False
 
     @property
     def title(self) -> str:
@@ -112,6 +114,17 @@ class Learner(Part):
     def why_no_oracle(self) -> str | None:
         """Why its accuracy at a level is not known, if it is not."""
         return None
+
+    def check(self, experiment: Any) -> None:
+        """Refuse an experiment that it cannot run."""
+
+    def coordinates(self, experiment: Any) -> dict[str, Any]:
+        """The labels of any records of its own, each as (dimension, values)."""
+        return {}
+
+    def recorded_bytes(self, experiment: Any) -> float:
+        """The size of those records, for one learner."""
+        return 0
 
 
 class Schedule(Part):

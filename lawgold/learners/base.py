@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from lawgold.experiment import Scale, Task
+from lawgold.experiment import Experiment, Scale, Task
 from lawgold.noise import Noise, Seeds
 from lawgold.variables import Variables
 
@@ -48,6 +48,9 @@ class Learners(ABC):
         self.population: dict[str, np.ndarray] = {}  # fixed, with one value for each weight
         self.state: dict[str, np.ndarray] = {}  # all that training changes; learner first
 
+    def expect(self, experiment: Experiment) -> None:  # noqa: B027
+        """Take note of what all of the batch will record, before the first phase."""
+
     @abstractmethod
     def begin(self, specs: Sequence[Any], task: Task) -> None:
         """Set `kernel` for a phase."""
@@ -72,7 +75,7 @@ class Learners(ABC):
         return accuracy
 
     def end(self) -> Variables:
-        """Any further records of the phase that has just ended, along the dimension `trial`."""
+        """Further records of the phase just ended, along `trial` or `recorded_trial`."""
         return {}
 
     def close(self) -> None:  # noqa: B027

@@ -1,6 +1,7 @@
 """The frozen evaluation: a learner's psychometric function, with learning switched off."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -41,6 +42,7 @@ class FrozenTest:
 
     def __init__(self, evaluation: Evaluation, task: Task, seeds: Seeds) -> None:
         self.evaluation, self.task, self.seeds = evaluation, task, seeds
+        self.progress: Callable[[int], None] = lambda _: None  # told of simulated trials
 
     @cached_property
     def levels(self) -> np.ndarray:
@@ -76,6 +78,7 @@ class FrozenTest:
             log = Log.empty(learners.size)
             frozen_trials(learners, level, noise, log, trials, self.task)
             correct[:, k] = trials - log.errors
+            self.progress(learners.size * trials)
         return correct
 
     def psychometric(self, learners: Any) -> Variables:

@@ -32,7 +32,7 @@ class PopulationLearners(Learners):
             self.state[name] = getattr(self.readout.expectation, name)
 
     def begin(self, specs: Sequence[Any], task: Task) -> None:
-        for name in self.spec.adjustable:
+        for name in set(self.spec.adjustable) & set(self.readout._fields):
             getattr(self.readout, name)[:] = [getattr(spec, name) for spec in specs]
         self.task = task
         directions = np.array(task.directions)[:, None]
