@@ -74,7 +74,10 @@ def _from_text(path: Path, roles: Roles, labels: Collection[str]) -> Sheet:
             raise InputError(f"{path} is not a table: {error}.") from None
         headers = {mark: _header(rows, roles) for mark, rows in splits.items()}
         # Spaces separate cells only if nothing else does: titles and headings hold them too.
-        marks = [mark for mark in ",\t;|" if headers[mark][0][1] > 1] or [",", " "]
+        marks = [mark for mark in ",\t;|" if headers[mark][0][1] > 1]
+        if not marks:
+            below = splits[" "][headers[" "][1] + 1 :]
+            marks = [",", " "] if any(sum(map(bool, row)) > 1 for row in below) else [","]
         separator = max(marks, key=lambda mark: headers[mark][0])
         top = headers[separator][1]
         headings = splits[separator][top]

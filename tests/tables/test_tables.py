@@ -175,3 +175,10 @@ def test_a_long_table_that_changes_its_ways(saved):
     assert table.labels("by")[1] == ["a", "7"]
     with pytest.raises(InputError, match=f"row {rows + 2}: there are more cells"):
         trials(saved("coh;correct;who\n" + "0,5;1;a\n" * rows + "0;1;a;b;c;d\n"))
+
+
+@pytest.mark.parametrize("text", ["Motion coherence\n0.5\n0.25\n", "Coherence (%)\n50\n25\n"])
+def test_a_single_heading_may_hold_spaces(tmp_path, text):
+    (tmp_path / "levels.csv").write_text(text)
+    table = read_table(tmp_path / "levels.csv", {"level": "coherence motion_coherence"})
+    assert list(table.select("level").proportions("level")) == [0.5, 0.25]
