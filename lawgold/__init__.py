@@ -18,6 +18,7 @@ __getattr__, __dir__ = exports(
         "meanfield": "compare predict",
         "errors": "InputError",
         "experiment": "Evaluation Experiment Phase Record Scale Task preset read_experiment",
+        "experiment.baselines": "MLP Bayesian Gradient LogisticPerceptron Perceptron",
         "experiment.mt": "MT",
         "experiment.schedules": "ConstantStimuli Fixed Oracle Ramp Replay RunningAverage UpDown "
         "WeightedUpDown",

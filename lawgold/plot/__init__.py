@@ -5,6 +5,7 @@ from lawgold._lazy import exports
 __getattr__, __dir__ = exports(
     __name__,
     {
+        "baselines": "",
         "fits": "fit thresholds",
         "learning": "lapse_curve learning_curves threshold_curve",
         "neurons": "choice_probability choice_probability_curve neurometric_thresholds specificity",
