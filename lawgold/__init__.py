@@ -24,6 +24,7 @@ __getattr__, __dir__ = exports(
         "WeightedUpDown",
         "experiment.spiking": "NeuronModel Spiking",
         "learners.spiking.monitors": "monitors",
+        "recipes.base": "reproduce",
         "results": "experiment_of load save",
         "running": "evaluate run",
         "psychometrics.counts": "fit_counts",
