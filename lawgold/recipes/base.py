@@ -3,6 +3,7 @@
 Such a module imports heavy libraries inside its functions, so that listing them is quick.
 """
 
+import hashlib
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -11,7 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import lawgold as lg
-from lawgold.experiment import Experiment
+from lawgold import outputs
+from lawgold.errors import InputError, nearest
+from lawgold.experiment import Experiment, fingerprint
+from lawgold.experiment.axes import read_axes
+from lawgold.experiment.base import normal_key, normal_word
+from lawgold.files import check_writable, write_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,6 +32,27 @@ class Report:
     figures: dict[str, "Figure"]
     tables: dict[str, "pd.DataFrame"] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # `reproduce` fills these in.
+    results: dict[str, "xr.Dataset"] = field(default_factory=dict, repr=False)
+    files: list[Path] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        shown = {"index": False, "float_format": "{:.4g}".format, "na_rep": "-"}
+        tables = [f"{name}\n{_flat(t).to_string(**shown)}" for name, t in self.tables.items()]
+        return "\n\n".join([*tables, "\n".join(self.notes)]).strip()
+
+    def save(self, folder: Path, figure_format: str = "png") -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, table in self.tables.items():
+            self.files.append(folder / f"{name}.csv")
+            write_text(self.files[-1], _flat(table).to_csv(index=False, lineterminator="\n"))
+        for name, figure in self.figures.items():
+            self.files.append(lg.plot.save(figure, folder / f"{name}.{figure_format}"))
+
+
+def _flat(table: "pd.DataFrame") -> "pd.DataFrame":
+    return table.reset_index() if any(table.index.names) else table
 
 
 @dataclass
@@ -36,24 +63,42 @@ class Bench:
     workers: int | None = None
     client: Any = None
     out: Path | None = None
+    overwrite: bool = False
+    results: dict[str, "xr.Dataset"] = field(default_factory=dict)
 
     def experiment(self, base: Experiment) -> Experiment:
         """A recipe's experiment with the user's changes."""
         return base.replace(self.changes)
 
+    def as_published(self, base: Experiment) -> bool:
+        """Whether the user's changes leave the expected values as they are."""
+        free = dict.fromkeys(("name", "seed", "replicates", "record"))
+        return self.experiment(base).to_dict() | free == base.to_dict() | free
+
     def run(self, name: str, base: Experiment) -> "xr.Dataset":
         """`lg.run` with the user's changes, saved under `name`."""
-        result = lg.run(self.experiment(base), workers=self.workers)
+        experiment = self.experiment(base)
         if self.out is not None:
-            lg.save(result, self.out / name)
+            digest = fingerprint(experiment.resolved())
+            outputs.check_folder(self.out / name, digest, "run", self.overwrite)
+        self.results[name] = result = lg.run(experiment, workers=self.workers)
+        if self.out is not None:
+            outputs.write_result(result, self.out / name, self.overwrite)
         return result
 
-    def scan(self, name: str, base: Experiment, axes: Mapping[Any, Any]) -> "xr.Dataset":
-        """`lg.scan` with the user's changes, saved under `name`."""
+    def scan(
+        self, name: str, base: Experiment, axes: Mapping[Any, Any], **options: Any
+    ) -> "xr.Dataset":
+        """`lg.scan` with the user's changes, saved under `name`; "" is the folder itself."""
+        scanned = {key for axis in read_axes(axes) for key in axis.keys}
+        for key in scanned.intersection(map(normal_key, self.changes)):
+            raise InputError(f"this recipe scans {key}, so it cannot be set. Use lawgold scan.")
         out = None if self.out is None else self.out / name
-        return lg.scan(
-            self.experiment(base), axes, workers=self.workers, client=self.client, out=out
+        options |= {"workers": self.workers, "client": self.client, "overwrite": self.overwrite}
+        self.results[name or "scan"] = result = lg.scan(
+            self.experiment(base), axes, out=out, **options
         )
+        return result
 
 
 Recipe = Callable[[Bench], Report]
@@ -69,3 +114,47 @@ def recipes() -> dict[str, Recipe]:
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         import_module(f"lawgold.recipes.{module.name}")
     return dict(sorted(_recipes.items()))
+
+
+def listing() -> str:
+    """Each recipe's name, and what it does."""
+    width = max(map(len, recipes()))
+    about = {name: (f.__doc__ or "").partition("\n")[0] for name, f in recipes().items()}
+    return "\n".join(f"{name:<{width}}  {text}" for name, text in about.items())
+
+
+def default_folder(name: str, changes: Mapping[str, Any]) -> Path:
+    text = repr((lg.__version__, sorted(changes.items())))
+    return outputs.default_folder(normal_word(name), hashlib.sha256(text.encode()).hexdigest())
+
+
+def reproduce(
+    name: str,
+    changes: Mapping[str, Any] | None = None,
+    *,
+    workers: int | None = None,
+    client: Any = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    figure_format: str = "png",
+) -> Report:
+    """Run a recipe, with any changes such as `{"replicates": 10}`. Nothing is saved without `out`.
+
+    The report has `figures`, `tables`, `notes` and the `results` behind them, and prints as text.
+    """
+    known = recipes()
+    if normal_word(name) not in known:
+        raise InputError(f"there is no recipe {name}. {nearest(name, known)}")
+    if out is not None:
+        check_writable(out := Path(out).expanduser())
+    bench = Bench(changes or {}, workers, client, out, overwrite)
+    report = known[normal_word(name)](bench)
+    report.results = bench.results | report.results
+    for result in report.results.values():
+        if "failure" in result:
+            from lawgold.scanning.report import failures
+
+            report.failures += failures(result)
+    if out is not None:
+        report.save(out, figure_format)
+    return report

@@ -1,0 +1,81 @@
+"""Reading the cells of a scan or a prediction, or of a selection from one."""
+
+from collections.abc import Mapping
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lawgold.errors import InputError
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def axes_of(result: "xr.Dataset") -> list[str]:
+    """The scanned dimensions."""
+    if "precision" not in getattr(result, "data_vars", ()):
+        raise InputError("this is not the result of a scan: it has no precision.")
+    return [str(dim) for dim in result.precision.dims if dim != "replicate"]
+
+
+def target_axis(result: "xr.Dataset") -> str | None:
+    """The dimension along which the target accuracy changes, if just one does."""
+    dims = [dim for dim in axes_of(result) if _targets(result, dim)]
+    return dims[0] if len(dims) == 1 else None
+
+
+def _targets(result: "xr.Dataset", dim: str) -> list[str]:
+    along = (labels for labels in result.coords.values() if labels.dims == (dim,))
+    keys = (str(labels.attrs.get("key", labels.name)) for labels in along)
+    return [key for key in keys if key.endswith("target_accuracy")]
+
+
+def achieved(result: "xr.Dataset", dim: str) -> "xr.DataArray":
+    """The training error rate; if `dim` sets one phase's target, then that phase's."""
+    keys = _targets(result, dim)
+    if len(keys) == 1 and keys[0].startswith("phases.") and "phase_error_rate" in result:
+        return result.phase_error_rate.isel(phase=int(keys[0].split(".")[1]), drop=True)
+    return result.training_error_rate
+
+
+def by_replicate(array: "xr.DataArray", *dims: str) -> np.ndarray:
+    """Values as (*dims, replicate), with one replicate if there is no such dimension."""
+    if "replicate" not in array.dims:
+        return array.transpose(*dims).values[..., None]
+    return array.transpose(*dims, "replicate").values
+
+
+def mean_and_sem(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Over the last axis, from the values that exist. Callers say how many do not."""
+    known = np.isfinite(values)
+    count = known.sum(-1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = np.where(known, values, 0).sum(-1) / count
+        squares = (np.where(known, values - mean[..., None], 0) ** 2).sum(-1)
+        return mean, np.sqrt(squares / (count * (count - 1.0)))
+
+
+def t_quantile(p: float, freedom: Any) -> Any:
+    """Student's t by Fisher's series, which spares loading SciPy: within 1 % from 4 degrees up.
+
+    >>> round(t_quantile(0.975, 9), 3)
+    2.262
+    """
+    z = NormalDist().inv_cdf(p)
+    terms = (
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return z + sum(term / freedom**power for power, term in enumerate(terms, 1))
+
+
+def label(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def where(result: "xr.Dataset", steps: Mapping[str, Any]) -> str:
+    """A place in the grid, such as `neurons=2400, window=20`."""
+    return ", ".join(f"{dim}={label(result[dim].values[i])}" for dim, i in steps.items())

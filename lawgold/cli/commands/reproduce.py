@@ -1,0 +1,39 @@
+"""`lawgold reproduce`."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from lawgold.cli import options
+from lawgold.cli.commands.scan import Scheduler
+
+
+def command(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="A recipe.")] = None,
+    settings: options.Settings = None,
+    workers: options.Workers = None,
+    scheduler: Scheduler = None,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    figure_format: options.FigureFormat = options.Format.png,
+) -> None:
+    """Run a published experiment and compare it with the reference. With no name, list them."""
+    from lawgold.experiment.reading import parse_settings
+    from lawgold.recipes.base import default_folder, listing, reproduce
+
+    if name is None:
+        print(listing())
+        return
+    changes = parse_settings(settings)
+    folder = out or default_folder(name, changes)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* learners failed", RuntimeWarning)  # printed below
+        report = reproduce(name, changes, workers=workers, client=scheduler, out=folder,
+                           overwrite=overwrite, figure_format=figure_format)  # fmt: skip
+    print(report)
+    print(f"\nWrote {', '.join(path.name for path in report.files)} to {folder}")
+    if report.failures:
+        print("\n".join(f"error: {line}" for line in report.failures), file=sys.stderr)
+        raise typer.Exit(1)

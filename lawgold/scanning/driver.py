@@ -1,0 +1,154 @@
+"""`scan`: an experiment and its axes go in, and one Dataset comes out."""
+
+import sys
+import warnings
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, closing
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lawgold.errors import InputError
+from lawgold.experiment import Experiment
+from lawgold.experiment.grid import Grid
+from lawgold.layout import Layout
+from lawgold.progress import ProgressBar
+from lawgold.running import as_values, coordinates
+from lawgold.scanning.checks import check_scan
+from lawgold.scanning.identity import identify
+from lawgold.scanning.measures import Measures, check_measures, measures_digest
+from lawgold.scanning.plan import Plan
+from lawgold.scanning.pools import LocalPool, Pool
+from lawgold.scanning.report import failures, write_scan
+from lawgold.scanning.store import Store, claimed
+from lawgold.scanning.work import Piece, Trainer
+from lawgold.status import Status
+from lawgold.training import load_inputs
+from lawgold.variables import Variable
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def scan(
+    experiment: Experiment | Mapping[str, Any] | None,
+    axes: Mapping[Any, Any],
+    *,
+    workers: int | None = None,
+    client: Any = None,
+    out: str | Path | None = None,
+    measures: Measures | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> "xr.Dataset":
+    """Train every combination of the values in `axes`, with 50 replicates unless told otherwise.
+
+    A tuple of keys ties them into one axis, whose values are tuples too. `client` is a Dask client
+    or a scheduler's address. With `out`, work is saved in that folder as it finishes, and the same
+    call resumes it. `measures` maps names to functions of one learner's run.
+
+    >>> small = Experiment(trials=50, replicates=3)
+    >>> scan(small, {"schedule.target_accuracy": [0.7, 0.8]}).precision.dims
+    ('target_accuracy', 'replicate')
+    """
+    grid = Grid(as_values(experiment), axes)
+    check_scan(grid)
+    result = scan_grid(grid, workers, client, out, measures, overwrite, progress)
+    if lines := failures(result):
+        warnings.warn("\n".join(lines), RuntimeWarning, stacklevel=2)
+    return result
+
+
+def scan_grid(
+    grid: Grid,
+    workers: int | None = None,
+    client: Any = None,
+    out: str | Path | None = None,
+    measures: Measures | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> "xr.Dataset":
+    """`scan`, for a grid that has passed `check_scan`."""
+    if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
+        raise InputError(f"workers is {workers!r}, but it should be a whole number, at least 1.")
+    if measures is not None:
+        check_measures(measures, grid)
+    with ExitStack() as stack:
+        if client is not None:
+            from lawgold.scanning.cluster import connected
+
+            client = stack.enter_context(connected(client))
+        trainer = Trainer(load_inputs(grid.cells), measures or {})
+        outcome, store = _Outcome(grid), None
+        if out is not None:
+            out = Path(out).expanduser()
+            stack.enter_context(claimed(out, identify(grid), overwrite))
+            digest = measures_digest(trainer.measures)
+            store = Store(out, [identity + digest for identity in grid.identities])
+            outcome.add(store.saved(outcome.missing.shape[1]))
+            if progress and (found := np.count_nonzero(~outcome.missing)):
+                total = outcome.missing.size
+                print(f"{found:,} of {total:,} learners are already in {out}.", file=sys.stderr)
+        plan = Plan(grid.cells, outcome.missing.copy())
+        with (
+            ProgressBar("scanning", plan.work, progress) as bar,
+            closing(_pool(plan, trainer, bar, workers, client)) as pool,
+            ExitStack() as saving,
+        ):
+            if store:
+                saving.callback(store.flush)  # after Ctrl-C too
+            for pieces in pool.results(plan.tasks(pool.workers)):
+                if store:
+                    store.add(pieces)
+                outcome.add(pieces)
+        result = outcome.dataset()
+        if out is not None:
+            write_scan(result, out)
+        return result
+
+
+def _pool(plan: Plan, trainer: Trainer, bar: ProgressBar, workers: int | None, client: Any) -> Pool:
+    if client is not None and plan.groups:
+        from lawgold.scanning.cluster import ClusterPool
+
+        return ClusterPool(trainer, bar, client)
+    if workers is None:
+        from loky import cpu_count  # it respects affinity and containers' quotas
+
+        workers = cpu_count()
+    if (workers := min(workers, int(plan.missing.sum()))) <= 1:
+        return Pool(trainer, bar)
+    compiled = all(plan.cells[group[0]].compiled for group in plan.groups)
+    return LocalPool(trainer, bar, workers, compiled)
+
+
+class _Outcome:
+    """The result as it fills."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.layout = Layout(grid, grid.base.replicates)
+        self.missing = np.ones(self.layout.front, bool)
+        self.failed: list[Piece] = []
+
+    def add(self, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            variables = piece.variables
+            if piece.failure:
+                self.failed.append(piece)
+                blank = Variable((), np.full(1, np.nan))
+                variables = dict.fromkeys(("precision", "threshold", "training_error_rate"), blank)
+                variables["status"] = Variable((), np.full(1, Status.FAILED, np.int8))
+            self.layout.put(piece.cells, variables, piece.replicates)
+            self.missing[piece.cells, piece.replicates] = False
+
+    def dataset(self) -> "xr.Dataset":
+        result = self.layout.dataset("scan", coordinates)
+        if self.failed:
+            reasons = np.full(self.missing.shape, "", object)
+            for piece in self.failed:
+                reasons[piece.cells, piece.replicates] = piece.failure
+            about = {"long_name": "why the simulation failed"}
+            result["failure"] = result.status.dims, reasons.reshape(result.status.shape), about
+        return result

@@ -1,0 +1,135 @@
+"""A user's own measures: functions of one learner's run, whose values a scan keeps."""
+
+import hashlib
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from types import CodeType
+from typing import Any, get_args
+
+import numpy as np
+
+from lawgold.errors import InputError
+from lawgold.experiment import Experiment, Record, to_toml
+from lawgold.experiment.grid import Grid
+from lawgold.experiment.tables import TrialVariable
+from lawgold.scanning.plan import Batch
+from lawgold.variables import Variable, Variables
+
+Measures = Mapping[str, Callable[[Any], Any]]
+EVERYTHING = {"record.trials": True, "record.weights": True, "record.state": True, "replicates": 1}
+
+
+def check_measures(measures: Any, grid: Grid) -> None:
+    from lawgold.results import DESCRIPTIONS
+
+    if not isinstance(measures, Mapping) or not all(map(callable, measures.values())):
+        raise InputError('measures should map names to functions, as in {"last": lambda run: ...}.')
+    dims = "replicate", "trial", "checkpoint", "block", "phase", "neuron", "test_level"
+    for name in measures:
+        if not (isinstance(name, str) and name.isidentifier()):
+            raise InputError(f"{name!r} cannot name a measure. Use letters, digits and _.")
+        if name.removesuffix("_curve") in (*DESCRIPTIONS, *grid.coordinates, *dims, "failure"):
+            raise InputError(f"the result already has {name}. Give the measure another name.")
+
+
+def measured(
+    batch: Batch, train: Callable[[list[Experiment]], Variables], measures: Measures
+) -> Variables:
+    """Show each measure a whole run, and keep only what the scan records beside its value."""
+    import xarray as xr
+
+    from lawgold.results import FORMAT_VERSION, stack
+    from lawgold.running import coordinates
+
+    experiments = [experiment.replace(EVERYTHING) for experiment in batch.experiments]
+    variables = train(experiments)
+    record = batch.experiments[0].record
+    kept = {name: v for name, v in variables.items() if _recorded(name, v.dims, record)}
+    labels = {"replicate": [batch.replicate], **coordinates(experiments[0])}
+    values: dict[str, list[Variable]] = {name: [] for name in measures}
+    for i, experiment in enumerate(experiments):
+        one = {
+            name: Variable(dims, (array if len(array) == 1 else array[i : i + 1]).copy())
+            for name, (dims, array) in variables.items()
+        }
+        about = {"format_version": FORMAT_VERSION, "kind": "run", "experiment": to_toml(experiment)}
+        run = xr.Dataset(stack([one]), labels, about)
+        for name, measure in measures.items():
+            if name in run.variables:
+                raise InputError(f"the result already has {name}. Give the measure another name.")
+            values[name].append(_as_variable(name, measure(run)))
+    return kept | {
+        name: Variable(rows[0].dims, np.stack([row.values for row in rows]))
+        for name, rows in values.items()
+    }
+
+
+def _recorded(name: str, dims: tuple[str, ...], record: Record) -> bool:
+    if name in get_args(TrialVariable):
+        return name in record.trial_variables
+    if "trial" in dims:
+        return bool(record.trials)
+    if "neuron" in dims or ("checkpoint" in dims and len(dims) > 1):
+        return bool(record.weights)
+    return not name.startswith("state_")
+
+
+def _as_variable(name: str, value: Any) -> Variable:
+    if "replicate" in getattr(value, "dims", ()):
+        value = value.squeeze("replicate")
+    array = np.asarray(value)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"the measure {name} returned {value!r:.60}, but it should give numbers.")
+    if not hasattr(value, "dims"):
+        array = array.squeeze()
+    dims = getattr(value, "dims", [f"{name}_{axis}" for axis in range(array.ndim)])
+    return Variable(tuple(dims), array.astype(float))
+
+
+def measures_digest(measures: Measures) -> str:
+    """Changes with a measure's code or with the values that it uses, so none is kept stale."""
+    parts = [text for name in sorted(measures) for text in (name, *_texts(measures[name], set()))]
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:8] if measures else ""
+
+
+def _texts(value: Any, seen: set[int]) -> Iterator[str]:
+    inner: Any = ()
+    if isinstance(value, CodeType):
+        yield f"{value.co_code.hex()} {value.co_names}"
+        inner = value.co_consts
+    elif isinstance(value, partial):
+        inner = value.func, value.args, value.keywords
+    elif inspect.ismethod(value):
+        inner = value.__func__, value.__self__
+    elif inspect.isfunction(value):
+        if id(value) not in seen:
+            seen.add(id(value))
+            inner = [value.__code__, value.__defaults__, value.__kwdefaults__, *_used(value)]
+    elif isinstance(value, list | tuple | dict | set | frozenset):
+        inner = value.items() if isinstance(value, dict) else value
+        inner = sorted(value, key=repr) if isinstance(value, set | frozenset) else inner
+    elif hasattr(value, "__array__") and not isinstance(value, type):
+        yield str(np.asarray(value).tolist())
+    else:
+        yield re.sub(r" at 0x\w+", "", repr(value))
+        if inspect.isfunction(call := type(value).__call__) and id(value) not in seen:
+            seen.add(id(value))
+            inner = call, getattr(value, "__dict__", None)
+    for item in inner:
+        yield from _texts(item, seen)
+
+
+def _used(function: Any) -> Iterator[Any]:
+    """The outside values that a function names, apart from other modules' functions."""
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # not yet assigned
+            yield cell.cell_contents
+    codes = [function.__code__]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+        for value in (function.__globals__[n] for n in code.co_names if n in function.__globals__):
+            if not inspect.isfunction(value) or value.__module__ == function.__module__:
+                yield value

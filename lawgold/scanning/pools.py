@@ -1,0 +1,172 @@
+"""Where tasks run on this machine, and the loop that keeps any pool of workers busy.
+
+Kernels release the GIL, so threads need no start-up. Processes take over where Python itself is
+the limit: from the start for plain Python learners, and otherwise once threads are seen to wait.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
+from pickle import PicklingError
+from typing import Any
+
+from lawgold.errors import InputError
+from lawgold.progress import ProgressBar
+from lawgold.scanning.plan import Task
+from lawgold.scanning.work import Piece, Trainer
+
+WORTH_PROCESSES = 2.0  # seconds that threads would lose; processes take about 1 to start
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Pool:
+    """One worker, which is the calling thread."""
+
+    workers = 1
+    backlog = 1  # tasks handed out at a time
+    deaths: tuple[type[BaseException], ...] = (BrokenExecutor,)  # how a worker's death is told
+
+    def __init__(self, trainer: Trainer, bar: ProgressBar) -> None:
+        self.trainer, self.bar = trainer, bar
+
+    def submit(self, task: Task) -> Future:
+        future: Future = Future()
+        future.set_result(self.trainer(task, self.bar))
+        return future
+
+    def counted(self, future: Future, task: Task) -> Future:
+        """Count a task's progress when it ends, since another process cannot report any sooner."""
+        work = sum(batch.work for batch in task)
+        future.add_done_callback(lambda f: f.cancelled() or f.exception() or self.bar(work))
+        return future
+
+    def close(self) -> None:
+        pass
+
+    def results(self, tasks: Iterator[Task]) -> Iterator[list[Piece]]:
+        """What has finished, several times a second."""
+        suspects: list[Task] = []
+        yield from self._results(tasks, self.backlog, suspects)
+        # A dying worker takes others' tasks with it. Alone, only the cell at fault dies again.
+        alone: dict[int, Task] = {}
+        for batch in (batch for task in suspects for batch in task):
+            for row, cell in enumerate(batch.cells):
+                alone.setdefault(cell, []).append(batch.part(slice(row, row + 1)))
+        guilty: list[Task] = []
+        yield from self._results(iter(alone.values()), 1, guilty)
+        reason = "its worker process died, perhaps for lack of memory."
+        yield [Piece.of(batch, {}, reason) for task in guilty for batch in task]
+
+    def _results(self, tasks: Iterator[Task], most: int, died: list[Task]) -> Iterator[list[Piece]]:
+        running: dict[Future, Task] = {}
+        while True:
+            while len(running) < most and (task := next(tasks, None)):
+                running[self.submit(task)] = task
+            if not running:
+                return
+            for future in wait(running, 0.2, FIRST_COMPLETED).done:
+                task = running.pop(future)
+                try:
+                    yield future.result()
+                except self.deaths:
+                    died.append(task)
+                except CancelledError:
+                    raise ConnectionError("the scheduler dropped this scan's tasks.") from None
+                except PicklingError:
+                    raise InputError(
+                        "your learner, schedule or measure cannot be sent to another process. "
+                        "Use workers=1."
+                    ) from None
+            yield []
+
+
+class LocalPool(Pool):
+    """Several cores of this machine."""
+
+    def __init__(self, trainer: Trainer, bar: ProgressBar, workers: int, compiled: bool) -> None:
+        super().__init__(trainer, bar)
+        self.workers, self.backlog = workers, 2 * workers
+        self.threads = ThreadPoolExecutor(workers)
+        self.processes: Any = None
+        self.threaded, self.closed = compiled, False
+        self.since: tuple[float, float, float] | None = None
+
+    def submit(self, task: Task) -> Future:
+        self.threaded = self.threaded and not (self._threads_wait() and self._portable(task))
+        if self.threaded:
+            return self.threads.submit(self.trainer, task, self._tick)
+        try:
+            self.processes = self.processes or self._start_processes()
+            return self.counted(self.processes.submit(_run, task), task)
+        except BrokenExecutor:
+            self.processes = self._start_processes()
+            return self.counted(self.processes.submit(_run, task), task)
+
+    def _tick(self, work: float) -> None:
+        if self.closed:
+            raise CancelledError
+        self.bar(work)
+
+    def _threads_wait(self) -> bool:
+        """Whether the cores have been idle enough, for long enough, to pay for processes."""
+        now = time.monotonic(), time.process_time(), self.bar.done
+        if self.since is None:
+            self.since = now if self.bar.done else None  # the kernels have been compiled
+            return False
+        wall, busy, done = (new - old for new, old in zip(now, self.since, strict=True))
+        if wall < 0.5 or not done:
+            return False
+        idle = wall - busy / self.workers
+        return idle > 0.05 * wall and idle * (self.bar.total - now[2]) / done > WORTH_PROCESSES
+
+    def _portable(self, task: Task) -> bool:
+        """Whether a new process is sure to have all that a thread has."""
+        parts = (p for s in task[0].experiments[0].stages for p in (s.learner, s.schedule))
+        built_in = all(part.implementation.startswith("lawgold.") for part in parts)
+        return built_in and not self.trainer.measures
+
+    def _start_processes(self) -> Any:
+        # Unlike multiprocessing, loky neither forks nor runs the user's script again.
+        from loky import ProcessPoolExecutor
+
+        return ProcessPoolExecutor(
+            self.workers, initializer=_begin, initargs=(self.trainer, os.getpid()), env=ONE_THREAD
+        )
+
+    def close(self) -> None:
+        self.closed = True
+        self.threads.shutdown(cancel_futures=True)
+        if self.processes is not None:
+            self.processes.shutdown(kill_workers=True)
+
+
+_trainer: Trainer  # of a worker process
+
+
+def _begin(trainer: Trainer, parent: int) -> None:
+    import signal
+
+    import psutil
+
+    def end_with_parent() -> None:
+        while psutil.pid_exists(parent) and os.getppid() == first_parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    global _trainer
+    _trainer, first_parent = trainer, os.getppid()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _run(task: Task) -> list[Piece]:
+    return _trainer(task)
