@@ -26,7 +26,10 @@ def check_folder(folder: Path, fingerprint: str, kind: str, overwrite: bool) -> 
     if (folder / "result.nc").exists():
         from lawgold.results import load_attributes
 
-        saved = load_attributes(folder / "result.nc")
+        try:
+            saved = load_attributes(folder / "result.nc")
+        except InputError as error:
+            raise InputError(f"{error} {REPLACE}") from None
         if (saved.get("fingerprint"), saved.get("kind")) != (fingerprint, kind):
             raise InputError(f"{folder} holds a different result. {REPLACE}")
     elif others := [
@@ -36,15 +39,17 @@ def check_folder(folder: Path, fingerprint: str, kind: str, overwrite: bool) -> 
 
 
 def write_result(result: "xr.Dataset", folder: Path, overwrite: bool) -> None:
+    from lawgold.export import csv_text
     from lawgold.results import save
     from lawgold.summaries import summary_table
 
-    save(result, folder, overwrite)
+    save(result, folder / "result.nc", overwrite)
+    if overwrite:  # a figure of the replaced result would pass for one of this
+        for ending in ("png", "pdf", "svg"):
+            (folder / f"summary.{ending}").unlink(missing_ok=True)
     if overwrite or not (folder / "experiment.toml").exists():  # it may have the user's comments
         write_text(folder / "experiment.toml", result.attrs["experiment"])
-    write_text(
-        folder / "summary.csv", summary_table(result).to_csv(index=False, lineterminator="\n")
-    )
+    write_text(folder / "summary.csv", csv_text(summary_table(result)))
 
 
 def write_figure(result: "xr.Dataset", folder: Path, ending: str) -> Path:

@@ -109,7 +109,8 @@ def experiment_of(result: xr.Dataset) -> Experiment:
 
 def load(path: str | Path) -> xr.Dataset:
     """Read a `result.nc`, or the one in a folder. No handle stays open."""
-    with _opened(Path(path) / "result.nc" if Path(path).is_dir() else Path(path)) as result:
+    path = Path(path).expanduser()
+    with _opened(path / "result.nc" if path.is_dir() else path) as result:
         return result.load()
 
 
@@ -139,10 +140,17 @@ def _opened(path: Path) -> Iterator[xr.Dataset]:
 
 def save(result: xr.Dataset, path: str | Path, overwrite: bool = False) -> Path:
     """Write a result to a `.nc` file, or to `result.nc` in a folder, atomically."""
-    path = Path(path) if Path(path).suffix == ".nc" else Path(path) / "result.nc"
+    if not isinstance(result, xr.Dataset) or "format_version" not in result.attrs:
+        raise InputError("this is not a lawgold result. Save other data with its own to_netcdf.")
+    path = Path(path).expanduser()
+    if path.suffix.lower() != ".nc" or path.is_dir():
+        path /= "result.nc"
     check_writable(path.parent)
     if path.exists() and not overwrite:
-        if not load(path).equals(result):
+        saved = load(path)
+        if saved.attrs.get("fingerprint") != result.attrs.get("fingerprint") or not saved.equals(
+            result
+        ):
             raise InputError(
                 f"{path} holds a different result. Replace it with --overwrite "
                 "(in Python, overwrite=True)."

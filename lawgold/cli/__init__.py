@@ -6,6 +6,7 @@ has been checked.
 
 import pkgutil
 import sys
+import warnings
 from importlib import import_module
 from typing import Annotated
 
@@ -43,7 +44,9 @@ def _program(
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 on success, 2 for bad input and 1 for any other failure."""
     try:
-        app(arguments, prog_name="lawgold")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_: print(f"note: {text}", file=sys.stderr)  # type: ignore
+            app(arguments, prog_name="lawgold")
     except (InputError, OSError, MemoryError) as error:
         print(f"error: {str(error) or 'out of memory'}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,13 +1,28 @@
 """What all tables of parameters share: validation, and errors that say what to change."""
 
+import os
 import re
+import reprlib
 from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from lawgold.errors import InputError, nearest
+
+TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+NUMBERS = ("int_type", "int_parsing", "float_type", "float_parsing")
+REASONS = {
+    "int_from_float": "it should be a whole number",
+    "int_parsing_size": "it is too large",
+    "missing": "it should be a pair, [a, b]",
+    "path_type": "it should be the name of a file",
+    "too_long": "it should be a pair, [a, b]",
+    "too_short": "it should not be empty",
+    "tuple_type": "it should be a list, such as [a, b]",
+}
 
 
 def field(default: Any, description: str, **limits: Any) -> Any:
@@ -27,7 +42,7 @@ def within(low: float, high: float) -> AfterValidator:
 
 
 def _absolute(path: Path) -> Path:
-    return path.expanduser().absolute()
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (pathlib's can raise)
 
 
 # A file or folder of the user's. Its contents count as part of the experiment.
@@ -49,7 +64,7 @@ class Parameters(BaseModel):
 
     table: ClassVar[str] = ""  # its name in an experiment file
 
-    def __init__(self, **values: Any) -> None:
+    def __init__(self, /, **values: Any) -> None:
         cleaned = dict(self._clean(normal_key(key), value) for key, value in values.items())
         try:
             super().__init__(**cleaned)
@@ -66,28 +81,51 @@ class Parameters(BaseModel):
         if name not in cls.model_fields:
             raise InputError(cls._unknown(name))
         types = set(_types(cls.model_fields[name].annotation))
-        value = value.tolist() if hasattr(value, "tolist") else value
-        if isinstance(value, bool) and bool not in types:
-            raise InputError(f"{cls.key(name)} cannot be {str(value).lower()}.")
-        if isinstance(value, str) and normal_word(value) in types:
-            return name, normal_word(value)
-        if isinstance(value, str) and float in types and re.fullmatch(r"\d+\.?\d* ?%", value):
-            return name, float(f"{value[:-1].strip()}e-2")
+        value = cls._typed(name, value, types)
+        if ... in types and not isinstance(value, list | bool | None):  # a list of any length
+            items = value.split(",") if isinstance(value, str) else [value]
+            return name, cls._typed(name, items, types)
         return name, value
 
     @classmethod
+    def _typed(cls, name: str, value: Any, types: set[Any]) -> Any:
+        value = value.tolist() if hasattr(value, "tolist") else value
+        if isinstance(value, list | tuple | range):
+            return [cls._typed(name, item, types) for item in value]
+        if isinstance(value, bool):
+            if bool not in types and Any not in types:
+                raise InputError(f"{cls.key(name)} cannot be {str(value).lower()}.")
+        elif isinstance(value, int) and (str in types or Path in types):
+            return str(value)
+        elif isinstance(value, str):
+            if normal_word(value) in types or normal_key(value) in types:
+                return normal_word(value) if normal_word(value) in types else normal_key(value)
+            if bool in types and normal_key(value) in TRUTHS:
+                return TRUTHS[normal_key(value)]
+            if float in types and re.fullmatch(r"\d+\.?\d* ?%", value.strip()):
+                return float(f"{value.strip(' %')}e-2")
+        return value
+
+    @classmethod
     def _unknown(cls, name: str) -> str:
-        return f"{cls.key(name)} is not a parameter. {nearest(name, cls.model_fields)}"
+        """Offer the same name in another table, or else the likeliest name here or there."""
+        keys = {n: home.key(n) for home in (*_tables(Parameters), cls) for n in home.model_fields}
+        here, refusal = list(cls.model_fields), f"{cls.key(name)} is not a parameter."
+        if name in keys and "." not in keys[name]:
+            return f"{refusal} Did you mean {name}? In a file it goes above the first [table]."
+        guesses = [name] if name in keys else _similar(name, here) or _similar(name, list(keys))
+        if not guesses:
+            return f"{refusal} {nearest(name, here)}"
+        return f"{refusal} Did you mean {guesses[0] if guesses[0] in here else keys[guesses[0]]}?"
 
     @classmethod
     def _explain(cls, problems: list[Any], values: Mapping[str, Any]) -> str:
         # A union reports each of its members; the one that got past the type is the one meant.
         problem = next((p for p in problems if "ctx" in p), problems[0])
-        reason = problem.get("ctx", {}).get("error")
         if not problem["loc"]:
-            return str(reason)
+            return str(problem.get("ctx", {}).get("error", problem["msg"]))
         name = problem["loc"][0]
-        if problem["type"] == "missing" and name not in values:
+        if name not in values:
             return f"{cls.key(name)} is needed. {cls.model_fields[name].description}"
         value = values[name]
         limits = {
@@ -96,13 +134,10 @@ class Parameters(BaseModel):
             for side in ("gt", "ge", "lt", "le")
             if hasattr(limit, side)
         }
-        low, high = limits.get("gt", limits.get("ge")), limits.get("lt", limits.get("le"))
-        if high == 1 and low is not None and isinstance(value, int | float) and 1 < value <= 100:
+        low, high = limits.get("gt", limits.get("ge", 0)), limits.get("lt", limits.get("le"))
+        if high == 1 and isinstance(value, int | float) and 1 < value <= 100:
             return not_a_proportion(cls.key(name), value, low)
-        if problem["type"] in ("missing", "too_long", "tuple_type"):
-            reason = "it should be a list, such as [a, b]"
-        reason = reason or re.sub(r"^\w+( should)", r"it\1", problem["msg"].split(", unable")[0])
-        return f"{cls.key(name)} is {value!r}, but {reason}."
+        return f"{cls.key(name)} is {reprlib.repr(value)}, but {_reason(problem, value)}."
 
     def to_dict(self) -> dict[str, Any]:
         """Every value, as TOML would hold it."""
@@ -116,6 +151,28 @@ class Parameters(BaseModel):
     def paths(self) -> list[Path]:
         """The user's files and folders that this table names."""
         return [value for value in vars(self).values() if isinstance(value, Path)]
+
+
+def _tables(cls: type[Parameters]) -> Iterator[type[Parameters]]:
+    """Every class of parameters. Where two share a name, the later one is the likelier."""
+    for subclass in sorted(cls.__subclasses__(), key=lambda subclass: not subclass.table):
+        yield from _tables(subclass)
+        yield subclass
+
+
+def _similar(name: str, names: list[str]) -> list[str]:
+    begun = [other for other in names if other.startswith(f"{name}_")]
+    return begun or get_close_matches(name, names, cutoff=0.7)
+
+
+def _reason(problem: Any, value: Any) -> str:
+    """Pydantic's complaint, as the end of a sentence."""
+    if problem["type"] == "value_error":
+        return str(problem["ctx"]["error"])
+    if problem["type"] in NUMBERS and len(problem["loc"]) == 1 and "," in str(value):
+        return "it should be one number, written without commas, as in 0.85 or 3000"
+    plainly = re.sub(r"^\w+( should)", r"it\1", problem["msg"].split(", unable")[0])
+    return REASONS.get(problem["type"], plainly)
 
 
 def plain(value: Any) -> Any:

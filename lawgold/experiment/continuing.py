@@ -7,14 +7,16 @@ from lawgold.errors import InputError
 from lawgold.experiment.experiment import Experiment, check_adjustable
 from lawgold.experiment.layers import merge
 
+NOT_SAVED = (
+    "your own {0} cannot go on from a saved run, because its state is not saved. "
+    "Put all of its training in one experiment, as phases."
+)
+
 
 def continued(saved: Experiment, changes: Mapping[str, Any]) -> Experiment:
     """The saved experiment, followed by its last phase again with `changes`."""
-    if "own" in (saved.learner.kind, *(stage.schedule.kind for stage in saved.stages)):
-        raise InputError(
-            "a run with your own learner or schedule cannot be continued, because its state is "
-            "not saved. Put all of the training in one experiment, as phases."
-        )
+    if saved.learner.kind == "own":
+        raise InputError(NOT_SAVED.format("learner"))
     whole = saved.to_dict()
     last = merge({**whole, "phases": []}, saved.stages[-1].to_dict())
     more = Experiment(**merge(last, changes))
@@ -22,7 +24,12 @@ def continued(saved: Experiment, changes: Mapping[str, Any]) -> Experiment:
     for name in ("seed", "replicates", "evaluation", "record"):
         if getattr(more, name) != getattr(saved, name):
             raise InputError(f"{name} cannot change when a saved run is continued.")
-    if not more.compiled and saved.compiled:
-        raise InputError("a saved run cannot be continued with your own schedule. Use phases.")
     phases = [stage.to_dict() for stage in (*saved.stages, *more.stages)]
-    return Experiment(**{**whole, "name": more.name, "phases": phases})
+    for phase, stage in zip(phases[len(saved.stages) :], more.stages, strict=True):
+        if stage.schedule.kind == "own":
+            phase["schedule"] = stage.schedule  # which holds the user's object
+    result = Experiment(**{**whole, "name": more.name, "phases": phases})
+    first = result.stages[len(saved.stages)]
+    if first.continues and first.schedule.kind == "own":
+        raise InputError(NOT_SAVED.format("schedule"))
+    return result

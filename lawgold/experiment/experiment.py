@@ -64,7 +64,7 @@ class Experiment(Parameters):
     record: Record
     phases: tuple[Phase, ...] = ()
 
-    def __init__(self, **values: Any) -> None:
+    def __init__(self, /, **values: Any) -> None:
         given = merge({}, values)
         kind = given.get("learner", {}).get("kind", "mt")
         defaults = {"learner": {"kind": kind}, "schedule": {"kind": "running-average"}}
@@ -79,13 +79,6 @@ class Experiment(Parameters):
         vars(self).update(_given=given, _values=values)
         self._check()
 
-    @classmethod
-    def _unknown(cls, name: str) -> str:
-        for home in (*Learner.kinds.values(), *Schedule.kinds.values(), *TABLES.values()):
-            if name in home.model_fields:
-                return f"{name} is not a parameter. Did you mean {home.key(name)}?"
-        return super()._unknown(name)
-
     def _check(self) -> None:
         if self.learner.psychometric:
             self.learner.scale.check("evaluation.max_level", self.evaluation.max_level)
@@ -94,6 +87,8 @@ class Experiment(Parameters):
                 f"[task] and [evaluation] do not apply to the learner {self.learner.kind}, "
                 f"whose precision is the {self.learner.precision_means}."
             )
+        if self.total_trials > MAX_TRIALS:
+            raise InputError(f"the phases add up to more than {MAX_TRIALS:,} trials.")
         for stage in self.stages:
             stage.schedule.check(stage.learner)
         self.learner.check(self)
@@ -162,6 +157,25 @@ class Experiment(Parameters):
         values["phases"] = [stage.to_dict() for stage in self.stages] if self.phases else []
         unused = () if self.learner.psychometric else ("task", "evaluation")
         return {k: v for k, v in values.items() if v not in ("", []) and k not in unused}
+
+    def brief_phases(self) -> list[dict[str, Any]]:
+        """The phases without what they take from the rest, so that a change there reaches them."""
+        whole, phases = self.to_dict(), []
+        for phase, full in zip(self.phases, whole.get("phases", ()), strict=True):
+            named = {name: value for name, value in phase.given().items() if value is not None}
+            brief = {name: value for name, value in full.items() if name in named}
+            for name in brief.keys() - {"trials"}:
+                kept = (
+                    k for k, v in full[name].items() if k in named[name] or v != whole[name].get(k)
+                )
+                brief[name] = {key: full[name][key] for key in kept}
+            phases.append(brief)
+        return phases
+
+    def __repr__(self) -> str:
+        return f"Experiment({', '.join(f'{k}={v!r}' for k, v in self.to_dict().items())})"
+
+    __str__ = __repr__
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Experiment) and self.to_dict() == other.to_dict()

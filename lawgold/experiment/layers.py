@@ -1,6 +1,6 @@
 """Laying one set of values over another: defaults, a preset, a file, then single changes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lawgold.errors import InputError
@@ -31,11 +31,26 @@ def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
             merged[name] = _merge_phases(merged.get(name, ()), rest, value)
             continue
         new = {rest: value} if rest else as_table(name, value)
-        if isinstance(new, dict):
+        if name == "parameters" and not rest:  # of a user's own class: a value, and not a table
+            new = value
+        elif isinstance(new, dict):
             old = as_table(name, merged.get(name, {}))
             new = merge(_kept(name, old, new) if isinstance(old, dict) else {}, new)
         merged[name] = new
     return merged
+
+
+def check_heeded(values: Mapping[str, Any], keys: Iterable[str]) -> None:
+    """Refuse a change to a value that every phase replaces, as it would do nothing."""
+    phases = values.get("phases", ())
+    for key in keys:
+        name, _, rest = normal_key(key).partition(".")
+        own = [phase.get(name) for phase in phases]
+        if own and all(rest in v if isinstance(v, dict) else v is not None for v in own):
+            raise InputError(
+                f"{key} would have no effect, because every phase sets its own. "
+                f"Change it in a phase, as in phases.{len(phases) - 1}.{key}."
+            )
 
 
 def _is_detail(key: str) -> bool:
@@ -47,7 +62,7 @@ def _kept(name: str, old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]
     if name not in PARTS or "kind" not in new or "kind" not in old:
         return old
     if normal_word(new["kind"]) == normal_word(old["kind"]):
-        return {} if "instance" in new else old
+        return {} if "instance" in new or "code" in new else old  # another class of the user's
     before, after = (PARTS[name].of_kind(table["kind"]) for table in (old, new))
     shared = [c for c in before.__mro__ if issubclass(c, Part) and issubclass(after, c)]
     return {key: value for key, value in old.items() if any(key in c.model_fields for c in shared)}

@@ -49,7 +49,7 @@ def check_memory(kept: float, working: float) -> None:
             "Use fewer replicates, or keep less: record.trials=false, record.weights=false, "
             "record.state=false."
             if 2 * kept > working
-            else "Use a smaller learner, or fewer evaluation.levels."
+            else "Use a smaller learner, fewer evaluation.levels or fewer workers."
         )
         raise InputError(
             f"this needs about {needed / 1e9:,.1f} GB of memory, but there are "
@@ -57,5 +57,8 @@ def check_memory(kept: float, working: float) -> None:
         )
 
 
-def check_run_memory(experiment: Experiment) -> None:
-    check_memory((experiment.replicates or 1) * kept_bytes(experiment), working_bytes(experiment))
+def check_run_memory(experiment: Experiment, workers: int | None = 1) -> None:
+    """`workers` replicates train at once; None means one for each core."""
+    replicates = experiment.replicates or 1
+    at_once = min(replicates, workers or psutil.cpu_count() or 1)
+    check_memory(replicates * kept_bytes(experiment), at_once * working_bytes(experiment))

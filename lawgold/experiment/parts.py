@@ -29,9 +29,9 @@ class Scale(NamedTuple):
         if high == 1 and level > 1:
             raise InputError(not_a_proportion(key, level))
         if level < low or (moves and level in (low, high)):
-            raise InputError(
-                f"{key} is {level:g}, but here the {self.name} must lie between {low} and {high}."
-            )
+            ends = f"between {low} and {high}" if high == 1 else f"above {low}"
+            why = f", because a staircase moves along its {self.steps}" if moves else ""
+            raise InputError(f"{key} is {level:g}, but the {self.name} must lie {ends}{why}.")
 
 
 COHERENCE = Scale("coherence", "logit", 0.001, 0.999, 0.9)
@@ -59,13 +59,14 @@ class Part(Parameters):
     @classmethod
     def of_kind(cls, kind: object) -> type[Self]:
         if normal_word(kind) not in cls.kinds:
-            choices = nearest(str(kind), set(cls.kinds) - {"own"})
+            choices = nearest(str(kind), sorted(set(cls.kinds) - {"own"}))
             raise InputError(f"{cls.table}.kind is {kind!r}, which does not exist. {choices}")
         return cls.kinds[normal_word(kind)]
 
     @classmethod
     def _unknown(cls, name: str) -> str:
         owners = [kind for kind, other in cls.kinds.items() if name in other.model_fields]
+        owners = [kind for kind in owners if kind != "own"]
         if not owners:
             return super()._unknown(name)
         return (

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,7 +13,7 @@ import tomli_w
 from lawgold.errors import InputError, nearest
 from lawgold.experiment.base import normal_key, normal_word, takes_path
 from lawgold.experiment.experiment import Experiment
-from lawgold.experiment.layers import PARTS, merge
+from lawgold.experiment.layers import PARTS, check_heeded, merge
 
 PRESETS = Path(__file__).parents[1] / "presets"
 
@@ -28,7 +29,7 @@ def preset(name: str) -> Experiment:
 
 def read_experiment(path: str | Path) -> Experiment:
     """The experiment in a TOML file."""
-    return Experiment(**read_layers(Path(path))[0])
+    return Experiment(**read_layers(Path(path).expanduser())[0])
 
 
 def read_layers(
@@ -47,18 +48,27 @@ def read_layers(
     for layer in layers:
         axes = layer.pop("scan", axes)
         values = merge(values, layer)
-    return merge(values, parse_settings(settings)), axes
+    changes = parse_settings(settings)
+    values = merge(values, changes)
+    check_heeded(values, changes)
+    return values, axes
 
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        text = file.read_text(encoding="utf-8-sig")
+        table = tomllib.loads(text)
     except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}.") from None
+        hint = f" Did you mean --preset {file}?" if normal_word(file) in presets() else ""
+        raise InputError(f"cannot read {file}: {error.strerror}.{hint}") from None
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8 text, which TOML must be.") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{file} is not valid TOML: {error}.") from None
+        line = re.search(r"at line (\d+)", str(error))
+        shown = text.split("\n")[int(line[1]) - 1].strip()[:100] if line else ""
+        raise InputError(
+            f"{file} is not valid TOML: {error}{': ' if line else '.'}{shown}"
+        ) from None
     _anchor_paths(table, file.parent)
     return {normal_key(key): value for key, value in table.items()}
 
@@ -104,7 +114,8 @@ def parse_value(text: str) -> Any:
 
 def to_toml(experiment: Experiment, **tables: Mapping[str, Any]) -> str:
     """The experiment with every value written out, and any further tables."""
-    return tomli_w.dumps({**experiment.to_dict(), **tables})
+    phases = {"phases": experiment.brief_phases()} if experiment.phases else {}
+    return tomli_w.dumps({**experiment.to_dict(), **phases, **tables})
 
 
 def fingerprint(*experiments: Experiment) -> str:

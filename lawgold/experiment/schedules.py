@@ -187,7 +187,8 @@ class Replay(Schedule):
     level_column: str | None = field(None, "The column of levels, if its name is unusual.")
     direction_column: str | None = field(None, "The column of directions, likewise.")
     duration_column: str | None = field(None, "The column of viewing times, likewise.")
+    sheet: str | None = field(None, "The sheet, if a workbook has several tables.")
 
     def source(self, seed: int) -> Source:
-        columns = self.level_column, self.direction_column, self.duration_column
+        columns = self.level_column, self.direction_column, self.duration_column, self.sheet
         return Source("lawgold.schedules.replay:read_session", (self.file, *columns))

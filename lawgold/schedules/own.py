@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any, Self
 
+import numpy as np
+
 from lawgold.errors import InputError
 from lawgold.experiment import Scale
 from lawgold.loop import Stimulus
@@ -16,18 +18,32 @@ class OwnKernel:
 
     def __init__(self, schedules: list[Any], scale: Scale) -> None:
         self.schedules, self.scale = schedules, scale
+        self.waiting = [hasattr(schedule, "start") for schedule in schedules]
 
     @classmethod
     def build(cls, specs: Sequence[Any], setting: Setting) -> Self:
         return cls([spec.fresh() for spec in specs], setting.scale)
 
     def next(self, i: int, offer: Stimulus, learner: Any) -> tuple[float, int, float]:
-        level = self.schedules[i].next()
-        source = f"the level from {type(self.schedules[i]).__name__}.next()"
-        if not isinstance(level, Real) or not math.isfinite(level):
-            raise InputError(f"{source} is {level!r}, but it should be a finite number.")
-        self.scale.check(source, float(level))
-        return float(level), offer.side, offer.duration
+        schedule = self.schedules[i]
+        if self.waiting[i]:  # seeded by its first trial, so conditions share their random numbers
+            self.waiting[i] = False
+            if callable(schedule.start):
+                schedule.start(np.random.default_rng(int(offer.chance * 2**52)))
+        answer = schedule.next()
+        given = answer if isinstance(answer, tuple) else (answer,)
+        level, side, duration, *extra = given + (None, offer.side, offer.duration)[len(given) :]
+        source = f"{type(schedule).__name__}.next()"
+        numbers = all(isinstance(value, Real) for value in (level, side, duration))
+        if extra or not (
+            numbers and math.isfinite(level) and abs(side) == 1 and 0 < duration <= 60
+        ):
+            raise InputError(
+                f"{source} returned {answer!r}, but it should return a finite level, or (level, "
+                "side), or (level, side, duration), with a side of -1 or +1 and up to 60 s."
+            )
+        self.scale.check(f"the level from {source}", float(level))
+        return float(level), int(side), float(duration)
 
     def at_bound(self, i: int) -> bool:
         return False

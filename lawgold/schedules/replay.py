@@ -1,6 +1,8 @@
 """The schedule that repeats a real session, trial by trial."""
 
+import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -8,14 +10,13 @@ import numpy as np
 
 from lawgold.compiled import part
 from lawgold.errors import InputError
-from lawgold.experiment import Stage, Task
-from lawgold.experiment.base import not_a_proportion
+from lawgold.experiment import Scale, Stage, Task
 from lawgold.loop import Stimulus
 from lawgold.schedules.base import ScheduleKernel, Setting
 from lawgold.tables import read_table
 
 HEADINGS = {
-    "level": "level coherence coh motion_coherence",
+    "level": "level coherence coh motion_coherence signed_coherence signed_coh",
     "direction": "direction dir motion_direction dot_direction",
     "side": "side",
     "duration": "duration dur viewing_time view_time viewing_duration",
@@ -26,58 +27,82 @@ class Session(NamedTuple):
     """The table's columns. Those that it lacks are empty, and come from the task instead."""
 
     file: Path
+    row: np.ndarray  # as a spreadsheet numbers them
     level: np.ndarray
     direction: np.ndarray
     side: np.ndarray
     duration: np.ndarray
 
     def check(self, stage: Stage, trials: int) -> None:
+        scale = stage.learner.scale
+        levels, _ = self.stimuli(scale, stage.task)
+        for i in (levels.argmax(), levels.argmin()):
+            try:
+                scale.check(f"{self.file}, row {self.row[i]}: the {scale.name}", levels[i])
+            except InputError as error:
+                hint = " For percentages, end the heading with (%)." * bool(levels[i] > 1)
+                raise InputError(f"{error}{hint}") from None
         if trials > self.level.size:
             raise InputError(
                 f"{self.file} has {self.level.size:,} trials, but the experiment needs "
-                f"{trials:,}. Set trials={self.level.size}."
+                f"{trials:,}. Set trials, so that they add up to {self.level.size} at most."
             )
-        if stage.learner.scale.steps == "logit" and self.level.max() > 1:
-            reason = not_a_proportion(f"a coherence in {self.file}", self.level.max())
-            raise InputError(f"{reason} For percentages, end the column's heading with (%).")
-        stage.learner.scale.check(f"a level in {self.file}", self.level.min())
-        self.sides(stage.task)
 
-    def sides(self, task: Task) -> np.ndarray:
-        if not self.direction.size:
-            return self.side
-        minus, plus = (
-            np.abs((self.direction - d + 180) % 360 - 180) < 1e-6 for d in task.directions
-        )
-        if not (minus | plus).all():
-            found = ", ".join(f"{d:g}" for d in np.unique(self.direction)[:8])
+    def stimuli(self, scale: Scale, task: Task) -> tuple[np.ndarray, np.ndarray]:
+        """Each trial's level and side. A side of 0 is left to chance."""
+        sides = self._sides(task)
+        if scale.steps == "linear" or self.level.min() >= 0:
+            return self.level, sides
+        signs = np.sign(self.level).astype(int)  # a signed coherence names its side
+        if (against := signs * sides < 0).any():
             raise InputError(
-                f"{self.file} has the directions {found}, but task.directions is "
-                f"{list(task.directions)}. Set task.directions to the table's two directions."
+                f"{self.file}, row {self.row[against][0]}: the sign of the {scale.name} "
+                "contradicts the side or direction. Negative means the first of task.directions."
             )
-        return np.where(plus, 1, -1)
+        return np.abs(self.level), np.where(signs, signs, sides)
+
+    def _sides(self, task: Task) -> np.ndarray:
+        if self.direction.size:
+            minus, plus = (
+                np.abs((self.direction - d + 180) % 360 - 180) < 1e-6 for d in task.directions
+            )
+            if (minus | plus).all():
+                return np.where(plus, 1, -1)
+            if not self.side.size:
+                found = ", ".join(f"{d:g}" for d in np.unique(self.direction)[:8])
+                raise InputError(
+                    f"{self.file} has the directions {found}, but task.directions is "
+                    f"{list(task.directions)}. Set task.directions to the table's two directions."
+                )
+        return self.side if self.side.size else np.zeros(self.level.size, int)
 
 
 def read_session(
-    file: Path, level: str | None, direction: str | None, duration: str | None
+    file: Path, level: str | None, direction: str | None, duration: str | None, sheet: str | None
 ) -> Session:
-    table = read_table(
-        file, HEADINGS, {"level": level, "direction": direction, "duration": duration}
-    )
-    sides = next(([role] for role in ("direction", "side") if role in table), [])
-    table = table.select("level", *sides, *(["duration"] if "duration" in table else []))
-    used, none = table.columns, np.zeros(0)
-    seconds = table.seconds("duration") if "duration" in used else none
-    if seconds.size:
+    given = {"level": level, "direction": direction, "duration": duration}
+    table = read_table(file, HEADINGS, given, sheet=sheet)
+    sided = [role for role in ("direction", "side") if role in table][:1]
+    table = table.select("level", *sided, *(["duration"] if "duration" in table else []))
+    if table.skipped:
+        needed = " or ".join(table.columns.values())
+        warnings.warn(
+            f"{file}: rows skipped for lack of {needed}: {table.skipped:,}.", stacklevel=1
+        )
+    angles = sides = seconds = np.zeros(0)
+    if sided == ["direction"]:  # in degrees, or else coded as sides are
+        with suppress(InputError):
+            sides = table.sides("direction")
+        with suppress(InputError) if sides.size else nullcontext():
+            angles = table.numbers("direction")
+    elif sided:
+        sides = table.sides("side")
+    if "duration" in table:
+        seconds = np.array(table.seconds("duration"))
         reason = "is not a viewing time of up to 60 s. For milliseconds, end the heading with (ms)."
         table.refuse("duration", (seconds <= 0) | (seconds > 60), reason)
-    return Session(
-        file,
-        np.array(table.numbers("level")),
-        table.numbers("direction") if "direction" in used else none,
-        table.sides("side") if "side" in used else none.astype(int),
-        np.array(seconds),
-    )
+    rows = table.sheet.cells.index.to_numpy()
+    return Session(file, rows, np.array(table.numbers("level")), angles, sides, seconds)
 
 
 @part
@@ -91,12 +116,12 @@ class ReplayKernel(ScheduleKernel):
 
     @classmethod
     def build(cls, specs: Sequence[Any], setting: Setting) -> Self:
-        session, seen = setting.data, np.zeros(len(specs), int)
-        return cls(session.level, session.sides(setting.task), session.duration, seen)
+        levels, sides = setting.data.stimuli(setting.scale, setting.task)
+        return cls(levels, sides, setting.data.duration, np.zeros(len(specs), int))
 
     def next(self, i: int, offer: Stimulus, learner: Any) -> tuple[float, int, float]:
         row = self.seen[i]
-        side = self.side[row] if self.side.size else offer.side
+        side = self.side[row] if self.side[row] else offer.side
         return self.level[row], side, self.duration[row] if self.duration.size else offer.duration
 
     def update(self, i: int, correct: bool) -> None:

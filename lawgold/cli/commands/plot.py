@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from lawgold.cli import options
+from lawgold.errors import InputError
 from lawgold.files import check_writable
 
 
@@ -14,6 +15,8 @@ def command(
 ) -> None:
     """Draw a saved result's figure again."""
     folder = out or (path if path.is_dir() else path.parent)
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
     check_writable(folder)
 
     from lawgold.outputs import write_figure

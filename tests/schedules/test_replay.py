@@ -1,0 +1,99 @@
+"""Replaying a table of real trials."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lawgold as lg
+
+LEVELS, SIDES = [0.128, 0.5, 0.032, 0.999], [1, -1, -1, 1]
+
+
+@pytest.fixture
+def replay(tmp_path):
+    def run(text, trials=4, columns=(), **more):
+        (tmp_path / "day.csv").write_text(text.replace("/", "\n"), encoding="utf-8")
+        schedule = lg.Replay(file=tmp_path / "day.csv", **dict(columns))
+        return lg.run({"schedule": schedule, "trials": trials, "learner.neurons": 64, **more})
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "level,side/0.128,1/0.5,-1/0.032,-1/0.999,1",
+        "coherence,direction/0.128,90/0.5,270/0.032,-90/0.999,90/0.3,90",
+        "coherence,direction/0.128,Right/0.5,left/0.032,L/0.999,r",
+        "coherence,direction/0.128,1/0.5,-1/0.032,-1/0.999,1",
+        "signed_coherence/0.128/-0.5/-0.032/0.999",
+        "coh,side/0.128,1/-0.5,0/-0.032,0/0.999,1",
+        "\ufeffMonkey C, day 1//Coh (%);Dir (deg);/12,8;90;//50;-90;/3,2;-90;/99,9;90;/",
+    ],
+)
+def test_a_table_is_replayed_however_it_is_written(replay, text):
+    result = replay(text)
+    assert (result.level[0].values.tolist(), result.side[0].values.tolist()) == (LEVELS, SIDES)
+
+
+def test_sides_that_the_table_does_not_give_are_random(replay):
+    sides = replay("coherence/-0.5" + "/0" * 200, 201).side.values[0]
+    assert sides[0] == -1 and abs(sides.mean()) < 0.3
+
+
+def test_viewing_times_reach_the_learner(replay):
+    timed = replay("level,Viewing time (ms)" + "/0.5,250" * 4)
+    fixed = replay("level" + "/0.5" * 4, **{"task.duration": 0.25})
+    np.testing.assert_array_equal(timed.decision, fixed.decision)
+    assert not np.array_equal(timed.decision, replay("level" + "/0.5" * 4).decision)
+
+
+def test_unusual_columns_and_sheets_can_be_named(replay, tmp_path):
+    result = replay("C,level/0.1,0.2", 1, {"level_column": "c"})
+    assert result.level.item() == 0.1
+    with pd.ExcelWriter(tmp_path / "days.xlsx") as book:
+        for name, level in (("1", 0.1), ("2", 0.2)):
+            pd.DataFrame({"level": [level]}).to_excel(book, sheet_name=name, index=False)
+    schedule = lg.Replay(file=tmp_path / "days.xlsx", sheet=2)
+    assert lg.run({"schedule": schedule, "trials": 1, "learner.neurons": 64}).level.item() == 0.2
+
+
+def test_replaying_an_exported_run_repeats_it(replay):
+    first = lg.run({"trials": 50, "learner.neurons": 64})
+    again = replay(lg.export.trials(first).to_csv(index=False), 50)
+    np.testing.assert_allclose(again.decision, first.decision, atol=1e-4)
+
+
+def test_a_continued_replay_goes_on_from_the_next_row(replay):
+    first = replay("level/0.128/0.5/0.032/0.999", 3)
+    assert lg.run({"trials": 1}, start=first).level[0].values.tolist() == LEVELS
+    with pytest.raises(lg.InputError, match="has 4 trials, but the experiment needs 5"):
+        lg.run({"trials": 2}, start=first)
+
+
+def test_skipped_rows_are_counted(replay):
+    with pytest.warns(UserWarning, match="rows skipped for lack of level or side: 2"):
+        result = replay("level,side,note/,,welcome/0.1,1,/0.2,,aborted/0.3,-1,", 2)
+    assert result.level[0].values.tolist() == [0.1, 0.3]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("", "is empty"),
+        ("level", "no values"),
+        ("rt,correct/0.5,1", "no column for `level`"),
+        ("coh,level/0.1,0.2", "could each be `level`"),
+        ("level/0.1/0.2", "has 2 trials, but the experiment needs 4"),
+        ("level/0.1/51.2", r"row 3: the coherence is 51.2.*Did you mean 0.512\?.*\(%\)"),
+        ("level/0.1/high", "row 3: high is not a finite number"),
+        ("level,side/0.1,1/0.2,2", "row 3: 2 is not a side"),
+        ("level,side/0.1,1/-0.2,1", "row 3: the sign of the coherence contradicts"),
+        ("level,direction/0.1,0/0.2,180", "has the directions 0, 180"),
+        ("level,direction/0.1,up/0.2,down", "row 2: up"),
+        ("level,duration/0.1,0.5/0.2,800", r"row 3: 800 .*\(ms\)"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_cause(replay, text, said):
+    with pytest.raises(lg.InputError, match=said):
+        replay(text)
