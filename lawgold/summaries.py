@@ -42,10 +42,13 @@ def estimate(array: xr.DataArray) -> str:
     return text if values.size == array.size else f"{text}, from {values.size} of {array.size}"
 
 
-def run_summary(result: xr.Dataset) -> str:
+def run_summary(result: xr.Dataset, comparison: pd.DataFrame | None = None) -> str:
+    """A run, or the prediction of one. `comparison` is what `lg.compare` makes of the run."""
     experiment = experiment_of(result)
     learner, count = experiment.learner, result.sizes["replicate"]
     rows = [("learner", f"{learner.title}, {count:,} replicate{'s' * (count > 1)}")]
+    if result.attrs["kind"] == "prediction":
+        rows = [("learner", f"{learner.title}, predicted by mean-field theory")]
     for number, stage in enumerate(experiment.stages):
         phase = result.isel(phase=number)
         text = f"{stage.trials:,} trials, {stage.schedule.kind}: "
@@ -58,6 +61,11 @@ def run_summary(result: xr.Dataset) -> str:
     if (result.status != Status.NO_THRESHOLD).any():
         meaning = f"the {learner.scale.name} for 81.6% correct"
         rows.append(("threshold", f"{estimate(result.threshold)}, {meaning}"))
+    if comparison is not None:
+        row = comparison.iloc[0]
+        miss = f" ({row.precision_error:+.1%})" if np.isfinite(row.precision_error) else ""
+        text = f"predicts a mean precision of {row.predicted_precision:.4g}{miss}"
+        rows.append(("theory", f"{text} and {1 - row.predicted_error_rate:.1%} correct"))
     if problems := status_counts(result.status):
         rows.append(("status", problems))
     return "\n".join(f"{name:<10} {text}" for name, text in rows)

@@ -1,5 +1,6 @@
 """The figure of a run, and each of its panels. Curves are means over replicates."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lawgold.errors import InputError
+from lawgold.meanfield.comparison import prediction_for
+from lawgold.plot.prediction import draw_learning, draw_prediction
 from lawgold.plot.style import BLUE, GREY, ORANGE, THEORY, log_axis, panel, panels, styled
 from lawgold.results import experiment_of
 from lawgold.summaries import status_counts
@@ -16,18 +19,24 @@ MAX_POINTS = 3000  # more than a panel can show
 
 
 @styled
-def summary(result: xr.Dataset) -> Figure:
-    """The main figure of any result."""
-    experiment = experiment_of(result)
-    if result.attrs["kind"] in ("scan", "prediction") and result.precision.dims != ("replicate",):
-        from lawgold import plot
+def summary(result: xr.Dataset, theory: bool = True) -> Figure:
+    """The main figure of any result. `theory` draws the prediction over a run that has one."""
+    from lawgold import plot
 
+    experiment = experiment_of(result)
+    if name := result.attrs.get("figure"):  # an analysis names its own
+        return getattr(plot, name)(result)
+    if result.attrs["kind"] in ("scan", "prediction") and result.precision.dims != ("replicate",):
         return plot.scan(result)
     if "replicate" not in result.dims:
         result = result.expand_dims("replicate")
-    draws = [levels, accuracy, precision] if "checkpoint" in result.dims else []
+    prediction = prediction_for(result)[0] if theory else None
+    draws: list[Callable[..., Figure]] = (
+        [levels, accuracy, precision] if "checkpoint" in result.dims else []
+    )
     draws += [psychometric] if "test_correct" in result else []
-    draws += [weights] if "preferred_direction" in result and "weights" in result else []
+    if "weight_profile" in result or ("preferred_direction" in result and "weights" in result):
+        draws += [weights]
     if len(draws) == 5:
         figure = Figure(figsize=(8, 6.2), layout="constrained")
         axes = list(figure.subplot_mosaic("ac;bc;de;de").values())
@@ -36,7 +45,7 @@ def summary(result: xr.Dataset) -> Figure:
     else:
         figure, axes = panels(*((2, 2) if len(draws) == 4 else (1, len(draws))))
     for letter, draw, ax in zip("abcde", draws, axes, strict=False):
-        draw(result, ax)
+        draw(result, ax, prediction)
         ax.set_title(f"{letter}   {ax.get_title('left')}")
     if len(draws) == 5:
         axes[0].tick_params(labelbottom=False)
@@ -44,25 +53,22 @@ def summary(result: xr.Dataset) -> Figure:
     count = result.sizes["replicate"]
     name = f"{experiment.name}: " if experiment.name else ""
     mean = f", mean of {count:,} replicates" if count > 1 else ""
+    mean = ", predicted by mean-field theory" if result.attrs["kind"] == "prediction" else mean
     figure.suptitle(f"{name}{experiment.learner.title}{mean}", fontsize=10)
     return figure
 
 
 @styled
-def levels(result: xr.Dataset, ax: Axes | None = None) -> Figure:
+def levels(
+    result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None
+) -> Figure:
     """The level over training."""
     figure, ax = panel(ax)
     scale = experiment_of(result).learner.scale
-    if "level" in result:
-        step = -(-result.sizes["trial"] // MAX_POINTS)
-        level = result.level.values.mean(0)
-        # Unless the level moves gradually, single trials would fill the panel.
-        if np.abs(np.diff(level)).sum() > 0.1 * level.size * np.ptp(level) and level.size > 200:
-            step = max(step, level.size // 100)
-        trial, level = (_binned(values, step) for values in (result.trial.values, level))
-    else:
-        trial, level = _block_middles(result), result.block_level.values.mean(0)
+    trial, level = _levels(result)
     ax.plot(trial, level, linewidth=1, marker="o" if level.size == 1 else "")
+    if prediction is not None:
+        draw_prediction(ax, *_levels(prediction))
     if scale.steps != "linear" and 0 < 4 * level.min() < level.max():
         log_axis(ax, "y")
     ax.set(title="Schedule", ylabel=scale.name.capitalize())
@@ -70,22 +76,27 @@ def levels(result: xr.Dataset, ax: Axes | None = None) -> Figure:
     return figure
 
 
+def _levels(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
+    if "level" not in result:
+        return _block_middles(result), result.block_level.values.mean(0)
+    step = -(-result.sizes["trial"] // MAX_POINTS)
+    level = result.level.values.mean(0)
+    # Unless the level moves gradually, single trials would fill the panel.
+    if np.abs(np.diff(level)).sum() > 0.1 * level.size * np.ptp(level) and level.size > 200:
+        step = max(step, level.size // 100)
+    return _binned(result.trial.values, step), _binned(level, step)
+
+
 @styled
-def accuracy(result: xr.Dataset, ax: Axes | None = None) -> Figure:
+def accuracy(
+    result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None
+) -> Figure:
     """Running accuracy over training, beside its target."""
     figure, ax = panel(ax)
-    if "correct" in result:
-        count = result.sizes["trial"]
-        window = max(min(100, count // 5), count // 100, 1)
-        total = np.cumsum(np.r_[0, result.correct.values.mean(0)])
-        step = -(-count // MAX_POINTS)
-        trial = (np.arange(count - window + 1) + (window + 1) / 2)[::step]
-        running = ((total[window:] - total[:-window]) / window)[::step]
-        title = f"Accuracy in a window of {window:,} trials"
-    else:
-        trial, running = _block_middles(result), result.block_accuracy.values.mean(0)
-        title = "Accuracy between checkpoints"
+    trial, running, title = _accuracies(result)
     ax.plot(trial, running, linewidth=1, marker="o" if running.size == 1 else "")
+    if prediction is not None:
+        draw_prediction(ax, *_accuracies(prediction)[:2], label="_")
     start, label = 0, "target"
     for stage in experiment_of(result).stages:
         if (target := stage.schedule.target) is not None:
@@ -99,8 +110,23 @@ def accuracy(result: xr.Dataset, ax: Axes | None = None) -> Figure:
     return figure
 
 
+def _accuracies(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray, str]:
+    if "correct" not in result:
+        running = result.block_accuracy.values.mean(0)
+        return _block_middles(result), running, "Accuracy between checkpoints"
+    count = result.sizes["trial"]
+    window = max(min(100, count // 5), count // 100, 1)
+    total = np.cumsum(np.r_[0, result.correct.values.mean(0)])
+    step = -(-count // MAX_POINTS)
+    trial = (np.arange(count - window + 1) + (window + 1) / 2)[::step]
+    running = ((total[window:] - total[:-window]) / window)[::step]
+    return trial, running, f"Accuracy in a window of {window:,} trials"
+
+
 @styled
-def precision(result: xr.Dataset, ax: Axes | None = None, **style: Any) -> Figure:
+def precision(
+    result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None, **style: Any
+) -> Figure:
     """Frozen precision at the checkpoints, with the SD over replicates."""
     figure, ax = panel(ax)
     style = {"color": BLUE, "marker": "o", "markersize": 3, **style}
@@ -117,6 +143,8 @@ def precision(result: xr.Dataset, ax: Axes | None = None, **style: Any) -> Figur
             linewidth=0,
         )
         style.pop("label", None)
+    if prediction is not None:
+        draw_learning(ax, prediction, mean[-1])
     spread = " (± SD)" if result.sizes["replicate"] > 1 else ""
     ax.set(title=f"Frozen precision{spread}", ylabel="Precision")
     if (missing := np.isnan(result.precision_curve)).any():
@@ -127,7 +155,9 @@ def precision(result: xr.Dataset, ax: Axes | None = None, **style: Any) -> Figur
 
 
 @styled
-def psychometric(result: xr.Dataset, ax: Axes | None = None) -> Figure:
+def psychometric(
+    result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None
+) -> Figure:
     """The frozen test and its logistic fit, before and after training."""
     figure, ax = panel(ax)
     _need(result, "test_correct")
@@ -144,6 +174,8 @@ def psychometric(result: xr.Dataset, ax: Axes | None = None) -> Figure:
         observed = correct.values.mean(0) / result.test_trials.values
         ax.plot(level, observed, "o", color=colour, label=f"{label}, slope {slope:.3g}")
         ax.plot(smooth, 0.5 + 0.5 * np.tanh(slope * smooth / 2), color=colour)
+    if prediction is not None:
+        draw_prediction(ax, level, prediction.test_correct / prediction.test_trials, label="_")
     log_axis(ax)
     name = experiment_of(result).learner.scale.name
     ax.set(title="Psychometric function", xlabel=name.capitalize(), ylabel="Correct")
@@ -152,9 +184,27 @@ def psychometric(result: xr.Dataset, ax: Axes | None = None) -> Figure:
 
 
 @styled
-def weights(result: xr.Dataset, ax: Axes | None = None) -> Figure:
+def weights(
+    result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None
+) -> Figure:
     """The trained weights by preferred direction: the first replicate's, and the mean of all."""
     figure, ax = panel(ax)
+    if "weight_profile" in result:  # the result is itself a prediction
+        ax.plot(result.direction, 1000 * result.weight_profile.values[0], color=BLUE, label="mean")
+    else:
+        _each_weight(ax, result)
+    if prediction is not None:
+        draw_prediction(ax, prediction.direction, 1000 * prediction.weight_profile, label="_")
+    for i, stimulus in enumerate(experiment_of(result).stages[-1].task.directions):
+        label = "_" if i else "stimuli"
+        ax.axvline((stimulus + 180) % 360 - 180, color=THEORY, ls=":", linewidth=0.8, label=label)
+    ax.set(title="Readout", xlabel="Preferred direction (°)", ylabel="Weight × 1000")
+    ax.set_xticks(range(-180, 181, 90))
+    ax.legend(loc="upper left")
+    return figure
+
+
+def _each_weight(ax: Axes, result: xr.Dataset) -> None:
     _need(result, "preferred_direction")
     direction, weight = result.preferred_direction.values, 1000 * result.weights.values
     shown = slice(None, None, -(-direction.shape[1] // 10_000))
@@ -163,13 +213,6 @@ def weights(result: xr.Dataset, ax: Axes | None = None) -> Figure:
     _, bins, counts = np.unique(np.rint(direction / 10), return_inverse=True, return_counts=True)
     means = (np.bincount(bins.ravel(), values.ravel()) / counts for values in (direction, weight))
     ax.plot(*means, color=BLUE, label="mean")
-    for i, stimulus in enumerate(experiment_of(result).stages[-1].task.directions):
-        label = "_" if i else "stimuli"
-        ax.axvline((stimulus + 180) % 360 - 180, color=THEORY, ls=":", linewidth=0.8, label=label)
-    ax.set(title="Readout", xlabel="Preferred direction (°)", ylabel="Weight × 1000")
-    ax.set_xticks(range(-180, 181, 90))
-    ax.legend(loc="upper left")
-    return figure
 
 
 def _need(result: xr.Dataset, name: str) -> None:

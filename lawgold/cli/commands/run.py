@@ -42,10 +42,23 @@ def command(
     folder = out or outputs.default_folder(experiment.label, digest)
     outputs.check_folder(folder, digest, "run", overwrite)
 
+    from lawgold.files import write_text
+    from lawgold.meanfield import compare, prediction_for
     from lawgold.summaries import run_summary
 
     result = lg.run(values, start=saved, workers=workers)
     outputs.write_result(result, folder, overwrite)
     figure = outputs.write_figure(result, folder, figure_format)
-    print(run_summary(result))
-    print(f"{'files':<10} {folder}: result.nc, experiment.toml, summary.csv, {figure.name}")
+    files = f"result.nc, experiment.toml, summary.csv, {figure.name}"
+    prediction, why_not = prediction_for(result)
+    comparison = None if prediction is None else compare(result, prediction)
+    print(run_summary(result, comparison))
+    if comparison is not None:
+        write_text(folder / "comparison.csv", comparison.to_csv(index=False, lineterminator="\n"))
+        files += ", comparison.csv"
+    else:
+        if overwrite:  # it would describe the result that was replaced
+            (folder / "comparison.csv").unlink(missing_ok=True)
+        if experiment.learner.kind == "mt":
+            print(f"{'theory':<10} none. {why_not}")
+    print(f"{'files':<10} {folder}: {files}")
