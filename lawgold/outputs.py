@@ -10,6 +10,7 @@ from lawgold.files import check_writable, write_text
 if TYPE_CHECKING:
     import xarray as xr
 
+FIGURES = "summary.png", "summary.pdf", "summary.svg"
 REPLACE = "Choose another folder with --out, or replace it with --overwrite."
 
 
@@ -33,7 +34,7 @@ def check_folder(folder: Path, fingerprint: str, kind: str, overwrite: bool) -> 
         if (saved.get("fingerprint"), saved.get("kind")) != (fingerprint, kind):
             raise InputError(f"{folder} holds a different result. {REPLACE}")
     elif others := [
-        name for name in ("experiment.toml", "summary.csv") if (folder / name).exists()
+        n for n in ("experiment.toml", "summary.csv", *FIGURES) if (folder / n).exists()
     ]:
         raise InputError(f"{folder} already holds a file named {others[0]}. {REPLACE}")
 
@@ -45,8 +46,8 @@ def write_result(result: "xr.Dataset", folder: Path, overwrite: bool) -> None:
 
     save(result, folder / "result.nc", overwrite)
     if overwrite:  # a figure of the replaced result would pass for one of this
-        for ending in ("png", "pdf", "svg"):
-            (folder / f"summary.{ending}").unlink(missing_ok=True)
+        for name in FIGURES:
+            (folder / name).unlink(missing_ok=True)
     if overwrite or not (folder / "experiment.toml").exists():  # it may have the user's comments
         write_text(folder / "experiment.toml", result.attrs["experiment"])
     write_text(folder / "summary.csv", csv_text(summary_table(result)))

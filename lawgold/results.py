@@ -4,6 +4,7 @@ import json
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -54,13 +55,19 @@ DESCRIPTIONS = {
 }
 
 
+@cache
 def versions() -> dict[str, str]:
     libraries = ("numpy", "scipy", "numba", "scikit-learn", "xarray", "brian2")
     return {"lawgold": lawgold.__version__, **{name: version(name) for name in libraries}}
 
 
-def describe(result: xr.Dataset, experiment: Experiment, kind: str, **tables: Any) -> xr.Dataset:
-    """Label the variables, and attach the experiment and the versions."""
+def describe(
+    result: xr.Dataset, experiment: Experiment, kind: str, digest: str = "", **tables: Any
+) -> xr.Dataset:
+    """Label the variables, and attach the experiment and the versions.
+
+    `digest` is the fingerprint, if it was taken when the experiment's files were read.
+    """
     for key, variable in result.variables.items():
         name = str(key).removesuffix("_curve")
         if name in DESCRIPTIONS:
@@ -74,7 +81,7 @@ def describe(result: xr.Dataset, experiment: Experiment, kind: str, **tables: An
         format_version=FORMAT_VERSION,
         kind=kind,
         experiment=to_toml(experiment, **tables),
-        fingerprint=fingerprint(experiment),
+        fingerprint=digest or fingerprint(experiment),
         versions=json.dumps(versions()),
     )
     return result

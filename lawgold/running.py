@@ -12,6 +12,7 @@ import xarray as xr
 from lawgold.errors import InputError
 from lawgold.experiment import Evaluation, Experiment, Task
 from lawgold.experiment.continuing import continued
+from lawgold.experiment.experiment import as_values
 from lawgold.experiment.memory import check_run_memory
 from lawgold.learners.base import Learners
 from lawgold.noise import Seeds
@@ -85,17 +86,6 @@ def evaluate(
     outcomes = _each(one, replicates, lambda _: None, None if saved.compiled else 1)
     labels = {"replicate": replicates, **_test_coordinates(tested)}
     return describe(xr.Dataset(stack(outcomes), labels), tested, "evaluation")
-
-
-def as_values(experiment: Experiment | Mapping[str, Any] | None) -> dict[str, Any]:
-    if isinstance(experiment, Experiment):
-        return experiment.given()
-    if experiment is not None and not isinstance(experiment, Mapping):
-        raise InputError(
-            f"{experiment!r} is not an experiment. Use lg.Experiment(...), lg.preset(name) or "
-            "lg.read_experiment(path)."
-        )
-    return dict(experiment or {})
 
 
 def saved_experiment(result: xr.Dataset) -> Experiment:

@@ -5,6 +5,7 @@ import re
 import reprlib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, get_args, get_origin
 
@@ -80,15 +81,15 @@ class Parameters(BaseModel):
         """Accept a value as people type it, or as NumPy holds it."""
         if name not in cls.model_fields:
             raise InputError(cls._unknown(name))
-        types = set(_types(cls.model_fields[name].annotation))
+        types, listed = _accepted(cls, name)
         value = cls._typed(name, value, types)
-        if ... in types and not isinstance(value, list | bool | None):  # a list of any length
+        if listed and not isinstance(value, list | bool | None):
             items = value.split(",") if isinstance(value, str) else [value]
             return name, cls._typed(name, items, types)
         return name, value
 
     @classmethod
-    def _typed(cls, name: str, value: Any, types: set[Any]) -> Any:
+    def _typed(cls, name: str, value: Any, types: frozenset[Any]) -> Any:
         value = value.tolist() if hasattr(value, "tolist") else value
         if isinstance(value, list | tuple | range):
             return [cls._typed(name, item, types) for item in value]
@@ -202,5 +203,13 @@ def _types(annotation: Any) -> Iterator[Any]:
             yield from _types(argument)
 
 
+@cache
+def _accepted(cls: type[Parameters], name: str) -> tuple[frozenset[Any], bool]:
+    """A parameter's types, and whether a lone value can only mean a list of one."""
+    annotation = cls.model_fields[name].annotation
+    types = frozenset(_types(annotation))
+    return types, ... in types and (get_origin(annotation) is tuple or not types & {int, float})
+
+
 def takes_path(cls: type[Parameters], name: str) -> bool:
-    return name in cls.model_fields and Path in _types(cls.model_fields[name].annotation)
+    return name in cls.model_fields and Path in _accepted(cls, name)[0]

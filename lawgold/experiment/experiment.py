@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from lawgold.errors import InputError
@@ -137,6 +138,10 @@ class Experiment(Parameters):
     def compiled(self) -> bool:
         return all(stage.learner.compiled and stage.schedule.compiled for stage in self.stages)
 
+    def paths(self) -> list[Path]:
+        parts = (part for stage in self.stages for part in (stage.learner, stage.schedule))
+        return sorted({path for part in parts for path in part.paths()})
+
     def given(self) -> dict[str, Any]:
         return dict(vars(self)["_given"])
 
@@ -182,6 +187,18 @@ class Experiment(Parameters):
 
     def __hash__(self) -> int:
         return hash(repr(self.to_dict()))
+
+
+def as_values(experiment: Experiment | Mapping[str, Any] | None) -> dict[str, Any]:
+    """What was asked for, from whatever a function may be given as its experiment."""
+    if isinstance(experiment, Experiment):
+        return experiment.given()
+    if experiment is not None and not isinstance(experiment, Mapping):
+        raise InputError(
+            f"{experiment!r} is not an experiment. Use lg.Experiment(...), lg.preset(name) or "
+            "lg.read_experiment(path)."
+        )
+    return dict(experiment or {})
 
 
 def check_adjustable(before: Learner, after: Learner) -> None:

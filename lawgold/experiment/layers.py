@@ -31,11 +31,9 @@ def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
             merged[name] = _merge_phases(merged.get(name, ()), rest, value)
             continue
         new = {rest: value} if rest else as_table(name, value)
-        if name == "parameters" and not rest:  # of a user's own class: a value, and not a table
-            new = value
-        elif isinstance(new, dict):
+        if isinstance(new, dict):
             old = as_table(name, merged.get(name, {}))
-            new = merge(_kept(name, old, new) if isinstance(old, dict) else {}, new)
+            new = (_kept(name, old, new) if isinstance(old, dict) else {}) | new
         merged[name] = new
     return merged
 

@@ -118,18 +118,20 @@ def to_toml(experiment: Experiment, **tables: Mapping[str, Any]) -> str:
     return tomli_w.dumps({**experiment.to_dict(), **phases, **tables})
 
 
-def fingerprint(*experiments: Experiment) -> str:
-    """A digest of the experiments, and of the contents of the files that they name."""
+def fingerprint(experiment: Experiment, inputs: str | None = None) -> str:
+    """A digest of an experiment, and of the files that it names, or of `inputs` in their place."""
+    contents = inputs or [contents_digest(path) for path in experiment.paths()]
+    text = json.dumps([experiment.to_dict(), contents], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def contents_digest(path: Path) -> str:
+    """A digest of a file, or of the files in a folder."""
     digest = hashlib.sha256()
-    paths: set[Path] = set()
-    for experiment in experiments:
-        digest.update(json.dumps(experiment.to_dict(), sort_keys=True).encode())
-        paths.update(p for s in experiment.stages for p in s.learner.paths() + s.schedule.paths())
-    for path in sorted(paths):
-        try:
-            for file in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
-                with file.open("rb") as contents:
-                    digest.update(hashlib.file_digest(contents, "sha256").digest())
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}.") from None
-    return digest.hexdigest()[:16]
+    try:
+        for file in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
+            with file.open("rb") as contents:
+                digest.update(hashlib.file_digest(contents, "sha256").digest())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}.") from None
+    return digest.hexdigest()

@@ -1,0 +1,116 @@
+"""`lawgold run` and `lawgold plot`."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+import xarray as xr
+
+import lawgold as lg
+from lawgold import outputs
+
+SMALL = "--set", "trials=30", "--set", "learner.neurons=64"
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Drawing is most of a small run's time."""
+
+    def touch(result, folder, ending):
+        (path := folder / f"summary.{ending}").touch()
+        return path
+
+    monkeypatch.setattr(outputs, "write_figure", touch)
+
+
+def names(folder):
+    return sorted(path.name for path in Path(folder).iterdir())
+
+
+def test_a_run_fills_a_folder_and_any_label_stays_text(cli):
+    label = "=Zoë $x^2$ ../<b>"
+    done = cli("run", *SMALL, "--set", f"name={label}", "--format", "SVG")
+    assert (done.status, done.err) == (0, "")
+    (folder,) = Path("runs").iterdir()
+    assert folder.name.startswith("Zoë-x-2-b-") and str(folder) in done.out
+    assert names(folder) == ["experiment.toml", "result.nc", "summary.csv", "summary.svg"]
+    result = lg.load(folder)
+    assert f"{result.correct.mean().item():.1%} correct (target 85.0%" in done.out
+    assert f"precision  {result.precision.item():.4g}" in done.out
+    assert pd.read_csv(folder / "summary.csv").precision[0] == pytest.approx(
+        result.precision.item()
+    )
+    assert label in "".join(ElementTree.parse(folder / "summary.svg").getroot().itertext())
+    xr.testing.assert_identical(lg.run(lg.read_experiment(folder / "experiment.toml")), result)
+
+    drawn = cli("plot", folder, "--format", "pdf", "--out", "mes figures/été")
+    assert Path(drawn.out.strip()).read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("out", ["a dossier/été", "like-a-file.nc"])
+def test_repeating_is_harmless_and_replacing_must_be_asked_for(cli, undrawn, out):
+    first = cli("run", *SMALL, "--out", out, "--format", "pdf")
+    notes = Path(out, "experiment.toml")
+    notes.write_text(f"# mine\n{notes.read_text()}")
+    before = {name: Path(out, name).read_bytes() for name in names(out)}
+    assert cli("run", notes, "--out", out, "--format", "pdf") == first
+    refused = cli("run", *SMALL, "--set", "seed=1", "--out", out)
+    assert refused.status == 2 and "--overwrite" in refused.err
+    assert {name: Path(out, name).read_bytes() for name in names(out)} == before
+
+    assert cli("run", *SMALL, "--set", "seed=1", "--out", out, "--overwrite").status == 0
+    assert lg.experiment_of(lg.load(out)).seed == lg.read_experiment(notes).seed == 1
+    assert "summary.pdf" not in names(out)  # it showed the old result
+
+
+@pytest.mark.parametrize("name", ["experiment.toml", "summary.csv", "summary.png", "result.nc"])
+def test_a_file_of_the_users_is_left_alone(cli, name):
+    Path(name).write_text("mine")
+    refused = cli("run", *SMALL, "--out", ".")
+    assert refused.status == 2 and name in refused.err and "--overwrite" in refused.err
+    assert Path(name).read_text() == "mine"
+
+
+def test_from_goes_on_and_leaves_the_first_run(cli, undrawn):
+    cli("run", *SMALL, "--out", "coarse")
+    fine = "--from", "coarse/result.nc", "--set", "task.directions=-10,10"
+    assert cli("run", *fine, "--out", "coarse").status == 2
+    assert "cannot change" in cli("run", *fine, "--set", "learner.neurons=65").err
+    assert "phase 1" in cli("run", *fine, "--out", "fine").out
+    assert (lg.load("coarse").sizes["trial"], lg.load("fine").sizes["trial"]) == (30, 60)
+    xr.testing.assert_equal(lg.run(lg.read_experiment("fine/experiment.toml")), lg.load("fine"))
+
+
+def test_notes_go_to_standard_error(cli, undrawn):
+    Path("day.csv").write_text("level,note\n,hello\n0.5,\n")
+    Path("e.toml").write_text('[schedule]\nkind = "replay"\nfile = "day.csv"\n[scan]\nseed = [1]\n')
+    done = cli("run", "e.toml", *SMALL, "--set", "trials=1")
+    ignored, skipped = done.err.splitlines()
+    assert done.status == 0 and ignored.startswith("note: run ignores the [scan] table")
+    assert skipped.startswith("note: ") and skipped.endswith("skipped for lack of level: 1.")
+
+
+@pytest.mark.slow
+def test_it_runs_where_no_cache_can_be_written(tmp_path):
+    """A file in the place of each cache folder stops even root, as a read-only install would."""
+    package = tmp_path / "mes paquets é" / "lawgold"
+    shutil.copytree(Path(lg.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in {source.parent for source in package.rglob("*.py")}:
+        (folder / "__pycache__").touch()
+    (home := tmp_path / "home").touch()
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "NUMBA_", "MPL"))}
+    done = subprocess.run(
+        [sys.executable, "-m", "lawgold", "run", *SMALL, "--out", "out"],
+        cwd=tmp_path,
+        env={**kept, "HOME": str(home), "PYTHONPATH": str(package.parent)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "summary.png" in names(tmp_path / "out")
+    assert not list(tmp_path.rglob("*.nbi"))
