@@ -1,0 +1,99 @@
+"""The learner of the analytic theory, trial by trial: h = s·Δ + n/β, and β += η·Δ·p(βΔ)."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lawgold.analytic.noise import distribution
+from lawgold.compiled import part
+from lawgold.errors import InputError
+from lawgold.experiment import Task
+from lawgold.learners.exact import ExactLearners
+from lawgold.noise import Noise, Seeds, uniform
+from lawgold.variables import column
+
+# The table reaches e**30 quartiles, and is within 0.01 % of a Gaussian density out to 5 SD.
+POINTS, SPACING = 2**15, 30 / 2**15
+NOISE, LEVEL = range(2)
+
+
+@part
+class NoiseTable:
+    """Any symmetric noise, in a form that kernels can use: at even steps of log(1 + u/quartile)."""
+
+    quartile: float
+    u: np.ndarray
+    tails: np.ndarray  # F(−u)
+    densities: np.ndarray
+
+    def density_at(self, u: float) -> float:
+        position = math.log(1 + u / self.quartile) * (1 / SPACING)
+        if not position < POINTS - 1:
+            return 0.0
+        k = int(position)
+        return self.densities[k] + (position - k) * (self.densities[k + 1] - self.densities[k])
+
+    def signal_at(self, tail: float) -> float:
+        """The u at which F(−u) is `tail`."""
+        low, high = 0, POINTS - 1
+        if tail <= self.tails[high]:
+            return self.u[high]
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if self.tails[middle] >= tail else (low, middle)
+        share = (self.tails[low] - tail) / (self.tails[low] - self.tails[high])
+        return self.u[low] + share * (self.u[high] - self.u[low])
+
+
+def tabulate(name: str) -> NoiseTable:
+    noise = distribution(name)
+    quartile = float(noise.signal(0.25))
+    u = quartile * np.expm1(SPACING * np.arange(POINTS))
+    with np.errstate(all="ignore"):
+        tails, densities = noise.tail(u), noise.density(u)
+    if np.isinf(densities).any():
+        raise InputError(f"learner.noise is {name}, whose density is infinite in places.")
+    return NoiseTable(quartile, u, np.nan_to_num(tails), np.nan_to_num(densities))
+
+
+@part
+class GradientKernel:
+    beta: np.ndarray
+    learning_rate: np.ndarray
+    table: NoiseTable
+    sample: np.ndarray  # this trial's noise, and the level last shown
+
+    def draw(self, noise: Noise) -> None:
+        offset = uniform(noise.decisions) - 0.5
+        self.sample[NOISE] = math.copysign(self.table.signal_at(0.5 - abs(offset)), offset)
+
+    def respond(self, i: int, level: float, side: int, duration: float) -> tuple[float, int]:
+        self.sample[LEVEL] = level
+        return side * level + self.sample[NOISE] / self.beta[i], side
+
+    def learn(self, i: int, decision: float, side: int, correct: bool) -> float:
+        level = self.sample[LEVEL]
+        self.beta[i] += self.learning_rate[i] * level * self.table.density_at(self.beta[i] * level)
+        return math.nan
+
+    def level_for(self, i: int, margin: float, guess: float) -> float:
+        return margin / self.beta[i]
+
+
+class GradientLearners(ExactLearners):
+    def __init__(self, specs: Sequence[Any], seeds: Seeds, data: NoiseTable) -> None:
+        super().__init__(specs, seeds, data)
+        self.table, self.beta = data, column(specs, "initial_precision")
+        self.state = {"beta": self.beta}
+
+    def begin(self, specs: Sequence[Any], task: Task) -> None:
+        rate = column(specs, "learning_rate")
+        self.kernel = GradientKernel(self.beta, rate, self.table, np.zeros(2))
+
+    def precision(self) -> np.ndarray:
+        return self.beta.copy()
+
+    def signal(self, error_rate: Any) -> Any:
+        return np.vectorize(self.table.signal_at, otypes=[float])(error_rate)

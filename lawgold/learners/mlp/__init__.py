@@ -1,0 +1,1 @@
+"""The two-layer network: its images, its teacher and its students."""

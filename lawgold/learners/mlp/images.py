@@ -1,0 +1,124 @@
+"""From arrays as users have them to what the network sees: two classes, cropped and scaled."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32 as f32
+
+from lawgold.errors import InputError
+
+MAX_INPUTS = 2**16
+MNIST_LENGTH = 7  # about that of an input vector, for which the weights' scale was chosen
+HELD_OUT = 5  # without a test set, one image in this many of each class makes one
+
+
+class Images(NamedTuple):
+    """A set of images. Most pixels are blank, so only the others are kept, in one long row.
+
+    The network's input is the image less its `means`.
+    """
+
+    starts: np.ndarray  # where each image begins in the next two, and where the last one ends
+    pixels: np.ndarray
+    values: np.ndarray
+    means: np.ndarray
+    sides: np.ndarray
+    inputs: int
+
+
+def training_and_test(
+    arrays: list[np.ndarray], grouping: str | None, border: int | None
+) -> tuple[Images, Images]:
+    for images, labels in zip(arrays[::2], arrays[1::2], strict=True):
+        _check(images, labels, arrays[0].shape[1:])
+    sides = _sides([labels.ravel() for labels in arrays[1::2]], grouping)
+    sets = [_cropped(images, border) for images in arrays[::2]]
+    if len(sets) == 1:
+        held = _held_out(sides[0])
+        sets, sides = ([whole[0][~held], whole[0][held]] for whole in (sets, sides))
+    if (inputs := sets[0][0].size) > MAX_INPUTS:
+        raise InputError(f"each image has {inputs:,} values, but the limit is {MAX_INPUTS:,}.")
+    if (sets[0] == sets[0][0]).all():
+        raise InputError("the images of learner.data are all the same.")
+
+    if sets[0].ndim == 2:  # a table, whose columns may each have their own unit
+        table = sets[0].astype(float)
+        mean, span = table.mean(0), np.ptp(table, 0)
+        sets = [(part - mean) / np.where(span > 0, span, np.inf) for part in sets]
+        unit = np.sqrt(np.sum(sets[0] ** 2) / len(table)) / MNIST_LENGTH
+    else:
+        unit = max(float(sets[0].max()), -float(sets[0].min()))
+    training, test = (_sparse(part, side, unit) for part, side in zip(sets, sides, strict=True))
+    return training, test
+
+
+def _check(images: np.ndarray, labels: np.ndarray, shape: tuple[int, ...]) -> None:
+    if images.dtype.kind not in "buif" or images.ndim < 2 or images.size == 0:
+        raise InputError(
+            f"the images of learner.data have the shape {images.shape} and the type "
+            f"{images.dtype}, but they should be numbers, as (image, row, column) or "
+            "(example, feature)."
+        )
+    if images.shape[1:] != shape:
+        raise InputError(
+            f"the test images have the shape {images.shape[1:]}, but the others have {shape}. "
+            "The order is images, labels, test_images, test_labels."
+        )
+    if labels.shape not in ((len(images),), (len(images), 1)):
+        raise InputError(
+            f"there are {len(images):,} images, but their labels have the shape {labels.shape}. "
+            "Each image needs one, and the order is images, labels, test_images, test_labels."
+        )
+    for name, array in ("images", images), ("labels", labels):
+        if array.dtype == object or (array.dtype.kind == "f" and not np.isfinite(array).all()):
+            raise InputError(f"the {name} of learner.data have missing or infinite values.")
+
+
+def _sides(labels: list[np.ndarray], grouping: str | None) -> list[np.ndarray]:
+    """The side of each label. That of the class that sorts last is +1."""
+    if grouping:
+        if not all(np.isin(part, range(10)).all() for part in labels):
+            raise InputError(f"the task {grouping} needs labels that are the digits 0 to 9.")
+        labels = [part % 2 == 1 if grouping == "parity" else part >= 5 for part in labels]
+    classes = np.unique(labels[0])
+    if classes.size != 2:
+        shown = ", ".join(map(str, classes[:10].tolist())) + ", …" * (classes.size > 10)
+        found = (
+            f"the task {grouping} leaves 1" if grouping else f"there are {classes.size} ({shown})"
+        )
+        hint = " For digits, set learner.task to parity or magnitude." * (2 < classes.size <= 10)
+        raise InputError(f"the labels must be two classes, but {found}.{hint}")
+    if not np.isin(labels[-1], classes).all():
+        raise InputError(f"the test labels must be the same two classes, {classes.tolist()}.")
+    return [np.where(part == classes[1], np.int8(1), np.int8(-1)) for part in labels]
+
+
+def _cropped(images: np.ndarray, border: int | None) -> np.ndarray:
+    if border is None:
+        border = 4 if images.shape[1:3] == (28, 28) else 0
+    if border and (images.ndim < 3 or 2 * border >= min(images.shape[1:3])):
+        raise InputError(
+            f"learner.border is {border}, which cannot be cut from the shape {images.shape[1:]}."
+        )
+    return images[:, border:-border, border:-border] if border else images
+
+
+def _held_out(sides: np.ndarray) -> np.ndarray:
+    """The same random share of each class, whatever the experiment's seed."""
+    held, rng = np.zeros(sides.size, bool), np.random.default_rng(0)
+    for side in -1, 1:
+        members = np.flatnonzero(sides == side)
+        if members.size < HELD_OUT:
+            raise InputError(f"each class needs at least {HELD_OUT} images, or a test set.")
+        held[rng.permutation(members)[::HELD_OUT]] = True
+    return held
+
+
+def _sparse(images: np.ndarray, sides: np.ndarray, unit: float) -> Images:
+    flat = images.reshape(len(images), -1)
+    inputs, inked = flat.shape[1], np.flatnonzero(flat != 0)
+    starts = np.searchsorted(inked, inputs * np.arange(len(flat) + 1))
+    pixels = (inked - np.repeat(inputs * np.arange(len(flat)), np.diff(starts))).astype(np.uint16)
+    values = (flat.ravel()[inked] / unit).astype(f32)
+    means = flat.mean(1, dtype=float) / unit if images.ndim > 2 else np.zeros(len(flat))
+    return Images(starts, pixels, values, means.astype(f32), sides, inputs)

@@ -1,0 +1,50 @@
+"""The teacher, which is trained once and ranks the training images by easiness."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from lawgold.errors import InputError
+from lawgold.learners.mlp import sources
+from lawgold.learners.mlp.images import Images, training_and_test
+from lawgold.learners.mlp.network import Networks, margins, randomise, study
+from lawgold.noise import Purpose, Seeds
+
+BALANCE_SAMPLE = 1000  # images of each class on which a new student's balance is judged
+
+
+class Material(NamedTuple):
+    """All that the students of a run or scan share."""
+
+    training: Images
+    test: Images
+    easiness: np.ndarray  # rising
+    ranking: np.ndarray  # the training image that has each of those
+    pairs: np.ndarray  # random training images, as (pair, side)
+    teacher_accuracy: float  # on the training set
+
+
+def prepare(
+    data: str | Path,
+    grouping: str | None,
+    border: int | None,
+    hidden: int,
+    rate: float,
+    epochs: int,
+    seed: int,
+) -> Material:
+    training, test = training_and_test(sources.read(data), grouping, border)
+    rng = Seeds(seed, 0).generator(Purpose.POPULATION)  # students do not use this stream
+    teacher = Networks.blank(1, training.inputs, hidden)
+    randomise(teacher, rng)
+    for _ in range(epochs):
+        study(teacher, 0, training, rng.permutation(training.sides.size), rate)
+    easiness = margins(teacher, 0, training)
+    if not np.ptp(easiness) > 0:
+        raise InputError("the teacher finds every image equally easy, so it cannot rank them.")
+    ranking = easiness.argsort(kind="stable")
+    classes = (rng.permutation(np.flatnonzero(training.sides == side)) for side in (-1, 1))
+    pairs = np.column_stack([np.resize(members, BALANCE_SAMPLE) for members in classes])
+    accuracy = float(np.mean(easiness > 0))
+    return Material(training, test, easiness[ranking], ranking, pairs, accuracy)

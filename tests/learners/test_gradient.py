@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import lawgold as lg
+from lawgold.learners.gradient import tabulate
+
+NOISES = {
+    "gaussian": stats.norm(),
+    "laplace": stats.laplace(),
+    "cauchy": stats.cauchy(),
+    "logistic": stats.logistic(),
+    "t(3)": stats.t(3),
+    "norm(0, 0.001)": stats.norm(0, 0.001),
+    "cosine()": stats.cosine(),  # it has bounds
+}
+
+
+@pytest.mark.parametrize("name", NOISES)
+def test_the_table_holds_the_distribution(name):
+    table, noise = tabulate(name), NOISES[name]
+    for tail in np.geomspace(3e-7, 0.5, 60):
+        u = noise.isf(tail)
+        assert table.signal_at(tail) == pytest.approx(u, rel=1e-3, abs=1e-12)
+        if name != "cosine()" or tail > 1e-3:
+            assert table.density_at(u) == pytest.approx(noise.pdf(u), rel=1e-3)
+    assert table.density_at(np.inf) == 0
+
+
+@pytest.mark.parametrize("name", ["gaussian", "laplace", "cauchy", "t(3)"])
+def test_trials_follow_the_equations(name):
+    result = lg.run({"learner": {"kind": "gradient", "noise": name}}).squeeze("replicate")
+    beta, noise = 1.0, NOISES[name]
+    for level in result.level.values[:300]:
+        beta += 0.01 * level * noise.pdf(beta * level)
+    assert result.precision_curve[2] == pytest.approx(beta, rel=1e-5)
+    along = np.interp(result.trial - 1, result.checkpoint_trial, result.precision_curve)
+    drawn = (result.decision - result.side * result.level) * along
+    assert stats.kstest(drawn, noise.cdf).pvalue > 0.001
+
+
+@pytest.mark.parametrize(
+    "schedule, expected",
+    [
+        ({"kind": "oracle", "target_accuracy": 1 - 0.158655}, [1.22, 2.42, 7.03, 22.02]),
+        ({"kind": "fixed", "level": 1}, [1.22, 2.06, 3.06, 3.80]),
+    ],
+)
+def test_the_learning_curves_of_the_theory(schedule, expected):
+    phases = [{"trials": trials} for trials in (100, 900, 9000, 90_000)]
+    record = {"checkpoints": 0, "trials": False}
+    result = lg.run(
+        lg.Experiment(learner="gradient", schedule=schedule, phases=phases, record=record)
+    )
+    assert result.precision_curve.values[0] == pytest.approx(expected, abs=0.006)
+
+
+def test_noise_is_checked():
+    assert (
+        lg.Experiment(learner={"kind": "gradient", "noise": "Normal"}).learner.noise == "gaussian"
+    )
+    with pytest.raises(lg.InputError, match="Did you mean laplace"):
+        lg.Experiment(learner={"kind": "gradient", "noise": "laplce"})
+    for noise, cause in ("expon()", "symmetric"), ("dgamma(0.5)", "infinite"):
+        with pytest.raises(lg.InputError, match=cause):
+            lg.run({"learner": {"kind": "gradient", "noise": noise}})
