@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 import lawgold as lg
-from lawgold.recipes.reference import reference
+from lawgold.recipes.expected import expected
 from lawgold.training import load_inputs, train
 
 EXACT = ["perceptron", "logistic-perceptron", "bayesian", "gradient"]
@@ -93,7 +93,7 @@ def test_what_does_not_fit_is_refused(values, cause):
 
 
 def test_the_perceptron_meets_the_authors_code():
-    table = reference("perceptron").query("0.05 <= target_error_rate <= 0.45")
+    table = expected("perceptron").query("0.05 <= target_error_rate <= 0.45")
     phases = [{"trials": trials} for trials in (99, 150, 250, 500)]  # theirs is before the trial
     experiment = lg.Experiment(learner="perceptron", phases=phases, record={"checkpoints": 1})
     curve = batch(experiment, 1 - table.target_error_rate, 300)["precision_curve"]
@@ -103,7 +103,7 @@ def test_the_perceptron_meets_the_authors_code():
 
 
 def test_the_logistic_perceptron_meets_its_reference():
-    table = reference("logistic_perceptron")
+    table = expected("logistic_perceptron")
     experiment = lg.Experiment(learner="logistic-perceptron", record={"checkpoints": 0})
     precision = batch(experiment, 1 - table.target_error_rate, 400)["precision"]
     np.testing.assert_allclose(precision, table.precision, atol=0.01)
@@ -113,7 +113,7 @@ def test_the_logistic_perceptron_meets_its_reference():
 @pytest.mark.parametrize("task", ["parity", "magnitude"])
 def test_the_network_meets_the_published_results(task, shared_data):
     # At a target of 0.65 the result depends on the teacher that happens to be drawn.
-    table = reference("mnist").query("task == @task and target_accuracy > 0.65")
+    table = expected("mnist").query("task == @task and target_accuracy > 0.65")
     learner = {"kind": "mlp", "data": shared_data / "mnist", "task": task}
     means = batch(
         lg.Experiment(learner=learner, record={"checkpoints": 0}), table.target_accuracy, 100

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def reference(name: str) -> "pd.DataFrame":
+def expected(name: str) -> "pd.DataFrame":
     import pandas as pd
 
     return pd.read_csv(Path(__file__).with_name(f"{name}.csv"), comment="#")
