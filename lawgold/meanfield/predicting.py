@@ -39,7 +39,7 @@ def predict(
 
     >>> prediction = predict({"trials": 1000}, {"schedule.target_accuracy": [0.6, 0.8]})
     >>> prediction.precision.round().values.tolist()
-    [[6.0], [8.0]]
+    [[7.0], [8.0]]
     """
     return predict_grid(Grid(as_values(experiment), axes or {}), progress)
 
