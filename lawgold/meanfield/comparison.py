@@ -37,8 +37,8 @@ def _predicted(toml: str, digest: str) -> xr.Dataset:
     grid = Grid(values, axes)
     uncovered(grid.cells)
     paths = grid.base.learner.paths()
-    if paths and not axes and fingerprint(Experiment(**values)) != digest:
-        raise InputError(f"the file {paths[0]} has changed since this run.")
+    if paths and fingerprint(grid.base if axes else Experiment(**values)) != digest:
+        raise InputError(f"the file {paths[0]} has changed since this simulation.")
 
     from lawgold.meanfield.predicting import predict_grid  # loads Numba, so not before it must
 

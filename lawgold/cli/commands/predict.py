@@ -15,16 +15,16 @@ def command(
 ) -> None:
     """Predict a run or a scan of the MT learner from mean-field theory, with no trials."""
     from lawgold import outputs
-    from lawgold.experiment import fingerprint
     from lawgold.experiment.axes import with_overs
     from lawgold.experiment.grid import Grid
     from lawgold.experiment.reading import read_layers
     from lawgold.meanfield.coverage import uncovered
+    from lawgold.meanfield.identity import grid_fingerprint
 
     values, axes = read_layers(file, preset, settings)
     grid = Grid(values, with_overs(axes, overs))
     uncovered(grid.cells)
-    digest = fingerprint(*grid.cells)
+    digest = grid_fingerprint(grid)
     folder = out or outputs.default_folder(f"{grid.base.label} prediction", digest)
     outputs.check_folder(folder, digest, "prediction", overwrite)
 
