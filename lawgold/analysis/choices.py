@@ -1,0 +1,182 @@
+"""Choice probability: how well one neuron predicts the choice when the stimulus cannot."""
+
+from itertools import pairwise
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy import uint64 as u64
+
+from lawgold.analysis.neurons import task_threshold
+from lawgold.analysis.snapshots import (
+    At,
+    Readouts,
+    Snapshots,
+    TaskChanges,
+    check_number,
+    labelled,
+)
+from lawgold.compiled import kernel, part
+from lawgold.errors import InputError
+from lawgold.experiment.memory import memory_limit
+from lawgold.experiment.mt import MT
+from lawgold.learners.mt.population import wrap
+from lawgold.loop import Log
+from lawgold.noise import Noise, Seeds
+from lawgold.psychometrics.frozen import frozen_trials
+from lawgold.status import Status
+from lawgold.variables import Variable, Variables
+
+CHUNK = 32  # neurons ranked at a time, few enough to stay in the cache
+GROUP_ENDS = (2, 5, 10, 20, 50, 100)  # per cent of the neurons, from the most sensitive
+LONG_NAMES = {
+    "group": "neurons by their sensitivity on the task, from the most sensitive",
+    "group_choice_probability": "mean choice probability",
+    "group_sensitivity": "mean of 1 / neurometric threshold on the task",
+    "choice_probability": "ROC area: above 0.5, it fires more when its preferred side is chosen",
+    "preferred_side": "the side that drives it more; 0 if neither, and the area is then for +1",
+    "plus_choices": "proportion of the choices that were +1",
+    "status": "whether both choices occurred",
+}
+
+
+def choice_probability(
+    result: xr.Dataset,
+    *,
+    trials: int = 2000,
+    at: At = None,
+    task: TaskChanges = None,
+    seed: int | None = None,
+) -> xr.Dataset:
+    """The ROC area of each neuron's responses, split by choice, on frozen trials at coherence 0.
+
+    All checkpoints see the same responses, so they differ by their weights alone. Another `seed`
+    gives other trials.
+    """
+    check_number("trials", trials, 10, 1_000_000, whole=True)
+    readouts, trials = Readouts(result, at, task), int(trials)
+    spec = readouts.experiment.learner
+    if not isinstance(spec, MT):
+        raise InputError(f"choice probability needs the learner mt, but this is {spec.kind}.")
+    if (needed := 4 * trials * spec.size) > memory_limit() / 2:
+        raise InputError(f"{trials:,} trials need {needed / 1e9:,.1f} GB of memory. Use fewer.")
+    tested = readouts.experiment if seed is None else readouts.experiment.replace({"seed": seed})
+
+    def areas(snapshots: Snapshots) -> Variables:
+        seeds = Seeds(tested.seed, snapshots.seeds.replicate)
+        responses, choices = zero_coherence_trials(snapshots, trials, seeds)
+        side = np.broadcast_to(_preferred_side(snapshots), snapshots.weights.shape)
+        area, share = roc_areas(responses, choices), choices.mean(1)
+        status = np.where((share > 0) & (share < 1), Status.OK, Status.ONE_CHOICE)
+        area = np.where(side < 0, 1 - area, area)
+        sensitivity = 1 / np.maximum(task_threshold(snapshots), 1e-9)
+        order = np.argsort(-sensitivity, kind="stable")
+        means = [_group_means(v[:, order]) for v in np.broadcast_arrays(area, sensitivity)]
+        return {
+            "choice_probability": Variable(("neuron",), area),
+            "group_choice_probability": Variable(("group",), means[0]),
+            "group_sensitivity": Variable(("group",), means[1]),
+            "preferred_side": Variable(("neuron",), side),
+            "plus_choices": Variable((), share),
+            "status": Variable((), status.astype(np.int8)),
+        }
+
+    groups = [f"{start}–{end} %" for start, end in pairwise((0, *GROUP_ENDS))]
+    found = readouts.measure(areas, test_trials=trials, group=groups)
+    return labelled(found, readouts.experiment, "choice_probability", LONG_NAMES)
+
+
+def _group_means(ordered: np.ndarray) -> np.ndarray:
+    """In a small population, groups may share a neuron, so that none is empty."""
+    edges = np.array((0, *GROUP_ENDS)) * ordered.shape[1] // 100
+    return np.stack([ordered[:, a : max(b, a + 1)].mean(1) for a, b in pairwise(edges)], 1)
+
+
+def _preferred_side(snapshots: Snapshots) -> np.ndarray:
+    cells, directions = snapshots.population, snapshots.stage.task.directions
+    minus, plus = (np.abs(wrap(cells["preferred_direction"] - d)) for d in directions)
+    tuned = np.sign(cells["preferred_gain"] - cells["null_gain"])
+    return (np.sign(np.round(minus - plus, 9)) * tuned).astype(np.int8)
+
+
+@part
+class Electrode:
+    """A batch of learners, with each trial's responses written down."""
+
+    learner: Any
+    counts: np.ndarray  # (trial, neuron)
+    seen: np.ndarray
+
+    def draw(self, noise: Noise) -> None:
+        self.learner.draw(noise)
+
+    def respond(self, i: int, level: float, side: int, duration: float) -> tuple[float, int]:
+        answer = self.learner.respond(i, level, side, duration)
+        if i == 0:  # at one level, all of the batch receives the same responses
+            _copy(self.learner.responses[0], self.counts[self.seen[0]])
+            self.seen[0] += 1
+        return answer
+
+    def learn(self, i: int, decision: float, side: int, correct: bool) -> float:
+        return np.nan
+
+
+@kernel
+def _copy(source: np.ndarray, out: np.ndarray) -> None:
+    for j in range(out.size):
+        out[j] = source[j]
+
+
+def zero_coherence_trials(
+    snapshots: Snapshots, trials: int, seeds: Seeds
+) -> tuple[np.ndarray, np.ndarray]:
+    """The responses as (trial, neuron), and whether the choice was +1 as (checkpoint, trial)."""
+    size, neurons = snapshots.weights.shape
+    responses, log = np.empty((trials, neurons), np.float32), Log.empty(size, trials)
+    with snapshots.learners() as learners:
+        electrode = Electrode(learners.kernel, responses, np.zeros(1, int))
+        batch = SimpleNamespace(size=size, kernel=electrode)
+        frozen_trials(batch, 0.0, Noise.of(seeds, test=True), log, trials, snapshots.stage.task)
+    return responses, log.decision > 0
+
+
+def roc_areas(responses: np.ndarray, choices: np.ndarray) -> np.ndarray:
+    """Areas as (set of choices, neuron), by the rank-sum formula. Ties count a half.
+
+    `responses` is float32, (trial, neuron) and not negative. It is ranked once for all the sets.
+    """
+    trials, neurons = responses.shape
+    keys, ranks = np.empty((CHUNK, trials), u64), np.empty((CHUNK, trials))
+    chosen, sums = choices.astype(float), np.empty((neurons, len(choices)))
+    for first in range(0, neurons, CHUNK):
+        count = min(CHUNK, neurons - first)
+        _pack(responses.view(np.uint32), first, keys[:count])
+        keys[:count].sort()
+        _midranks(keys[:count], ranks)
+        np.matmul(ranks[:count], chosen.T, out=sums[first : first + count])
+    plus = chosen.sum(1)
+    pairs = plus * (trials - plus)
+    return ((sums - plus * (plus - 1) / 2) / np.where(pairs, pairs, np.nan)).T
+
+
+@kernel
+def _pack(bits: np.ndarray, first: int, keys: np.ndarray) -> None:
+    """Such floats sort as their bits do, and sorting keys that hold the trial beats `argsort`."""
+    for trial in range(keys.shape[1]):
+        for j in range(keys.shape[0]):
+            keys[j, trial] = u64(bits[trial, first + j]) << u64(32) | u64(trial)
+
+
+@kernel
+def _midranks(keys: np.ndarray, ranks: np.ndarray) -> None:
+    """Each trial's rank, from 0, given sorted keys."""
+    for j in range(keys.shape[0]):
+        row, out, start = keys[j], ranks[j], 0
+        for k in range(row.size):
+            out[row[k] & u64(0xFFFFFFFF)] = k
+            if k + 1 == row.size or (row[k] ^ row[k + 1]) >> u64(32):
+                if k > start:
+                    for tied in range(start, k + 1):
+                        out[row[tied] & u64(0xFFFFFFFF)] = (start + k) / 2
+                start = k + 1

@@ -1,0 +1,86 @@
+"""Single neurons: their sensitivity, and maps of any value by direction and sensitivity."""
+
+import numpy as np
+import xarray as xr
+
+from lawgold.analysis.snapshots import Readouts, Snapshots, TaskChanges, labelled
+from lawgold.errors import InputError
+from lawgold.learners.mt.population import neurometric_threshold, wrap
+from lawgold.status import Status
+from lawgold.variables import Variable, Variables
+
+RANK_BINS = 10
+
+
+def neurometric_thresholds(result: xr.Dataset, *, task: TaskChanges = None) -> xr.Dataset:
+    """The coherence at which an ideal observer of one neuron is 81.6 % correct.
+
+    The observer compares a count from each of two directions: the neuron's preferred and null
+    directions for `threshold`, and those of the task for `task_threshold`. Counts are taken as
+    Gaussian. A threshold above 1 is an extrapolation, and has the status THRESHOLD_OUT_OF_RANGE.
+    """
+
+    def thresholds(snapshots: Snapshots) -> Variables:
+        best = neurometric_threshold(snapshots.population, snapshots.stage.task.duration)
+        found = {}
+        for prefix, threshold in (("", best[None]), ("task_", task_threshold(snapshots)[None])):
+            status = np.where(threshold <= 1, Status.OK, Status.THRESHOLD_OUT_OF_RANGE)
+            found[f"{prefix}threshold"] = Variable(("neuron",), threshold)
+            found[f"{prefix}status"] = Variable(("neuron",), status.astype(np.int8))
+        return found
+
+    readouts = Readouts(result, task=task)
+    names = {
+        "threshold": "coherence at 81.6 % correct, for preferred against null motion",
+        "task_threshold": "coherence at 81.6 % correct, for the task's two directions",
+    }
+    found = readouts.measure(thresholds)
+    return labelled(found, readouts.experiment, "neurometric_thresholds", names)
+
+
+def task_threshold(snapshots: Snapshots) -> np.ndarray:
+    minus, plus = snapshots.gains
+    pair = snapshots.population | {"preferred_gain": plus, "null_gain": minus}
+    return neurometric_threshold(pair, snapshots.stage.task.duration)
+
+
+def neuron_map(values: xr.DataArray) -> xr.DataArray:
+    """A variable of an analysis, with `neuron` replaced by `direction` and `sensitivity_rank`.
+
+    Copied cells lie on that grid already. Other neurons are averaged in up to 36 bins of direction
+    and 10 of rank; a bin without a neuron is NaN.
+    """
+    if not isinstance(values, xr.DataArray) or not (
+        "neuron" in values.dims and {"preferred_direction", "sensitivity_rank"} <= {*values.coords}
+    ):
+        raise InputError(
+            "neuron_map takes one variable of an analysis, with a value for each neuron, such as "
+            "lg.choice_probability(result).choice_probability."
+        )
+    direction, rank = wrap(values.preferred_direction), values.sensitivity_rank
+    directions, ranks = np.unique(direction), np.unique(rank)
+    if directions.size * ranks.size <= values.sizes["neuron"]:
+        column, row = np.searchsorted(directions, direction), np.searchsorted(ranks, rank)
+    else:
+        count = 4 * int(np.clip(values.sizes["neuron"] // 400, 1, 9))
+        directions = np.linspace(-180, 180, count, endpoint=False)
+        column = np.rint((direction.values + 180) * count / 360).astype(int) % count
+        bins, cells = min(RANK_BINS, ranks[-1] + 1), ranks[-1] + 1
+        row, ranks = rank.values * bins // cells, (np.arange(bins) + 0.5) * cells / bins - 0.5
+    size = directions.size * ranks.size
+
+    def means(value: np.ndarray, place: np.ndarray) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            mean = np.bincount(place, value, size) / np.bincount(place, minlength=size)
+        return mean.reshape(directions.size, ranks.size)
+
+    mapped = xr.apply_ufunc(
+        means,
+        values.drop_vars(["preferred_direction", "sensitivity_rank"]),
+        xr.Variable(rank.dims, column * ranks.size + row),
+        input_core_dims=[["neuron"], ["neuron"]],
+        output_core_dims=[["direction", "sensitivity_rank"]],
+        vectorize=True,
+        keep_attrs=True,
+    )
+    return mapped.assign_coords(direction=directions, sensitivity_rank=ranks)

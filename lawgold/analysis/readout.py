@@ -1,0 +1,151 @@
+"""The learned weights beside the best linear readout of the same neurons."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from lawgold.analysis.neurons import neuron_map
+from lawgold.analysis.snapshots import (
+    At,
+    Readouts,
+    Snapshots,
+    TaskChanges,
+    check_number,
+    labelled,
+)
+from lawgold.compiled import rows
+from lawgold.errors import InputError
+from lawgold.experiment.base import not_a_proportion
+from lawgold.experiment.mt import MT
+from lawgold.learners.mt.correlation import direction_correlation, rank_correlation
+from lawgold.learners.mt.responses import Neurons
+from lawgold.status import Status
+from lawgold.variables import Variable, Variables
+
+READOUTS = ["learned", "optimal", "authors"]
+LONG_NAMES = {
+    "readout": "optimal: (Σ + SD²/Σw²·I)⁻¹·Δm. authors: Δm / variance, which ignores "
+    "correlations and decision noise",
+    "d_prime": "w·Δm over the SD of the decision variable, with additive decision noise",
+    "similarity": "cosine of the angle to the optimal readout",
+    "status": "whether the optimal readout was found",
+}
+
+
+def optimal_readout(
+    result: xr.Dataset,
+    *,
+    coherence: float = 0.128,
+    decision_noise: float | None = None,
+    at: At = None,
+    task: TaskChanges = None,
+) -> xr.Dataset:
+    """Three readouts of the same length, along `readout`, each with its d′ at a coherence.
+
+    "learned" is the result's. "optimal" is w ∝ (Σ + SD²/Σw²·I)⁻¹·Δm, which has the highest d′
+    under additive decision noise of SD `decision_noise`; by default that is the learner's additive
+    part. "authors" is Law and Gold's simpler Δm / variance, which ignores correlations and
+    decision noise.
+    """
+    if isinstance(coherence, int | float) and 1 < coherence <= 100:
+        raise InputError(not_a_proportion("coherence", coherence))
+    check_number("coherence", coherence, 0.001, 1)
+    if decision_noise is not None:
+        check_number("decision_noise", decision_noise, 0, 1e9)
+
+    def compare(snapshots: Snapshots) -> Variables:
+        spec: Any = snapshots.stage.learner
+        responses = Responses(snapshots, coherence)
+        sd = spec.decision_noise if decision_noise is None else decision_noise
+        simple = responses.signal / (responses.variance + responses.floor)
+        norms = np.sum(snapshots.weights.astype(float) ** 2, 1)
+        if spec.normalisation == "divisive":  # one solve then serves every checkpoint
+            norms[:] = spec.weight_norm
+        solved = {norm: responses.solve(sd**2 / norm) for norm in set(norms)}
+        trios = [(w, solved[n][0], simple) for w, n in zip(snapshots.weights, norms, strict=True)]
+        unit = np.array(trios)
+        unit /= np.maximum(np.linalg.norm(unit, axis=2, keepdims=True), 1e-300)
+        weights = unit * np.sqrt(norms)[:, None, None]
+        pooled = np.array([[w @ responses.covariance_with(w) for w in trio] for trio in weights])
+        d_prime = weights @ responses.signal / np.sqrt(pooled + sd**2 + 1e-300)
+        return {
+            "weights": Variable(("readout", "neuron"), weights.astype(np.float32)),
+            "d_prime": Variable(("readout",), d_prime),
+            "similarity": Variable(("readout",), np.vecdot(unit, unit[:, 1:2])),
+            "decision_noise": Variable((), np.full(norms.size, float(sd))),
+            "status": Variable((), np.array([solved[n][1] for n in norms], np.int8)),
+        }
+
+    readouts = Readouts(result, at, task)
+    found = readouts.measure(compare, readout=READOUTS, coherence=float(coherence))
+    return labelled(found, readouts.experiment, "weight_map", LONG_NAMES)
+
+
+def weight_map(result: xr.Dataset, **options: Any) -> xr.Dataset:
+    """`optimal_readout`, with the weights laid out by `direction` and `sensitivity_rank`."""
+    return mapped(optimal_readout(result, **options))
+
+
+def mapped(readouts: xr.Dataset) -> xr.Dataset:
+    if "neuron" not in readouts.dims:
+        return readouts
+    return readouts.drop_dims("neuron").assign(weights=neuron_map(readouts.weights))
+
+
+class Responses:
+    """Δm and Σ of what the readout receives. Σ is the mean of the two sides', and is never formed.
+
+    Means and variances allow for rectification and pooling. Covariances do so to first order in
+    the correlation.
+    """
+
+    def __init__(self, snapshots: Snapshots, coherence: float) -> None:
+        spec: Any = snapshots.stage.learner
+        cells, task, gains = snapshots.population, snapshots.stage.task, snapshots.gains
+        if isinstance(spec, MT):
+            neurons, moments = Neurons.of(spec, cells, gains), rows(2, 3, spec.neurons)
+            for side, out in zip((-1, 1), moments, strict=True):
+                neurons.fill_moments(coherence, side, task.duration, out)
+            means, variances, self.slopes = (
+                moments[..., : spec.neurons].astype(float).swapaxes(0, 1)
+            )
+        else:  # spike counts need no rectifying
+            means = np.maximum(task.duration * (cells["baseline"] + coherence * gains), 0)
+            variances = cells["fano_factor"] * means
+        self.signal, self.variance = means[1] - means[0], variances.mean(0)
+        self.floor = 1e-12 * (self.variance.mean() or 1.0)  # for neurons without noise
+        self.strength = spec.correlation if isinstance(spec, MT) else 0
+        if self.strength:
+            reach = np.arange(1 - spec.correlation_ranks, spec.correlation_ranks)
+            self.across, self.along = direction_correlation(spec), rank_correlation(spec, reach)
+
+    def covariance_with(self, weights: np.ndarray) -> np.ndarray:
+        """Σ·weights."""
+        product = self.variance * weights
+        for slopes in self.slopes if self.strength else ():
+            grid = (slopes * weights).reshape(len(self.across), -1)
+            # With zeros between the directions, one convolution serves them all.
+            lead = self.along.size // 2
+            spaced = np.zeros((len(grid), grid.shape[1] + lead))
+            spaced[:, : grid.shape[1]] = self.across @ grid
+            shared = np.convolve(spaced.ravel(), self.along)[lead : lead + spaced.size]
+            shared = shared.reshape(spaced.shape)[:, : grid.shape[1]] - self.strength * grid
+            product += slopes * shared.ravel() / 2
+        return product
+
+    def solve(self, ridge: float) -> tuple[np.ndarray, Status]:
+        """(Σ + ridge·I)⁻¹·Δm."""
+        ridge += self.floor
+        diagonal = self.variance + ridge
+        if not self.signal.any():
+            return self.signal, Status.AT_CHANCE
+        if not self.strength:
+            return self.signal / diagonal, Status.OK
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        shape = (diagonal.size,) * 2
+        matrix = LinearOperator(shape, lambda w: self.covariance_with(w) + ridge * w, dtype=float)
+        guess = LinearOperator(shape, lambda w: w / diagonal, dtype=float)
+        weights, failed = cg(matrix, self.signal, rtol=1e-8, maxiter=5000, M=guess)
+        return weights, Status.NOT_CONVERGED if failed else Status.OK

@@ -1,0 +1,68 @@
+"""Specificity: how much of what was learned is left when the axis of motion turns."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from lawgold.analysis.snapshots import (
+    At,
+    Readouts,
+    Snapshots,
+    TaskChanges,
+    check_number,
+    labelled,
+)
+from lawgold.experiment import Evaluation, Task
+from lawgold.learners.mt.population import wrap
+from lawgold.psychometrics.frozen import FrozenTest, evaluation_levels
+from lawgold.variables import Variable, Variables
+
+LONG_NAMES = {
+    "rotation": "degrees added to both directions",
+    "transfer": "precision, over that without rotation",
+}
+
+
+def specificity(
+    result: xr.Dataset,
+    *,
+    rotations: Sequence[float] = range(-80, 81, 10),
+    at: At = None,
+    task: TaskChanges = None,
+    evaluation: Evaluation | Mapping[str, Any] | None = None,
+) -> xr.Dataset:
+    """The frozen test, with both directions turned by each of `rotations`, and by 0.
+
+    `transfer` is the precision over that at 0. It is negative where the readout gives the opposite
+    answer, and NaN unless the precision at 0 is positive.
+    """
+    for rotation in (listed := np.ravel(rotations).tolist()):
+        check_number("a rotation", rotation, -360, 360)
+    angles, readouts = np.union1d(listed, 0.0), Readouts(result, at, task)
+    tested = readouts.experiment.replace({} if evaluation is None else {"evaluation": evaluation})
+
+    def turn(snapshots: Snapshots) -> Variables:
+        trained, tests = snapshots.stage.task, []
+        with snapshots.learners() as learners:
+            for angle in angles:
+                directions = wrap(np.add(trained.directions, angle))
+                turned = Task(directions=directions, duration=trained.duration)
+                learners.begin([snapshots.stage.learner] * learners.size, turned)
+                test = FrozenTest(tested.evaluation, turned, snapshots.seeds)
+                tests.append(test.psychometric(learners))
+        return {
+            name: Variable(("rotation", *dims), np.stack([t[name].values for t in tests], 1))
+            for name, (dims, _) in tests[0].items()
+        }
+
+    found = readouts.measure(
+        turn,
+        rotation=angles,
+        test_level=evaluation_levels(tested.evaluation),
+        test_trials=tested.evaluation.trials_per_level,
+    )
+    unturned = found.precision.sel(rotation=0, drop=True)
+    found["transfer"] = found.precision / unturned.where(unturned > 0)
+    return labelled(found, tested, "specificity", LONG_NAMES)

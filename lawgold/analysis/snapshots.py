@@ -1,0 +1,212 @@
+"""What the analyses of an MT result share: its readouts at chosen trials, and their labels."""
+
+import tomllib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from numbers import Real
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+import numpy as np
+import xarray as xr
+
+from lawgold.errors import InputError
+from lawgold.experiment import Experiment, Stage, Task
+from lawgold.experiment.grid import Grid
+from lawgold.experiment.mt import PopulationLearner
+from lawgold.learners.mt.population import HEADINGS, Population, gain, neurometric_threshold
+from lawgold.noise import Seeds
+from lawgold.results import describe, experiment_of, stack
+from lawgold.running import coordinates
+from lawgold.status import Status
+from lawgold.variables import Variable, Variables
+
+At = Literal["all"] | int | Sequence[int] | None
+TaskChanges = Task | Mapping[str, Any] | None
+
+
+def opened(result: xr.Dataset) -> tuple[xr.Dataset, Experiment]:
+    """A run or one cell of a scan, with the dimension `replicate`; and its experiment."""
+    experiment = experiment_of(result)
+    if (kind := result.attrs.get("kind")) not in ("run", "scan"):
+        raise InputError(f"this analysis needs the result of a run or a scan, not this {kind}.")
+    for dim in {"checkpoint", "phase"} - set(result.dims):
+        raise InputError(f"pass the result with every {dim}, and choose trials with at=.")
+    if "replicate" not in result.dims:
+        result = result.expand_dims("replicate")
+    if not result.sizes["replicate"]:
+        raise InputError("this selection of the result holds no replicate.")
+    return _cell(result) if kind == "scan" else (result, experiment)
+
+
+def _cell(result: xr.Dataset) -> tuple[xr.Dataset, Experiment]:
+    """A cell as a run would give it: with its own experiment, and not padded to fit the others."""
+    values = tomllib.loads(result.attrs["experiment"])
+    axes = values.pop("scan", {})
+    grid, place = Grid(values, axes), []
+    for dim in grid.dims:
+        labels = grid.coordinates[dim][1]
+        if dim in result.dims or dim not in result.coords:
+            raise InputError(
+                f"this analysis takes one cell of a scan, as in result.sel({dim}={labels[0]!r})."
+            )
+        place.append(labels.index(result[dim].item()))
+    if failed := np.count_nonzero(result.status == Status.FAILED):
+        raise InputError(f"{failed} replicates of this cell failed. Select the others.")
+    experiment = grid.cells[grid.places.index(tuple(place))]
+    labels = coordinates(experiment)
+    sizes = {dim: len(own) for dim, own in labels.values()} | {"neuron": experiment.learner.size}
+    result = result.reset_coords(drop=True).isel(
+        {dim: slice(size) for dim, size in sizes.items()}, missing_dims="ignore"
+    )
+    if "trial_level" in result:  # its name in a scan over `level`
+        result = result.rename(trial_level="level")
+    return result.assign_coords(labels), experiment
+
+
+def labelled(
+    analysis: xr.Dataset, experiment: Experiment, name: str, long_names: Mapping[str, str]
+) -> xr.Dataset:
+    """An analysis that can be saved, and drawn by the function of its name in `lawgold.plot`."""
+    describe(analysis, experiment, "analysis").attrs["figure"] = name
+    for key, text in long_names.items():
+        analysis[key].attrs["long_name"] = text
+    for other, variable in analysis.data_vars.items():
+        if str(other).endswith("_status"):
+            variable.attrs = analysis.status.attrs | variable.attrs
+    return analysis
+
+
+def check_number(name: str, value: Any, low: float, high: float, whole: bool = False) -> None:
+    if not (isinstance(value, Real) and low <= float(value) <= high and not (whole and value % 1)):
+        kind = "whole number" if whole else "number"
+        raise InputError(
+            f"{name} is {value!r}, but it should be a {kind} from {low:,.10g} to {high:,.10g}."
+        )
+
+
+@dataclass(frozen=True)
+class Snapshots:
+    """One replicate's readouts at some checkpoints of one phase."""
+
+    seeds: Seeds
+    stage: Stage
+    population: Population
+    weights: np.ndarray  # (checkpoint, neuron)
+
+    @property
+    def gains(self) -> np.ndarray:
+        """As (side, neuron)."""
+        spec: Any = self.stage.learner
+        directions = np.array(self.stage.task.directions)[:, None]
+        return gain(self.population, directions, spec.tuning_width)
+
+    @contextmanager
+    def learners(self) -> Iterator[Any]:
+        """A batch with these weights, ready for frozen trials."""
+        spec = self.stage.learner
+        specs = [spec] * len(self.weights)
+        with closing(resolve_name(spec.implementation)(specs, self.seeds, None)) as learners:
+            learners.population.update(self.population)
+            learners.readout.weights[:, : spec.size] = self.weights
+            learners.begin(specs, self.stage.task)
+            yield learners
+
+
+class Readouts:
+    """A result's readouts: at the end, or at the checkpoints after the trials in `at`.
+
+    Each is tested on the task of its own phase, with any changes in `task`.
+    """
+
+    def __init__(self, result: xr.Dataset, at: At = None, task: TaskChanges = None) -> None:
+        self.result, self.experiment = result, experiment = opened(result)
+        if not isinstance(experiment.learner, PopulationLearner):
+            raise InputError(
+                f"this analysis needs MT neurons, but the learner is {experiment.learner.kind}."
+            )
+        needed = "weights" if at is None else "weights_curve"
+        if needed not in result:
+            raise InputError(
+                f"this result holds no {'weights' if at is None else 'weights at its checkpoints'}."
+                " A run with record.weights=true does."
+            )
+        self.stages = list(experiment.stages)
+        if task is not None:
+            for number, stage in enumerate(self.stages):
+                changed = Experiment(task=stage.task).replace({"task": task})
+                self.stages[number] = stage._replace(task=changed.task)
+        self.single = at is None or isinstance(at, Real)
+        if at is None:
+            self.weights = result.weights.values[:, None]
+            self.trial = np.array([experiment.total_trials])
+            self.phase = np.array([len(self.stages) - 1])
+        else:
+            chosen = result[["weights_curve"]].isel(checkpoint=_checkpoints(result, at))
+            self.weights = chosen.weights_curve.values
+            self.trial, self.phase = chosen.checkpoint_trial.values, chosen.checkpoint_phase.values
+
+    def measure(self, method: Callable[[Snapshots], Variables], **coords: Any) -> xr.Dataset:
+        """Apply a method whose values have the checkpoint first, and label what it returns."""
+        replicates = []
+        for row, replicate in enumerate(self.result.replicate.values.tolist()):
+            seeds = Seeds(self.experiment.seed, replicate)
+            names = ("preferred_direction", *HEADINGS)
+            population = {name: self.result[name].values[row] for name in names}
+            phases = [
+                method(Snapshots(seeds, self.stages[n], population, self.weights[row, chosen]))
+                for n in np.unique(self.phase)
+                for chosen in [self.phase == n]
+            ]
+            replicates.append(
+                {
+                    name: Variable(
+                        ("checkpoint", *dims), np.concatenate([p[name][1] for p in phases])[None]
+                    )
+                    for name, (dims, _) in phases[0].items()
+                }
+            )
+        directions = np.array([self.stages[n].task.directions for n in self.phase])
+        coords |= {
+            "replicate": self.result.replicate.values,
+            "checkpoint_trial": ("checkpoint", self.trial),
+            "checkpoint_phase": ("checkpoint", self.phase),
+            "direction_minus": ("checkpoint", directions[:, 0]),
+            "direction_plus": ("checkpoint", directions[:, 1]),
+        }
+        found = xr.Dataset(stack(replicates), coords)
+        if "neuron" in found.dims:
+            found = found.assign_coords(self.neurons())
+        return found.isel(checkpoint=0) if self.single else found
+
+    def neurons(self) -> dict[str, Any]:
+        """Each neuron's preferred direction, and its rank: 0 is the most sensitive."""
+        if self.experiment.learner.copies > 1:  # type: ignore[attr-defined]
+            rank = self.result["rank"].values.astype(int)
+        else:
+            thresholds = neurometric_threshold({n: self.result[n].values for n in HEADINGS})
+            rank = thresholds.argsort(kind="stable").argsort()
+        dims = ("replicate", "neuron")
+        return {
+            "preferred_direction": (dims, self.result.preferred_direction.values),
+            "sensitivity_rank": (dims, rank, {"long_name": "0 is the most sensitive cell"}),
+        }
+
+
+def _checkpoints(result: xr.Dataset, at: Any) -> np.ndarray:
+    """Where two phases meet, a trial stands for the end of the first."""
+    trials = result.checkpoint_trial.values
+    if isinstance(at, str) and at == "all":
+        return np.arange(trials.size)
+    wanted = np.ravel(at)
+    if not wanted.size or wanted.dtype.kind not in "iuf":
+        raise InputError(f'at is {at!r}, but it should be "all", or trials that have a checkpoint.')
+    for trial in np.setdiff1d(wanted, trials):
+        close = np.unique(trials)
+        close = np.sort(close[np.argsort(np.abs(close - trial))[:2]])
+        raise InputError(
+            f"there is no checkpoint after trial {trial:.10g}; the nearest: "
+            f"{' and '.join(map(str, close))}. record.checkpoints sets how many a run has."
+        )
+    return np.searchsorted(trials, np.unique(wanted))

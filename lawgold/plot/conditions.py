@@ -1,0 +1,91 @@
+"""What the plots of analyses accept: a run, an analysis of it, or a dict of either by label."""
+
+from collections.abc import Iterator, Mapping
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+import lawgold
+from lawgold.errors import InputError
+from lawgold.plot.style import COLOURS, shades
+
+Given = xr.Dataset | Mapping[str, xr.Dataset]
+MAX_CHECKPOINTS = 5  # drawn in one panel
+
+
+def by_label(given: Given) -> dict[str, xr.Dataset]:
+    results = {"": given} if isinstance(given, xr.Dataset) else given
+    if not isinstance(results, Mapping) or not results:
+        raise InputError('give a result, or a dict of them, such as {"trained": a, "control": b}.')
+    return {str(label): result for label, result in results.items()}
+
+
+def analysed(given: Given, name: str, options: Mapping[str, Any]) -> dict[str, xr.Dataset]:
+    """The analysis of this name for each label, made now unless it was given."""
+    found = {}
+    for label, result in by_label(given).items():
+        made = getattr(result, "attrs", {}).get("figure") == name
+        if made and options:
+            raise InputError(f"this analysis is already made. Give its options to lg.{name}.")
+        found[label] = result if made else getattr(lawgold, name)(result, **options)
+    return found
+
+
+def moments(analysis: xr.Dataset, most: int = MAX_CHECKPOINTS) -> list[xr.Dataset]:
+    """The analysis at each of a few checkpoints, closer together early on, when change is fast."""
+    if "checkpoint" not in analysis.dims:
+        return [analysis]
+    count = analysis.sizes["checkpoint"]
+    spread = np.ceil(np.linspace(0, 1, most) ** 2 * (count - 1)).astype(int)
+    return [analysis.isel(checkpoint=k) for k in (range(count) if count <= most else spread)]
+
+
+def curves(analyses: Mapping[str, xr.Dataset]) -> Iterator[tuple[str, Any, xr.Dataset]]:
+    """A label, a colour and an analysis without checkpoints, for each line of a panel."""
+    lines = [
+        (joined(label, trial_label(one) if "checkpoint" in analysis.dims else ""), one)
+        for label, analysis in analyses.items()
+        for one in moments(analysis)
+    ]
+    ordered = len(lines) > (len(COLOURS) if len(analyses) > 1 else 1)
+    for (label, one), colour in zip(
+        lines, shades(len(lines)) if ordered else cycle(COLOURS), strict=False
+    ):
+        yield label, colour, one
+
+
+def trial_label(analysis: xr.Dataset) -> str:
+    return f"trial {analysis.checkpoint_trial.item():,}"
+
+
+def joined(*words: str) -> str:
+    return ", ".join(filter(None, words))
+
+
+def mean(values: xr.DataArray) -> xr.DataArray:
+    return values.mean("replicate") if "replicate" in values.dims else values
+
+
+def band(ax: Axes, x: Any, values: xr.DataArray, label: str, colour: Any, **style: Any) -> None:
+    """The mean over replicates, ± SD. The label counts the replicates that lack a value."""
+    lacking = np.atleast_2d(values.isnull()).any(1)
+    if lacking.any():
+        label = joined(label, f"{lacking.sum()} of {lacking.size} with gaps")
+    known = np.ma.masked_invalid(np.atleast_2d(values))
+    centre, sd = known.mean(0), known.std(0)
+    ax.plot(x, centre, color=colour, label=label, **style)
+    ax.fill_between(x, centre - sd, centre + sd, color=colour, alpha=0.2, linewidth=0)
+
+
+def legend(ax: Axes, **options: Any) -> None:
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(**options)
+
+
+def trial_axis(ax: Axes, label: str = "Trial") -> None:
+    ax.set_xlabel(label)
+    ax.locator_params("x", nbins=4, integer=True)
+    ax.xaxis.set_major_formatter("{x:,.0f}")

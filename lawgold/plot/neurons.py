@@ -1,0 +1,90 @@
+"""Neurometric thresholds, choice probability and specificity. Options go to the analysis."""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lawgold.errors import InputError
+from lawgold.plot.conditions import (
+    Given,
+    analysed,
+    band,
+    by_label,
+    curves,
+    joined,
+    legend,
+    mean,
+    trial_axis,
+)
+from lawgold.plot.style import COLOURS, GREY, log_axis, panel, shades, styled
+
+
+@styled
+def neurometric_thresholds(results: Given, ax: Axes | None = None, **options: Any) -> Figure:
+    """The share of neurons that reach 81.6 % correct by each coherence."""
+    figure, ax = panel(ax)
+    coherence = np.geomspace(0.01, 1, 200)
+    for label, colour, one in curves(analysed(results, "neurometric_thresholds", options)):
+        kinds = ("task_threshold", "on the task", "-"), ("threshold", "preferred or null", ":")
+        for name, text, dashes in kinds:
+            share = np.searchsorted(np.sort(one[name], None), coherence) / one[name].size
+            ax.plot(coherence, share, dashes, color=colour, label=joined(label, text))
+    log_axis(ax)
+    ax.set(title="Neurometric thresholds", xlabel="Coherence", ylabel="Share of neurons below it")
+    legend(ax, loc="upper left", fontsize=7)
+    return figure
+
+
+@styled
+def choice_probability(results: Given, ax: Axes | None = None, **options: Any) -> Figure:
+    """Mean choice probability in groups of neurons, against their sensitivity on the task."""
+    figure, ax = panel(ax)
+    for label, colour, one in curves(analysed(results, "choice_probability", options)):
+        band(
+            ax, mean(one.group_sensitivity), one.group_choice_probability, label, colour, marker="o"
+        )
+    ax.set_xlabel("Sensitivity on the task (1 / threshold)")
+    _choice_axis(ax)
+    return figure
+
+
+@styled
+def choice_probability_curve(results: Given, ax: Axes | None = None, **options: Any) -> Figure:
+    """Choice probability over training: in each group, or for several results in the top one."""
+    figure, ax = panel(ax)
+    made = all("figure" in getattr(r, "attrs", ()) for r in by_label(results).values())
+    found = analysed(results, "choice_probability", options if made else {"at": "all", **options})
+    for (label, one), colour in zip(found.items(), cycle(COLOURS)):
+        if "checkpoint" not in one.dims:
+            raise InputError('this figure needs several checkpoints. Use at="all".')
+        groups = one.group.values[: 1 if len(found) > 1 else None]
+        colours = shades(groups.size) if groups.size > 1 else [colour]
+        for group, shade in zip(groups, colours, strict=True):
+            values = one.group_choice_probability.sel(group=group)
+            band(ax, one.checkpoint_trial, values, joined(label, group), shade)
+    trial_axis(ax)
+    _choice_axis(ax, title="Most sensitive", title_fontsize=8, ncols=2 if len(found) == 1 else 1)
+    return figure
+
+
+def _choice_axis(ax: Axes, **options: Any) -> None:
+    ax.axhline(0.5, color=GREY, linewidth=0.6)
+    ax.set(title="Choice probability", ylabel="ROC area (± SD)")
+    low, high = ax.get_ylim()
+    ax.set_ylim(low, high + 0.3 * (high - low))
+    legend(ax, loc="upper left", fontsize=7, **options)
+
+
+@styled
+def specificity(results: Given, ax: Axes | None = None, **options: Any) -> Figure:
+    """Frozen precision as the axis of motion turns, relative to that on the trained axis."""
+    figure, ax = panel(ax)
+    for label, colour, one in curves(analysed(results, "specificity", options)):
+        band(ax, one.rotation, one.transfer, label, colour, marker="o", markersize=3)
+    ax.axhline(0, color=GREY, linewidth=0.6)
+    ax.set(title="Specificity", xlabel="Rotation (°)", ylabel="Relative precision (± SD)")
+    legend(ax, loc="upper left", fontsize=7, handlelength=1.2)
+    return figure

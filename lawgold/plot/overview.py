@@ -1,0 +1,38 @@
+"""All of Law and Gold's analyses in one figure."""
+
+from collections.abc import Mapping
+
+from matplotlib.figure import Figure
+
+from lawgold.plot.conditions import Given
+from lawgold.plot.learning import lapse_curve, threshold_curve
+from lawgold.plot.neurons import choice_probability, neurometric_thresholds, specificity
+from lawgold.plot.readout import weight_profile
+from lawgold.plot.style import panels, styled
+
+PANELS = (
+    ("learning_curves", threshold_curve),
+    ("learning_curves", lapse_curve),
+    ("weight_map", weight_profile),
+    ("neurometric_thresholds", neurometric_thresholds),
+    ("choice_probability", choice_probability),
+    ("specificity", specificity),
+)
+
+
+def analyses(results: Given) -> Figure:
+    """Six panels for a run, or for a dict of runs by label, such as a transfer and its control."""
+    return overview({name: results for name, _ in PANELS})
+
+
+@styled
+def overview(found: Mapping[str, Given]) -> Figure:
+    """The panels of those analyses that `found` names."""
+    figure, axes = panels(2, 3)
+    draws = [(draw, found[name]) for name, draw in PANELS if name in found]
+    for letter, ax, (draw, given) in zip("abcdef", axes, draws, strict=False):
+        draw(given, ax)  # type: ignore[operator]
+        ax.set_title(f"{letter}   {ax.get_title('left')}")
+    for ax in axes[len(draws) :]:
+        ax.remove()
+    return figure

@@ -1,0 +1,98 @@
+"""Learned weights beside the optimal readout. Options go to `lawgold.weight_map`."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lawgold.analysis.readout import mapped
+from lawgold.learners.mt.population import wrap
+from lawgold.plot.conditions import (
+    Given,
+    analysed,
+    band,
+    curves,
+    joined,
+    mean,
+    moments,
+    trial_label,
+)
+from lawgold.plot.style import THEORY, panel, styled
+
+TITLES = {"optimal": "optimal", "authors": "authors' Δm / variance"}
+
+
+def _maps(results: Given, options: dict[str, Any]) -> dict[str, xr.Dataset]:
+    return {label: mapped(a) for label, a in analysed(results, "weight_map", options).items()}
+
+
+@styled
+def weight_map(results: Given, **options: Any) -> Figure:
+    """Mean weights by direction and sensitivity: learned, optimal, and the authors' version."""
+    rows = []
+    for label, found in _maps(results, options).items():
+        shown = moments(found, 3)
+        row = [(f"learned, {trial_label(one)}", one.sel(readout="learned")) for one in shown]
+        rows.append((label, row + [(t, shown[-1].sel(readout=n)) for n, t in TITLES.items()]))
+    columns = max(len(row) for _, row in rows)
+    figure = Figure(figsize=(1.2 + 2.3 * columns, 0.5 + 2.5 * len(rows)), layout="constrained")
+    grid = figure.subplots(len(rows), columns, squeeze=False)
+    limit = 1000 * max(
+        abs(mean(one.weights)).quantile(0.99).item() for _, r in rows for _, one in r
+    )
+    for axes, (label, row) in zip(grid, rows, strict=True):
+        for ax in axes[: columns - len(row)]:
+            ax.set_axis_off()
+        for column, (ax, (title, one)) in enumerate(zip(axes[-len(row) :], row, strict=True)):
+            weights = 1000 * mean(one.weights)
+            image = ax.pcolormesh(
+                *(weights.direction, weights.sensitivity_rank, weights.T),
+                **{"cmap": "RdBu_r", "vmin": -limit, "vmax": limit, "rasterized": True},  # type: ignore
+            )
+            ax.invert_yaxis()
+            ax.set_title(f"{title}\nd′ = {mean(one.d_prime).item():.2f}", fontsize=9)
+            _direction_axis(ax, [one])
+            if column:
+                ax.tick_params(labelleft=False)
+            else:
+                ax.set_ylabel(f"{label}\nRank (0 is the most sensitive)".strip())
+    figure.colorbar(image, ax=grid, label="Weight × 1000", extend="both", aspect=20 * len(rows))
+    figure.suptitle(f"Readouts, and their d′ at coherence {one.coherence.item():g}", fontsize=10)
+    return figure
+
+
+@styled
+def weight_profile(results: Given, ax: Axes | None = None, **options: Any) -> Figure:
+    """Mean weight by preferred direction. The optimum is drawn where the results share one."""
+    figure, ax = panel(ax)
+    found = _maps(results, options)
+    for label, colour, one in curves(found):
+        band(ax, one.direction, _profile(one, "learned"), label or "learned", colour)
+    last = {label: moments(a)[-1] for label, a in found.items()}
+    tasks = {(a.direction_minus.item(), a.direction_plus.item()) for a in last.values()}
+    if len(tasks) == 1:
+        # Different populations or noise have different optima: say whose this is.
+        label, one = [*last.items()][-1]
+        best = [_profile(a, "optimal") for a in last.values()]
+        whose = "" if all(b.variable.equals(best[0].variable) for b in best) else label
+        for (name, title), dashes in zip(TITLES.items(), ("-", "--"), strict=True):
+            line = one.direction, mean(_profile(one, name)), dashes
+            ax.plot(*line, color=THEORY, linewidth=0.9, label=joined(title, whose))
+    _direction_axis(ax, list(last.values()))
+    ax.set(title="Readout", ylabel="Mean weight × 1000")
+    ax.legend(loc="upper left", handlelength=1.2, fontsize=7)
+    return figure
+
+
+def _profile(analysis: xr.Dataset, readout: str) -> xr.DataArray:
+    return 1000 * analysis.weights.sel(readout=readout).mean("sensitivity_rank")
+
+
+def _direction_axis(ax: Axes, analyses: list[xr.Dataset]) -> None:
+    """Triangles mark the stimuli."""
+    stimuli = wrap(np.ravel([(a.direction_minus, a.direction_plus) for a in analyses]))
+    place = ax.get_xaxis_transform()
+    ax.plot(stimuli, 0 * stimuli, "^", color=THEORY, transform=place, clip_on=False)
+    ax.set(xlabel="Preferred direction (°)", xticks=range(-180, 181, 90))
