@@ -66,7 +66,13 @@ class Parameters(BaseModel):
     table: ClassVar[str] = ""  # its name in an experiment file
 
     def __init__(self, /, **values: Any) -> None:
-        cleaned = dict(self._clean(normal_key(key), value) for key, value in values.items())
+        cleaned = {}
+        for key, value in values.items():
+            if (name := normal_key(key)) not in type(self).model_fields:
+                raise InputError(self._unknown(name))
+            if type(value) is int and _accepted(type(self), name)[0] & {str, Path}:
+                value = str(value)  # such as a sheet named 2024
+            name, cleaned[name] = self._clean(name, value)
         try:
             super().__init__(**cleaned)
         except ValidationError as error:
@@ -79,8 +85,6 @@ class Parameters(BaseModel):
     @classmethod
     def _clean(cls, name: str, value: Any) -> tuple[str, Any]:
         """Accept a value as people type it, or as NumPy holds it."""
-        if name not in cls.model_fields:
-            raise InputError(cls._unknown(name))
         types, listed = _accepted(cls, name)
         value = cls._typed(name, value, types)
         if listed and not isinstance(value, list | bool | None):
@@ -96,8 +100,6 @@ class Parameters(BaseModel):
         if isinstance(value, bool):
             if bool not in types and Any not in types:
                 raise InputError(f"{cls.key(name)} cannot be {str(value).lower()}.")
-        elif isinstance(value, int) and (str in types or Path in types):
-            return str(value)
         elif isinstance(value, str):
             if normal_word(value) in types or normal_key(value) in types:
                 return normal_word(value) if normal_word(value) in types else normal_key(value)

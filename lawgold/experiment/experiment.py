@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from lawgold.errors import InputError
 from lawgold.experiment.base import Parameters, field
-from lawgold.experiment.layers import PARTS, merge
+from lawgold.experiment.layers import DEFAULTS, PARTS, merge
 from lawgold.experiment.parts import Learner, Schedule
 from lawgold.experiment.tables import Evaluation, Record, Task
 
@@ -67,8 +67,8 @@ class Experiment(Parameters):
 
     def __init__(self, /, **values: Any) -> None:
         given = merge({}, values)
-        kind = given.get("learner", {}).get("kind", "mt")
-        defaults = {"learner": {"kind": kind}, "schedule": {"kind": "running-average"}}
+        kind = given.get("learner", {}).get("kind", DEFAULTS["learner"])
+        defaults = {"learner": {"kind": kind}, "schedule": {"kind": DEFAULTS["schedule"]}}
         values = merge(merge(defaults, Learner.of_kind(kind).defaults), given)
         tables = {name: _build(name, values.get(name, {})) for name in (*PARTS, *TABLES)}
         tables["schedule"] = tables["schedule"].on_scale(tables["learner"].scale)

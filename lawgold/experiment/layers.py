@@ -8,6 +8,7 @@ from lawgold.experiment.base import Parameters, normal_key, normal_word
 from lawgold.experiment.parts import Learner, Part, Schedule
 
 PARTS: dict[str, type[Part]] = {"learner": Learner, "schedule": Schedule}
+DEFAULTS = {"learner": "mt", "schedule": "running-average"}
 
 
 def as_table(name: str, value: Any) -> Any:
@@ -57,8 +58,12 @@ def _is_detail(key: str) -> bool:
 
 def _kept(name: str, old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
     """What survives a change of kind: the parameters that mean the same in both."""
-    if name not in PARTS or "kind" not in new or "kind" not in old:
+    if name not in PARTS or "kind" not in new:
         return old
+    if "kind" not in old:  # so each value was meant either for the default kind or for this one
+        default, after = (PARTS[name].of_kind(kind) for kind in (DEFAULTS[name], new["kind"]))
+        lost = default.model_fields.keys() - after.model_fields.keys()
+        return {key: value for key, value in old.items() if key not in lost}
     if normal_word(new["kind"]) == normal_word(old["kind"]):
         return {} if "instance" in new or "code" in new else old  # another class of the user's
     before, after = (PARTS[name].of_kind(table["kind"]) for table in (old, new))

@@ -1,0 +1,197 @@
+"""What must hold for every experiment, whether it is valid or not."""
+
+import datetime
+import math
+import tomllib
+from contextlib import suppress
+
+import numpy as np
+import pytest
+import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import lawgold as lg
+from lawgold.experiment import Evaluation, Learner, Record, Schedule, Task, fingerprint, to_toml
+from lawgold.experiment.reading import read_layers
+from lawgold.summaries import run_summary
+
+LEARNERS = sorted(set(Learner.kinds) - {"own"})
+SCHEDULES = sorted(set(Schedule.kinds) - {"own"})
+
+
+def table(required=(), **optional):
+    fixed = {name: st.just(value) for name, value in dict(required).items()}
+    return st.fixed_dictionaries(fixed, optional=optional)
+
+
+def one(*values):
+    return st.sampled_from(values)
+
+
+TARGET, STEP, LEVEL = st.floats(0.5, 1), st.floats(1e-3, 1e3), st.floats(0, 1)
+STEADY = table(
+    {"kind": "running-average"},
+    target_accuracy=TARGET,
+    gain=STEP,
+    window=st.integers(1, 400),
+    warmup=st.integers(0, 30),
+)
+SCHEDULE = st.one_of(
+    STEADY,
+    table({"kind": "up-down"}, down=st.integers(1, 5), up=st.integers(1, 3), step=STEP),
+    table({"kind": "weighted-up-down"}, target_accuracy=TARGET, max_level=st.floats(0.1, 0.99)),
+    table({"kind": "fixed"}, level=LEVEL),
+    table({"kind": "constant-stimuli"}, levels=st.lists(LEVEL, min_size=1, max_size=4)),
+    table({"kind": "ramp"}, end_level=st.floats(1e-3, 1), spacing=one("log", "linear")),
+    table({"kind": "oracle"}, target_accuracy=TARGET),
+)
+TASK = table(directions=one((-10, 10), (0, 180), (170, -170)), duration=st.floats(0.01, 5))
+RATE = st.one_of(st.just(0), st.floats(1e-9, 1e-3))
+MT = st.builds(
+    lambda *tables: {key: value for t in tables for key, value in t.items()},
+    one({"neurons": 101}, {"neurons": 700}, {"neurons": 144, "copies": 12, "correlation": 0.5}),
+    table(
+        learning_rate=RATE,
+        decision_noise=st.floats(0, 100),
+        multiplicative_noise=st.floats(0, 10),
+        tuning_width=st.floats(1, 200),
+        weight_norm=st.floats(1e-4, 100),
+        baseline=one((0, 0), (5, 50)),
+        fano_factor=one((0, 0), (1, 1)),
+        normalisation=one("divisive", "subtractive"),
+        expectation=one("window", "sequential", "none"),
+        expectation_warmup=st.integers(0, 20),
+        expectation_window=st.integers(1, 50),
+        subtract_baseline=st.booleans(),
+        pooling_exponent=one(0.5, 1.41, 2),
+    ),
+)
+LINEAR = {"dimensions": st.integers(2, 130), "stimulus_noise": st.floats(0.1, 10)}
+BASELINES = {
+    "perceptron": table(**LINEAR, learning_rate=st.floats(0, 10)),
+    "logistic-perceptron": table(**LINEAR, learning_rate=st.floats(0, 10)),
+    "bayesian": table(**LINEAR),
+    "gradient": table(noise=one("laplace", "cauchy", "logistic"), learning_rate=st.floats(0, 10)),
+    "mlp": table(
+        {"hidden": 4, "teacher_epochs": 1},
+        pretraining=st.integers(0, 50),
+        no_repeat=st.integers(0, 60),
+    ),
+}
+
+
+@st.composite
+def experiments(draw, kind, schedules=SCHEDULE):
+    phase = {"trials": st.integers(1, 40), "schedule": schedules}
+    if kind == "mt":
+        phase |= {"task": TASK, "learner": table(learning_rate=RATE)}
+    record = table(
+        checkpoints=st.integers(0, 4), trials=one(True, False, ["level"]), weights=st.booleans()
+    )
+    rest = table(
+        name=st.text(max_size=8),
+        seed=st.integers(0, 2**63 - 1),
+        replicates=st.integers(1, 2),
+        record=record,
+        phases=st.lists(table(**phase), max_size=3),
+    )
+    values = {"trials": draw(phase["trials"]), "schedule": draw(schedules), **draw(rest)}
+    if kind != "mt":
+        return lg.Experiment(**values, learner={"kind": kind, **draw(BASELINES[kind])})
+    test = table(
+        levels=st.integers(2, 6),
+        trials_per_level=st.integers(1, 20),
+        method=one("auto", "simulate"),
+    )
+    return lg.Experiment(**values, learner=draw(MT), task=draw(TASK), evaluation=draw(test))
+
+
+def check_toml(experiment):
+    again = lg.Experiment(**tomllib.loads(to_toml(experiment)))
+    assert again == experiment and again.stages == experiment.stages
+
+
+def check_run(experiment, folder):
+    result = lg.run(experiment, workers=1, progress=False)
+    for name in {"level", "decision", "weights", "block_level", "training_error_rate"} & {*result}:
+        assert np.isfinite(result[name]).all(), name
+    assert (np.isfinite(result.precision) | (result.status != lg.Status.OK)).all()
+    learner = experiment.learner
+    if getattr(learner, "normalisation", "") == "divisive":
+        norms = np.sum(result.weights.values.astype(float) ** 2, 1)
+        np.testing.assert_allclose(norms, learner.weight_norm, rtol=1e-4)
+    loaded = lg.load(lg.save(result, folder, overwrite=True))
+    xr.testing.assert_identical(loaded, result)
+    assert fingerprint(lg.experiment_of(loaded)) == result.attrs["fingerprint"]
+    assert "precision" in run_summary(loaded)
+    return loaded
+
+
+def check_experiment(experiment, folder):
+    check_toml(experiment)
+    saved = check_run(experiment, folder)
+    phases = [stage.to_dict() for stage in experiment.stages]
+    whole = experiment.replace({"phases": [*phases, {**phases[-1], "trials": 5}]})
+    xr.testing.assert_equal(lg.run({"trials": 5}, start=saved), lg.run(whole))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("results")
+
+
+@settings(max_examples=8)
+@given(experiments("mt", STEADY))
+def test_valid_experiments_run_save_and_continue(folder, experiment):
+    check_experiment(experiment, folder)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["mt", *BASELINES])
+@given(data=st.data())
+def test_every_learner_with_every_schedule(folder, kind, data):
+    usable = SCHEDULE.filter(lambda s: kind != "mlp" or s["kind"] != "oracle")
+    check_experiment(data.draw(experiments(kind, usable)), folder)
+
+
+JUNK = [
+    *(0, -1, 85, 0.5, 10**30, 1e308, math.nan, -math.inf, True, None, "", "x", "1,2", "50%"),
+    *([], [0], [1, "a"], [[1], [2]], {}, {"a": 1}, datetime.date(2009, 5, 1)),
+]
+TABLES = [
+    *(({"learner": kind}, Learner.kinds[kind]) for kind in LEARNERS),
+    *(({"schedule": kind}, Schedule.kinds[kind]) for kind in SCHEDULES),
+    *(({}, cls) for cls in (Task, Evaluation, Record, lg.Experiment)),
+]
+
+
+@pytest.mark.parametrize(("base", "cls"), TABLES, ids=lambda x: getattr(x, "__name__", ""))
+def test_any_value_of_any_parameter_is_refused_or_survives_toml(base, cls):
+    for name in cls.model_fields:
+        for value in JUNK:
+            try:
+                experiment = lg.Experiment(**{**base, cls.key(name): value})
+            except lg.InputError as error:
+                assert "\n" not in str(error) and str(error)[-1] in ".?", (name, value)
+            else:
+                check_toml(experiment)
+
+
+WORDS = "learner schedule task record phases kind trials level 0 instance name".split()
+SETTING = st.builds(
+    lambda key, value: f"{'.'.join(key)}={value}",
+    st.lists(one(*WORDS), min_size=1, max_size=4),
+    one("1", "fixed", "own", "[]", "[{}]", "[1]", "{}", "{kind=1}", "[{task=1}]", "")
+    | st.text(max_size=4),
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(SETTING, min_size=1, max_size=3), st.booleans())
+def test_any_settings_are_refused_or_survive_toml(typed, phased):
+    experiment = None
+    with suppress(lg.InputError):
+        experiment = lg.Experiment(**read_layers(settings=["phases=[{}]"] * phased + typed)[0])
+    if experiment is not None:
+        check_toml(experiment)
