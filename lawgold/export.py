@@ -12,7 +12,17 @@ from lawgold.errors import InputError
 if TYPE_CHECKING:
     import xarray as xr
 
-RECORDED = ("phase", "level", "side", "direction", "duration", "choice", "correct")
+RECORDED = (
+    "phase",
+    "level",
+    "side",
+    "direction",
+    "duration",
+    "choice",
+    "correct",
+    "reaction_time",
+    "timed_out",
+)
 
 
 def trials(result: "xr.Dataset") -> pd.DataFrame:

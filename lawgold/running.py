@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from lawgold.errors import InputError
-from lawgold.experiment import Evaluation, Experiment, Task
+from lawgold.experiment import Evaluation, Experiment, Task, fingerprint
 from lawgold.experiment.continuing import continued
 from lawgold.experiment.experiment import as_values
 from lawgold.experiment.memory import check_run_memory
@@ -45,8 +45,8 @@ def run(
     else:
         before = saved_experiment(start)
         whole, done = continued(before, given), before.work
-    check_run_memory(whole)
-    inputs = load_inputs([whole])
+    check_run_memory(whole, workers)
+    inputs, digest = load_inputs([whole]), fingerprint(whole)  # files may change while it trains
     replicates = range(whole.replicates or 1) if start is None else start.replicate.values.tolist()
 
     def one(replicate: int, tick: Progress) -> Variables:
@@ -56,7 +56,7 @@ def run(
     with ProgressBar("training", len(replicates) * (whole.work - done), progress) as bar:
         outcomes = _each(one, replicates, bar, workers if whole.compiled else 1)
     labels = {"replicate": list(replicates), **coordinates(whole)}
-    return describe(xr.Dataset(stack(outcomes), labels), whole, "run")
+    return describe(xr.Dataset(stack(outcomes), labels), whole, "run", digest)
 
 
 def evaluate(
@@ -85,7 +85,8 @@ def evaluate(
     replicates = result.replicate.values.tolist()
     outcomes = _each(one, replicates, lambda _: None, None if saved.compiled else 1)
     labels = {"replicate": replicates, **_test_coordinates(tested)}
-    return describe(xr.Dataset(stack(outcomes), labels), tested, "evaluation")
+    digest = fingerprint(tested, result.attrs["fingerprint"])
+    return describe(xr.Dataset(stack(outcomes), labels), tested, "evaluation", digest)
 
 
 def saved_experiment(result: xr.Dataset) -> Experiment:

@@ -123,7 +123,6 @@ def test_evaluating_on_another_task_equals_the_first_test_of_a_phase_there(resul
     np.testing.assert_array_equal(lg.evaluate(result, task=lg.Task(**FINE)).precision, first)
 
 
-@pytest.mark.xfail(reason="evaluate reads the table for its fingerprint")
 def test_a_replayed_run_can_be_tested_without_its_table(tmp_path):
     (table := tmp_path / "day.csv").write_text("level\n0.5\n")
     result = lg.run(SMALL.replace({"trials": 1, "schedule": lg.Replay(file=table)}))

@@ -13,7 +13,7 @@ __getattr__, __dir__ = exports(
         "readout": "weight_map weight_profile",
         "runs": "accuracy levels precision psychometric summary weights",
         "scans": "scan",
-        "spikes": "chronometric decision_variable firing_rate raster spikes_summary",
+        "spikes": "chronometric decision_variable firing_rate has_spikes_summary raster spikes_summary",
         "style": "save",
         "theory": "",
     },
