@@ -1,0 +1,32 @@
+"""Attaching a user's own Brian2 monitors."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+Attach = Callable[[Any, Any], list[Any]]
+
+attaching: ContextVar[Attach | None] = ContextVar("attaching", default=None)
+
+
+@contextmanager
+def monitors(make: Callable[[Any, Any], Any]) -> Iterator[list[Any]]:
+    """Watch the training trials of each `run` in this block.
+
+    `make(neurons, decision)` gets the two Brian2 groups, and returns a monitor, or a list or a
+    dict of them. The block's list collects what it returned, for one replicate after another.
+    """
+    made: list[Any] = []
+
+    def attach(neurons: Any, decision: Any) -> list[Any]:
+        made.append(given := make(neurons, decision))
+        if isinstance(given, Mapping):
+            return list(given.values())
+        return list(given) if isinstance(given, list | tuple) else [given]
+
+    token = attaching.set(attach)
+    try:
+        yield made
+    finally:
+        attaching.reset(token)

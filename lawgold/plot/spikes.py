@@ -1,0 +1,214 @@
+"""What only spikes give: rasters, firing rates, the decision within a trial, and its time.
+
+Trials and neurons are chosen by their labels, from those that the run recorded.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lawgold.errors import InputError
+from lawgold.experiment import Stage
+from lawgold.plot.style import BLUE, GREY, ORANGE, THEORY, log_axis, panel, panels, styled
+from lawgold.results import experiment_of
+
+Chosen = int | Sequence[int] | None
+TIME = "Time in trial (s)"
+NEAR = 45  # degrees within which a neuron counts as preferring a direction
+
+
+def has_spikes_summary(result: xr.Dataset) -> bool:
+    return result.attrs["kind"] != "scan" and bool(_panels(result))
+
+
+def _panels(result: xr.Dataset) -> list[Any]:
+    draws = [raster, firing_rate, decision_variable] if "spikes" in result else []
+    return [*draws, chronometric] if _is_timed(result) else draws
+
+
+def _is_timed(result: xr.Dataset) -> bool:
+    return "test_reaction_time" in result and bool(result.test_reaction_time.notnull().any())
+
+
+@styled
+def spikes_summary(result: xr.Dataset) -> Figure:
+    """Each of these panels for which the result has the data."""
+    draws = _panels(result) or [raster]  # which says what to record
+    figure, axes = panels(*((2, 2) if len(draws) == 4 else (1, len(draws))))
+    for letter, draw, ax in zip("abcd", draws, axes, strict=False):
+        draw(result, ax=ax)
+        ax.set_title(f"{letter}   " * (len(draws) > 1) + ax.get_title("left"))
+    return figure
+
+
+@styled
+def raster(
+    result: xr.Dataset, trials: Chosen = None, neurons: Chosen = None, ax: Axes | None = None
+) -> Figure:
+    """Spikes, in a row for each trial and neuron. By default, all neurons on the last trial."""
+    figure, ax = panel(ax)
+    data = _recorded(result, trials, neurons, last=neurons is None)
+    labels, chosen = data.recorded_trial.values, data.recorded_neuron.values
+    trial, neuron, step = np.nonzero(data.spikes.values)
+    title = _trial_title(data)
+    if labels.size == 1 and chosen.size > 20 and "preferred_direction" in data:
+        height = _wrap(data.preferred_direction.values[chosen])[neuron]
+        ax.set(ylabel="Preferred direction (°)", ylim=(-185, 185), yticks=range(-180, 181, 90))
+    else:
+        height, count = neuron * labels.size + trial, labels.size * chosen.size
+        names = [
+            ", ".join([f"{n}"] * (chosen.size > 1 or count == 1) + [f"{t}"] * (labels.size > 1))
+            for n in chosen
+            for t in labels
+        ]
+        ticks = range(0, count, -(-count // 10))
+        ax.set_yticks(ticks, [names[tick] for tick in ticks])
+        name = "Neuron" if labels.size == 1 else "Trial" if chosen.size == 1 else "Neuron, trial"
+        ax.set(ylabel=name, ylim=(-0.7, count - 0.3))
+        title = f"Neuron {chosen[0]}" if name == "Trial" else title
+    size = float(np.clip(120 / (labels.size * chosen.size), 1.5, 12))
+    points = data.time.values[step], height
+    ax.plot(*points, "|", color=BLUE, markersize=size, mew=0.6, rasterized=step.size > 20_000)
+    ax.set(title=title, xlabel=TIME, xlim=(0, _edges(data)[-1]))
+    return figure
+
+
+@styled
+def firing_rate(
+    result: xr.Dataset,
+    trials: Chosen = None,
+    neurons: Chosen = None,
+    bin_width: float = 0.05,
+    ax: Axes | None = None,
+) -> Figure:
+    """The mean rate in bins of time, over the trials that had not yet ended.
+
+    By default it is over all recorded trials, for neurons that prefer the motion shown, and for
+    those that prefer the other side's.
+    """
+    figure, ax = panel(ax)
+    if not bin_width > 0:
+        raise InputError(f"bin_width is {bin_width}, but it should be a positive time in seconds.")
+    data = _recorded(result, trials, neurons)
+    chosen, edges = data.recorded_neuron.values, _edges(data)
+    groups = {"_": np.ones(data.spikes.shape[:2], bool)}  # each as (trial, neuron)
+    if neurons is None and "preferred_direction" in data and "side" in data:
+        both = np.array([_stage(data, t).task.directions for t in data.recorded_trial.values])
+        near = abs(_wrap(both[..., None] - data.preferred_direction.values[chosen])) <= NEAR
+        row, shown = np.arange(len(both)), (data.side.values > 0).astype(int)
+        if near.any((0, 2)).all():
+            groups = {"shown": near[row, shown], "other": near[row, 1 - shown]}
+    starts = np.arange(0, edges.size - 1, max(round(bin_width / edges[1]), 1))
+    running = data.decision_trace.notnull().values
+    for (name, member), colour in zip(groups.items(), (BLUE, ORANGE), strict=False):
+        spikes = np.add.reduceat(data.spikes.values[member].sum(0), starts)
+        seconds = np.add.reduceat(member.sum(1) @ running, starts) * edges[1]
+        rate = spikes / np.where(seconds, seconds, np.nan)
+        label = name if name == "_" else f"prefer the {name} direction"
+        ax.stairs(rate, edges[[*starts, -1]], baseline=None, color=colour, lw=1.4, label=label)
+    if len(groups) > 1:
+        ax.legend(loc="upper left")
+    ax.set(title=_trial_title(data), xlabel=TIME, ylabel="Firing rate (spikes/s)")
+    ax.set(xlim=(0, edges[-1]), ylim=(0, 1.3 * ax.get_ylim()[1]))
+    return figure
+
+
+@styled
+def decision_variable(result: xr.Dataset, trials: Chosen = None, ax: Axes | None = None) -> Figure:
+    """The decision variable within each recorded trial, and the bound if there is one."""
+    figure, ax = panel(ax)
+    data = _recorded(result, trials, None)
+    edges, traces = _edges(data), np.pad(data.decision_trace.values, ((0, 0), (1, 0)))
+    sides = data.side.values if "side" in data else np.zeros(len(traces))
+    for side, colour, label in ((1, BLUE, "side +1"), (-1, ORANGE, "side −1"), (0, GREY, "")):
+        if (sides == side).any():
+            ax.plot(edges, traces[sides == side].T, color=colour, linewidth=0.7)[0].set_label(label)
+    learners: list[Any] = [_stage(data, t).learner for t in data.recorded_trial.values]
+    # A cell of a scan carries its own value as a label.
+    for bound in {float(data.get("decision_bound", one.decision_bound)) for one in learners} - {0}:
+        ax.hlines([-bound, bound], 0, edges[-1], THEORY, "--", linewidth=0.8)
+    ax.axhline(0, color=GREY, linewidth=0.5)
+    top = 1.35 * max(map(abs, ax.get_ylim()))
+    if sides.any():
+        ax.legend(loc="upper left", ncols=2)
+    ax.set(title=_trial_title(data), xlabel=TIME, ylabel="Decision variable")
+    ax.set(xlim=(0, edges[-1]), ylim=(-top, top))
+    return figure
+
+
+@styled
+def chronometric(result: xr.Dataset, ax: Axes | None = None) -> Figure:
+    """Mean reaction time in the frozen test, over replicates. A time-out counts as the duration."""
+    figure, ax = panel(ax)
+    if not _is_timed(result):
+        raise InputError("this figure needs reaction times. Set learner.decision_bound for them.")
+    _refuse_cells(result)
+    level = result.test_level.values
+    seconds, late = (
+        result[name].values.reshape(-1, level.size)
+        for name in ("test_reaction_time", "test_timed_out")
+    )
+    sem = seconds.std(0, ddof=1) / np.sqrt(len(seconds)) if len(seconds) > 1 else None
+    ax.errorbar(level, seconds.mean(0), sem, fmt="o-", color=BLUE)
+    log_axis(ax)
+    share = np.mean(late / result.test_trials.values)
+    title = f"Frozen test{'' if sem is None else ' (± SEM)'}; {share:.0%} timed out"
+    ax.set(title=title, xlabel="Coherence", ylabel="Mean reaction time (s)")
+    ax.set_ylim(0, 1.1 * seconds.max())
+    return figure
+
+
+def _refuse_cells(result: xr.Dataset) -> None:
+    for dim in set(result.precision.dims) - {"replicate"}:
+        raise InputError(f"this figure is of one condition: select one {dim} first.")
+
+
+def _recorded(result: xr.Dataset, trials: Chosen, neurons: Chosen, last: bool = False) -> Any:
+    """The first replicate's chosen records. Each trial's level and side are narrowed to match."""
+    if "spikes" not in result:
+        raise InputError(
+            "this result holds no spikes. Run the spiking learner with learner.record_trials set "
+            "to some of its trials, and with record.trials on."
+        )
+    _refuse_cells(result)
+    data = result.isel(replicate=0, missing_dims="ignore")
+    if last and trials is None:
+        trials = data.recorded_trial.values[-1]
+    for name, chosen in (("trial", trials), ("neuron", neurons)):
+        held = data[f"recorded_{name}"].values
+        wanted = held if chosen is None else np.atleast_1d(chosen)
+        if not wanted.size or not np.isin(wanted, held).all():
+            listed = np.array2string(held, separator=", ", threshold=12)
+            raise InputError(
+                f"{name}s is {chosen}, but learner.record_{name}s kept only these: {listed}."
+            )
+        data = data.sel({f"recorded_{name}": wanted})
+    return data.sel(trial=data.recorded_trial.values)
+
+
+def _stage(result: xr.Dataset, trial: int) -> Stage:
+    return experiment_of(result).stages[np.searchsorted(np.cumsum(result.phase_trials), trial)]
+
+
+def _edges(data: xr.Dataset) -> np.ndarray:
+    learner: Any = experiment_of(data).learner
+    step = data.time.values[1] if data.time.size > 1 else learner.time_step
+    return step * np.arange(data.time.size + 1)
+
+
+def _trial_title(data: xr.Dataset) -> str:
+    if data.trial.size > 1:
+        return f"{data.trial.size:,} trials"
+    title = f"Trial {data.trial.item():,}"
+    if "level" in data and "side" in data:
+        direction = _stage(data, data.trial.item()).task.directions[int(data.side.item() > 0)]
+        title += f": {direction:g}°, coherence {data.level.item():.2g}".replace("-", "−")
+    return title
+
+
+def _wrap(angle: np.ndarray) -> np.ndarray:
+    return (angle + 180) % 360 - 180
