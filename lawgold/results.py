@@ -4,20 +4,18 @@ import json
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-import lawgold
 from lawgold.errors import InputError
 from lawgold.experiment import Experiment, fingerprint, to_toml
 from lawgold.files import atomic, check_writable
 from lawgold.status import Status
 from lawgold.variables import Variable, Variables
+from lawgold.versions import versions
 
 FORMAT_VERSION = 1
 
@@ -53,12 +51,6 @@ DESCRIPTIONS = {
     "null_gain": "kn, the gain for null motion, spikes/s",
     "fano_factor": "variance of a count over its mean",
 }
-
-
-@cache
-def versions() -> dict[str, str]:
-    libraries = ("numpy", "scipy", "numba", "scikit-learn", "xarray", "brian2")
-    return {"lawgold": lawgold.__version__, **{name: version(name) for name in libraries}}
 
 
 def describe(

@@ -3,6 +3,7 @@
 import math
 import threading
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from scipy.special import ndtr
 
 import lawgold as lg
 from lawgold.experiment import fingerprint
+from lawgold.experiment.digest import digest
 
 MT = {"neurons": 64}
 QUICK = {"trials": 60, "record": {"checkpoints": 3}, "evaluation": {"trials_per_level": 10}}
@@ -168,14 +170,26 @@ class Mine:
         pass
 """
 
-    def digest(text, first=1):
+    def of(text, first=1):
         cell = {"__name__": "notebook"}
         exec(text, cell)
         return fingerprint(lg.Experiment(schedule=cell["Mine"](first)))
 
-    assert digest(source) == digest(f"# moved down\n{source}")
+    assert of(source) == of(f"# moved down\n{source}")
     edits = source.replace("0.1", "0.2"), source.replace("STEP *", "STEP +")
-    assert len({digest(source), digest(source, 2), *map(digest, edits)}) == 4
+    assert len({of(source), of(source, 2), *map(of, edits)}) == 4
+
+
+def test_functions_are_told_apart_wherever_they_come_from():
+    def scaled(factor):
+        return lambda x: factor * x
+
+    def make():
+        bound = [Observer(skill).learn for skill in (1, 2)]
+        held = [Says(array) for array in (np.zeros(5000), np.eye(1, 5000, 2500)[0])]
+        return [scaled(1), scaled(2), partial(round, ndigits=1), partial(round), *bound, *held]
+
+    assert len({*map(digest, make())}) == len({*map(digest, make() + make())}) == 8
 
 
 class Mute(Observer):

@@ -178,7 +178,19 @@ def test_any_value_of_any_parameter_is_refused_or_survives_toml(base, cls):
                 check_toml(experiment)
 
 
-WORDS = "learner schedule task record phases kind trials level 0 instance name".split()
+WORDS = [
+    "learner",
+    "schedule",
+    "task",
+    "record",
+    "phases",
+    "kind",
+    "trials",
+    "level",
+    "0",
+    "instance",
+    "name",
+]
 SETTING = st.builds(
     lambda key, value: f"{'.'.join(key)}={value}",
     st.lists(one(*WORDS), min_size=1, max_size=4),

@@ -5,12 +5,13 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Iterator
-from types import CodeType, FunctionType
+from functools import partial
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 
 def digest(instance: Any) -> str:
-    """Covers its state, its methods, and the constants and functions of its module that they use.
+    """Covers an object's state and methods, or a function, and the user's globals that they read.
 
     It needs no source file, so it works in a notebook, and it is the same in every process.
     """
@@ -36,13 +37,17 @@ def _parts(value: Any, modules: set[str]) -> Iterator[Any]:
         yield from value.items()
     elif isinstance(value, list | tuple | set | frozenset):
         yield from value
+    elif isinstance(value, partial):
+        yield from (value.func, value.args, value.keywords)
+    elif isinstance(value, MethodType):
+        yield from (value.__func__, value.__self__)
     elif isinstance(value, CodeType):
         yield from (value.co_code, value.co_consts, value.co_names)
-    elif isinstance(value, FunctionType) and value.__module__ in modules:
+    elif isinstance(value, FunctionType) and _is_users(value.__module__, modules):
         used = {name: value.__globals__.get(name) for name in _names(value.__code__)}
         closed = inspect.getclosurevars(value).nonlocals
         yield from (value.__code__, value.__defaults__, value.__kwdefaults__, used, dict(closed))
-    elif isinstance(value, type) and value.__module__ in modules:
+    elif isinstance(value, type) and _is_users(value.__module__, modules):
         yield from (value.__name__, value.__bases__)
         for name, member in vars(value).items():
             if not name.startswith("_") or inspect.isfunction(member):
@@ -58,6 +63,13 @@ def _parts(value: Any, modules: set[str]) -> Iterator[Any]:
         except TypeError:
             return
         yield from (list(part) if isinstance(part, Iterator) else part for part in recipe)
+
+
+def _is_users(module: str | None, modules: set[str]) -> bool:
+    """Whether code is the user's. That of a library is known by its name."""
+    library = str(module).partition(".")[0] in {*sys.stdlib_module_names, "lawgold"}
+    installed = "-packages" in str(getattr(sys.modules.get(str(module)), "__file__", ""))
+    return module in modules or not (library or installed)
 
 
 def _names(code: CodeType) -> Iterator[str]:
