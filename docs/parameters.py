@@ -1,0 +1,101 @@
+"""Writes parameters.md from the parameter classes: `python docs/parameters.py`."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from lawgold.experiment import Evaluation, Experiment, Learner, Phase, Record, Schedule, Task
+from lawgold.experiment.base import Parameters, plain
+from lawgold.experiment.layers import merge
+
+PAGE = Path(__file__).with_suffix(".md")
+HEAD = """\
+# Parameters
+
+<!-- Written by docs/parameters.py. Edit the classes in lawgold/experiment/, and run it. -->
+
+Every key of an [experiment](experiments.md). Accuracy and coherence are proportions, angles are
+degrees, and times are seconds. Where there is no default, the meaning says what happens instead.
+In Python each table is a dict, or the class that its section names.
+"""
+WORDS = {"gt": "above", "ge": "from", "lt": "below", "le": "up to"}
+
+
+def allowed(field: FieldInfo) -> str:
+    kinds = field.annotation, *get_args(field.annotation)
+    if all(get_origin(k) is Literal or k is type(None) for k in kinds[1:]) and kinds[1:]:
+        kinds = kinds[1:2]
+    if get_origin(kinds[0]) is Literal:
+        return ", ".join(f"`{word}`" for word in get_args(kinds[0]))
+    limits = {n: number(getattr(m, n)) for m in field.metadata for n in WORDS if hasattr(m, n)}
+    if limits.keys() == {"ge", "le"}:
+        return f"{limits['ge']} to {limits['le']}"
+    return ", ".join(f"{WORDS[name]} {limit}" for name, limit in limits.items())
+
+
+def number(value: float) -> str:
+    return "2⁶³" if value == 2**63 else re.sub(r"e\+?(-?)0?", r"e\1", f"{value:g}")
+
+
+def shown(value: Any) -> str:
+    return "" if value in (None, "") else f"`{json.dumps(plain(value), ensure_ascii=False)}`"
+
+
+def table(cls: type[Parameters], like: type[Parameters] | None = None) -> list[str]:
+    """A row for each parameter, but for those that it shares with the class `like`."""
+    rows = ["| Key | Default | Allowed | Meaning |", "|---|---|---|---|"]
+    shared = []
+    for name, field in cls.model_fields.items():
+        if like and repr(like.model_fields.get(name)) == repr(field) and field.description:
+            shared.append(f"`{name}`")
+        elif field.description:
+            default = "required" if field.is_required() else shown(field.default)
+            meaning = field.description.replace("|", r"\|")
+            rows.append(f"| `{name}` | {default} | {allowed(field)} | {meaning} |")
+    also = f"\nAs for `{like.model_fields['kind'].default}`: {', '.join(shared)}." if like else ""
+    return ["\n".join(rows) + f"\n{also}" * bool(shared)]
+
+
+def about(cls: type[Parameters]) -> str:
+    summary = (cls.__doc__ or "").partition("\n")[0]
+    return f"{summary} In Python, `lg.{cls.__name__}`."
+
+
+def own_defaults(cls: type[Learner]) -> list[str]:
+    settings = []
+    for name, value in merge({}, cls.defaults).items():
+        items = (
+            {f"{name}.{k}": v for k, v in value.items()}
+            if isinstance(value, dict)
+            else {name: value}
+        )
+        settings += [f"`{key} = {json.dumps(item)}`" for key, item in items.items()]
+    changing = ", ".join(f"`{name}`" for name in cls.adjustable)
+    lines = [f"Its precision is the {cls.precision_means}."]
+    lines += [f"It changes other defaults: {', '.join(settings)}."] * bool(settings)
+    lines += [f"A phase may change {changing}."] * bool(changing)
+    lines += ["`[task]` and `[evaluation]` do not apply."] * (not cls.psychometric)
+    return ["\n".join(lines)]
+
+
+def page() -> str:
+    blocks = [HEAD.rstrip(), "## The top of the file", *table(Experiment)]
+    for part in (Learner, Schedule):
+        blocks.append(f"## `[{part.table}]`")
+        for kind, cls in part.kinds.items():
+            if kind != "own":
+                blocks += [f'### `kind = "{kind}"`', about(cls)]
+                blocks += own_defaults(cls) if part is Learner else []
+                blocks += table(
+                    cls, Learner.kinds["mt"] if part is Learner and kind != "mt" else None
+                )
+    for cls in (Task, Evaluation, Record):
+        blocks += [f"## `[{cls.table}]`", about(cls), *table(cls)]
+    return "\n\n".join([*blocks, "## `[[phases]]`", about(Phase), *table(Phase)]) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
