@@ -32,17 +32,20 @@ def rank_correlation(spec: Any, distance: np.ndarray | None = None) -> np.ndarra
 
 @vector_kernel
 def _combine(out: np.ndarray, source: np.ndarray, stride: int, factors: np.ndarray) -> None:
-    """out[j] = Σ factors[k]·source[k·stride + j], four terms to a pass."""
-    out[:] = 0
+    """out[j] = Σ factors[k]·source[k·stride + j], five terms to a pass."""
     last = factors.size - 1
-    for k in range(0, factors.size, 4):
-        a, b = source[k * stride :], source[min(k + 1, last) * stride :]
-        c, d = source[min(k + 2, last) * stride :], source[min(k + 3, last) * stride :]
-        fa, fb = factors[k], factors[k + 1] if k + 1 <= last else f32(0)
-        fc = factors[k + 2] if k + 2 <= last else f32(0)
-        fd = factors[k + 3] if k + 3 <= last else f32(0)
-        for j in range(out.size):
-            out[j] += fa * a[j] + fb * b[j] + fc * c[j] + fd * d[j]
+    for k in range(0, factors.size, 5):
+        a, fa = source[k * stride :], factors[k]
+        b, fb = source[min(k + 1, last) * stride :], factors[k + 1] if k + 1 <= last else f32(0)
+        c, fc = source[min(k + 2, last) * stride :], factors[k + 2] if k + 2 <= last else f32(0)
+        d, fd = source[min(k + 3, last) * stride :], factors[k + 3] if k + 3 <= last else f32(0)
+        e, fe = source[min(k + 4, last) * stride :], factors[k + 4] if k + 4 <= last else f32(0)
+        if k:
+            for j in range(out.size):
+                out[j] += fa * a[j] + fb * b[j] + fc * c[j] + fd * d[j] + fe * e[j]
+        else:
+            for j in range(out.size):
+                out[j] = fa * a[j] + fb * b[j] + fc * c[j] + fd * d[j] + fe * e[j]
 
 
 @kernel
@@ -56,7 +59,9 @@ class Correlation:
     strength: float  # ρ
     cells: int
     root: np.ndarray  # the Cholesky factor of G_direction
-    box: np.ndarray  # the taps of the moving sum
+    # The moving sum is taken in two steps, such as 5 sums of 4 for 20, with these taps.
+    inner: np.ndarray
+    outer: np.ndarray
     # Scratch space: flat grids, with `width` places for each direction.
     width: int
     first: np.ndarray
@@ -66,22 +71,31 @@ class Correlation:
     @classmethod
     def of(cls, spec: Any) -> Self:
         if not spec.correlation:
-            return cls(0.0, 0, np.zeros((0, 0), f32), rows(0), 0, rows(0), rows(0), rows(0))
+            none = rows(0)
+            return cls(0.0, 0, np.zeros((0, 0), f32), none, none, 0, none, none, none)
         cells, reach = spec.neurons // spec.copies, spec.correlation_ranks
-        row = rows(cells + reach - 1)
-        grids = (rows(spec.copies * row.size + reach) for _ in range(2))
+        width = -(-(cells + reach - 1) // 32) * 32
+        grids = (rows(spec.copies * width + reach) for _ in range(2))
         root = np.linalg.cholesky(direction_correlation(spec)).astype(f32)
         root[np.abs(root) < 1e-20] = 0
-        box = np.full(reach, math.sqrt(spec.correlation / reach), f32)
-        return cls(spec.correlation, cells, root, box, row.size, *grids, row)  # type: ignore
+        step = max(n for n in range(1, math.isqrt(reach) + 1) if reach % n == 0)
+        taps = np.ones(step, f32), np.full(reach // step, math.sqrt(spec.correlation / reach), f32)
+        row = rows(width)[:width]
+        return cls(spec.correlation, cells, root, *taps, width, *grids, row)  # type: ignore
+
+    def sum_ranks(self) -> None:
+        """Replace `first` by its moving sum."""
+        size, step = self.root.shape[0] * self.width, self.inner.size
+        _combine(self.second[: size + step * (self.outer.size - 1)], self.first, 1, self.inner)
+        _combine(self.first[:size], self.second, step, self.outer)
 
     def correlate(self, noise: np.ndarray, stream: np.ndarray) -> None:
         """Turn independent standard normal values into correlated ones."""
         directions = self.root.shape[0]
         fill_normal(stream, self.first)
-        _combine(self.second[: directions * self.width], self.first, 1, self.box)
+        self.sum_ranks()
         for d in range(directions):
-            _combine(self.row, self.second, self.width, self.root[d, : d + 1])
+            _combine(self.row, self.first, self.width, self.root[d, : d + 1])
             neurons = noise[d * self.cells : (d + 1) * self.cells]
             _blend(neurons, math.sqrt(1 - self.strength), self.row)
 
@@ -93,7 +107,7 @@ class Correlation:
 @vector_kernel
 def _covariance(self: Correlation, weights: np.ndarray, slopes: np.ndarray) -> Any:
     # The transpose of `correlate`: its sum of squares is vᵀ·(G_direction ⊗ G_rank)·v.
-    directions, lead = self.root.shape[0], self.box.size - 1
+    directions, lead = self.root.shape[0], self.inner.size * self.outer.size - 1
     self.first[:] = 0
     own = total = f32(0)
     for d in range(directions):
@@ -105,9 +119,9 @@ def _covariance(self: Correlation, weights: np.ndarray, slopes: np.ndarray) -> A
         for j in range(self.cells):
             v[j] = w[j] * a[j]
             own += v[j] * v[j]
-    _combine(self.second[: directions * self.width], self.first, 1, self.box)
+    self.sum_ranks()
     for d in range(directions):
-        _combine(self.row, self.second[d * self.width :], self.width, self.root[d:, d])
+        _combine(self.row, self.first[d * self.width :], self.width, self.root[d:, d])
         for j in range(self.cells + lead):
             total += self.row[j] * self.row[j]
     return total - self.strength * own
