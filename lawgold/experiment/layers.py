@@ -68,7 +68,8 @@ def _kept(name: str, old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]
         return {} if "instance" in new or "code" in new else old  # another class of the user's
     before, after = (PARTS[name].of_kind(table["kind"]) for table in (old, new))
     shared = [c for c in before.__mro__ if issubclass(c, Part) and issubclass(after, c)]
-    return {key: value for key, value in old.items() if any(key in c.model_fields for c in shared)}
+    names = {*after.unsupported, *(key for cls in shared for key in cls.model_fields)}
+    return {key: value for key, value in old.items() if key in names}
 
 
 def _merge_phases(phases: Any, key: str, value: Any) -> list[dict[str, Any]]:

@@ -47,6 +47,8 @@ class Source(NamedTuple):
 class Part(Parameters):
     kinds: ClassVar[dict[str, Any]]
     implementation: ClassVar[str]
+    # Other kinds' parameters that survive a change to this kind, so that it can refuse them.
+    unsupported: ClassVar[tuple[str, ...]] = ()
     compiled: ClassVar[bool] = True  # False sends the trial loop through plain Python
 
     kind: str
