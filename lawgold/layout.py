@@ -1,6 +1,6 @@
 """Laying the values of a grid's cells out as one labelled Dataset."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,7 +35,7 @@ class Layout:
         self.dims: dict[str, tuple[str, ...]] = {}
         self.arrays: dict[str, np.ndarray] = {}
 
-    def put(self, cells: Sequence[int], variables: Variables, replicate: Any = 0) -> None:
+    def put(self, cells: Any, variables: Variables, replicate: Any = 0) -> None:
         """Place a batch, whose rows are `cells`: positions in `grid.cells`.
 
         `replicate` is one for all of them, or one for each.
@@ -118,14 +118,16 @@ def _finished(name: str, array: np.ndarray) -> np.ndarray:
 def _coordinates(grid: Grid, labels: Labels) -> dict[str, tuple[tuple[str, ...], np.ndarray]]:
     """Labels such as `checkpoint_trial`, with the dimensions of the axes that change them."""
     kinds: dict[Any, int] = {}
-    distinct, which = [], []
+    distinct: list[Mapping[str, Any]] = []
+    which = []
     for cell in grid.cells:
-        key = cell.learner.kind, cell.evaluation, cell.record, *(s.trials for s in cell.stages)
+        own = repr(cell.learner.coordinates(cell)) if cell.record.trials else cell.learner.kind
+        key = own, cell.evaluation, cell.record, *(stage.trials for stage in cell.stages)
         if key not in kinds:
             kinds[key] = len(distinct)
             distinct.append(labels(cell))
         which.append(kinds[key])
-    coordinates = {}
+    coordinates: dict[str, Any] = {}
     for name, dim in {name: one[name][0] for one in distinct for name in one}.items():
         rows = [np.asarray(one[name][1]) if name in one else None for one in distinct]
         known = [row for row in rows if row is not None]

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -115,16 +115,17 @@ def _number(word: str) -> Any:
 def _range(key: str, text: str) -> list[Any]:
     try:
         start, step, stop = map(Decimal, text.split(":"))
-    except (ValueError, InvalidOperation):
+        steps = (stop - start) / step if step else -1
+    except (ValueError, ArithmeticError):
         raise InputError(f"{key}={text} should be start:step:stop, as in 0.5:0.05:1.") from None
-    if step == 0 or (stop - start) / step < 0:
+    if steps < 0:
         raise InputError(f"{key}={text} is an empty range. The order is start:step:stop.")
-    if (stop - start) / step >= MAX_CELLS:
+    if steps >= MAX_CELLS:
         raise InputError(f"{key}={text} has more values than the limit of {MAX_CELLS:,} cells.")
-    if abs(step) > abs(stop - start) > 0:
+    if 0 < steps < 1:
         raise InputError(f"{key}={text} steps past its end at once. The order is start:step:stop.")
-    kind = int if start == int(start) and step == int(step) else float
-    return [kind(start + step * i) for i in range(int((stop - start) / step) + 1)]
+    kind = int if float(start).is_integer() and float(step).is_integer() else float
+    return [kind(start + step * i) for i in range(int(steps) + 1)]
 
 
 def _keys(key: Any) -> tuple[str, ...]:

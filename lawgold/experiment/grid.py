@@ -15,7 +15,7 @@ import tomli_w
 from lawgold.errors import InputError
 from lawgold.experiment.axes import MAX_CELLS, Axis, read_axes, storable
 from lawgold.experiment.experiment import Experiment
-from lawgold.experiment.layers import merge
+from lawgold.experiment.layers import check_heeded, merge
 
 
 class Grid:
@@ -34,6 +34,7 @@ class Grid:
         if (size := math.prod(self.shape)) > MAX_CELLS:
             raise InputError(f"this grid has {size:,} cells, but the limit is {MAX_CELLS:,}.")
         self.values = merge({}, values)
+        check_heeded(self.values, (key for axis in self.axes for key in axis.keys))
         try:
             self.base = Experiment(**self.values).resolved(scan=True)
         except InputError:  # the axes may supply what is missing
@@ -74,8 +75,8 @@ class Grid:
             labels = axis.labels(0)
             if self.base.phases and axis.rows[earlier] != axis.rows[step]:
                 raise InputError(
-                    f"{axis.key} changes nothing between {labels[earlier]} and {labels[step]}. If "
-                    f"every phase sets its own, scan a phase's, as in phases.0.{axis.keys[0]}."
+                    f"{axis.key} changes none of the phases between {labels[earlier]} and "
+                    f"{labels[step]}. Scan it in a phase, as in phases.0.{axis.keys[0]}."
                 )
             same = "" if labels[earlier] == labels[step] else f", which {labels[step]} equals"
             raise InputError(f"{axis.key} repeats the value {labels[earlier]}{same}.")
@@ -127,7 +128,8 @@ def _named(axes: Sequence[Axis]) -> tuple[tuple[str, ...], dict[str, Any], dict[
     last = {key: key.rpartition(".")[2] for axis in axes for key in axis.keys}
     uses = Counter(last.values())
     names = {key: end if uses[end] == 1 else key.replace(".", "_") for key, end in last.items()}
-    dims, coordinates = [], {}
+    dims: list[str] = []
+    coordinates: dict[str, Any] = {}
     for axis in axes:
         columns = {names[key]: axis.labels(i) for i, key in enumerate(axis.keys)}
         # Tied keys share a dimension: the first of them that tells the steps apart.

@@ -28,7 +28,7 @@ from lawgold.plot.style import (
 from lawgold.summaries import status_counts
 
 MOST_FACETS = 12
-MOST_CURVES = 7
+MOST_CURVES = 8
 MOST_DOTS = 5000
 MOST_MARKERS = 60
 MOST_TICKS = 8
@@ -112,7 +112,7 @@ def curve(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> 
     figure, ax = panel(ax)
     target = target_axis(result)
     dim, *others = sorted(axes_of(result), key=lambda dim: dim != target)
-    parts = {None: result}
+    parts: dict[Any, xr.Dataset] = {None: result}
     if others:
         steps = _spread(result.sizes[others[0]], MOST_CURVES)
         parts = {_short(result[others[0]].values[i]): result.isel({others[0]: i}) for i in steps}
@@ -128,7 +128,7 @@ def curve(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> 
         count, (mean, sem) = np.isfinite(y).sum(1), mean_and_sem(y)
         if not others and y.shape[1] > 1:
             kept = slice(max(MOST_DOTS // len(y), 1))
-            dots = {"color": GREY, "alpha": 0.3, "markersize": 2.5, "markeredgewidth": 0}
+            dots: Any = {"color": GREY, "alpha": 0.3, "markersize": 2.5, "markeredgewidth": 0}
             ax.plot(x[:, kept].ravel(), y[:, kept].ravel(), "o", **dots, label="replicates")
         half = sem * cells.t_quantile(0.975, np.maximum(count - 1.0, 1))
         name = name or ("mean, 95 % interval" if y.shape[1] > 1 else None)
@@ -146,9 +146,10 @@ def curve(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> 
 
 
 def _mark(ax: Axes, best: Any) -> None:
-    ax.axvline(best.error_rate, color=GREEN, linewidth=1, label=f"optimum, {best.error_rate:.3f}")
+    above: Any = {"ymin": 0.4, "color": GREEN}  # the legend lies below
+    ax.axvline(best.error_rate, **above, linewidth=1, label=f"optimum, {best.error_rate:.3f}")
     if best.interval:
-        ax.axvspan(*best.interval, color=GREEN, alpha=0.15, linewidth=0)
+        ax.axvspan(*best.interval, **above, alpha=0.15, linewidth=0)
 
 
 def _rule(ax: Axes, error_rates: np.ndarray, means: np.ndarray) -> None:
@@ -256,7 +257,7 @@ def _ticks(axis: Any, labels: xr.DataArray) -> None:
 
 
 def _spread(count: int, most: int) -> list[int]:
-    return list(range(0, count, math.ceil(count / most)))
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
 
 
 def _short(value: Any) -> str:

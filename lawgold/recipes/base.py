@@ -15,9 +15,10 @@ import lawgold as lg
 from lawgold import outputs
 from lawgold.errors import InputError, nearest
 from lawgold.experiment import Experiment, fingerprint
-from lawgold.experiment.axes import read_axes
 from lawgold.experiment.base import normal_key, normal_word
+from lawgold.experiment.grid import Grid
 from lawgold.files import check_writable, write_text
+from lawgold.scanning.checks import check_scan
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,13 +41,13 @@ class Report:
     def __str__(self) -> str:
         shown = {"index": False, "float_format": "{:.4g}".format, "na_rep": "-"}
         tables = [f"{name}\n{_flat(t).to_string(**shown)}" for name, t in self.tables.items()]
-        return "\n\n".join([*tables, "\n".join(self.notes)]).strip()
+        return "\n\n".join([*tables, "\n".join(self.notes + self.failures)]).strip()
 
     def save(self, folder: Path, figure_format: str = "png") -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for name, table in self.tables.items():
             self.files.append(folder / f"{name}.csv")
-            write_text(self.files[-1], _flat(table).to_csv(index=False, lineterminator="\n"))
+            write_text(self.files[-1], lg.export.csv_text(_flat(table)))
         for name, figure in self.figures.items():
             self.files.append(lg.plot.save(figure, folder / f"{name}.{figure_format}"))
 
@@ -65,6 +66,7 @@ class Bench:
     out: Path | None = None
     overwrite: bool = False
     results: dict[str, "xr.Dataset"] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
 
     def experiment(self, base: Experiment) -> Experiment:
         """A recipe's experiment with the user's changes."""
@@ -90,14 +92,19 @@ class Bench:
         self, name: str, base: Experiment, axes: Mapping[Any, Any], **options: Any
     ) -> "xr.Dataset":
         """`lg.scan` with the user's changes, saved under `name`; "" is the folder itself."""
-        scanned = {key for axis in read_axes(axes) for key in axis.keys}
-        for key in scanned.intersection(map(normal_key, self.changes)):
+        grid = Grid(self.experiment(base).given(), axes)
+        for key in set(grid.keys.values()).intersection(map(normal_key, self.changes)):
             raise InputError(f"this recipe scans {key}, so it cannot be set. Use lawgold scan.")
+        check_scan(grid)
+
+        from lawgold.scanning.driver import scan_grid
+        from lawgold.scanning.report import FIGURE_MODULES, failures
+
         out = None if self.out is None else self.out / name
-        options |= {"workers": self.workers, "client": self.client, "overwrite": self.overwrite}
-        self.results[name or "scan"] = result = lg.scan(
-            self.experiment(base), axes, out=out, **options
-        )
+        options |= {"overwrite": self.overwrite, "needed_next": FIGURE_MODULES}
+        result = scan_grid(grid, self.workers, self.client, out, **options)
+        self.results[name or "scan"] = result
+        self.failures += failures(result)
         return result
 
 
@@ -150,11 +157,7 @@ def reproduce(
     bench = Bench(changes or {}, workers, client, out, overwrite)
     report = known[normal_word(name)](bench)
     report.results = bench.results | report.results
-    for result in report.results.values():
-        if "failure" in result:
-            from lawgold.scanning.report import failures
-
-            report.failures += failures(result)
+    report.failures = bench.failures
     if out is not None:
         report.save(out, figure_format)
     return report

@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, closing
+from importlib import import_module
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,14 +14,14 @@ import numpy as np
 from lawgold.errors import InputError
 from lawgold.experiment import Experiment
 from lawgold.experiment.grid import Grid
+from lawgold.experiment.memory import memory_limit, working_bytes
 from lawgold.layout import Layout
 from lawgold.progress import ProgressBar
-from lawgold.running import as_values, coordinates
 from lawgold.scanning.checks import check_scan
 from lawgold.scanning.identity import identify
 from lawgold.scanning.measures import Measures, check_measures, measures_digest
 from lawgold.scanning.plan import Plan
-from lawgold.scanning.pools import LocalPool, Pool
+from lawgold.scanning.pools import LocalPool, Pool, can_be_sent
 from lawgold.scanning.report import failures, write_scan
 from lawgold.scanning.store import Store, claimed
 from lawgold.scanning.work import Piece, Trainer
@@ -53,6 +54,8 @@ def scan(
     >>> scan(small, {"schedule.target_accuracy": [0.7, 0.8]}).precision.dims
     ('target_accuracy', 'replicate')
     """
+    from lawgold.running import as_values
+
     grid = Grid(as_values(experiment), axes)
     check_scan(grid)
     result = scan_grid(grid, workers, client, out, measures, overwrite, progress)
@@ -69,8 +72,13 @@ def scan_grid(
     measures: Measures | None = None,
     overwrite: bool = False,
     progress: bool = True,
+    needed_next: tuple[str, ...] = (),
 ) -> "xr.Dataset":
-    """`scan`, for a grid that has passed `check_scan`."""
+    """`scan`, for a grid that has passed `check_scan`.
+
+    The modules `needed_next` are imported while the workers train.
+    """
+    needed_next = ("lawgold.running", *needed_next)
     if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
         raise InputError(f"workers is {workers!r}, but it should be a whole number, at least 1.")
     if measures is not None:
@@ -103,6 +111,9 @@ def scan_grid(
                 if store:
                     store.add(pieces)
                 outcome.add(pieces)
+                if pieces and needed_next:  # by now the workers have imported what they need
+                    _import_beside_threads(needed_next)
+                    needed_next = ()
         result = outcome.dataset()
         if out is not None:
             write_scan(result, out)
@@ -110,18 +121,34 @@ def scan_grid(
 
 
 def _pool(plan: Plan, trainer: Trainer, bar: ProgressBar, workers: int | None, client: Any) -> Pool:
-    if client is not None and plan.groups:
+    examples = [plan.cells[group[0]] for group in plan.groups]
+    plain = [example for example in examples if not example.compiled]
+    if client is not None and examples:
         from lawgold.scanning.cluster import ClusterPool
 
+        if not can_be_sent(plain, trainer.measures):
+            raise InputError("your learner, schedule or measure cannot be pickled for a cluster.")
         return ClusterPool(trainer, bar, client)
     if workers is None:
         from loky import cpu_count  # it respects affinity and containers' quotas
 
-        workers = cpu_count()
-    if (workers := min(workers, int(plan.missing.sum()))) <= 1:
+        fitting = memory_limit() / 2 / max(map(working_bytes, examples), default=1)
+        workers = int(min(cpu_count(), fitting))
+    workers = min(workers, int(plan.missing.sum()))
+    if workers <= 1 or (plain and not can_be_sent(plain, trainer.measures)):
         return Pool(trainer, bar)
-    compiled = all(plan.cells[group[0]].compiled for group in plan.groups)
-    return LocalPool(trainer, bar, workers, compiled)
+    return LocalPool(trainer, bar, workers, compiled=not plain)
+
+
+def _import_beside_threads(modules: Iterable[str]) -> None:
+    """Imports hold the GIL, which training needs for moments; so hand it over promptly."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(2e-5)
+    try:
+        for module in modules:
+            import_module(module)
+    finally:
+        sys.setswitchinterval(usual)
 
 
 class _Outcome:
@@ -144,6 +171,8 @@ class _Outcome:
             self.missing[piece.cells, piece.replicates] = False
 
     def dataset(self) -> "xr.Dataset":
+        from lawgold.running import coordinates
+
         result = self.layout.dataset("scan", coordinates)
         if self.failed:
             reasons = np.full(self.missing.shape, "", object)

@@ -13,6 +13,7 @@ from lawgold.training import batch_key
 
 # Work is counted in weight updates, of which a core does some 4,000,000,000 a second.
 TASK_WORK = 4e8
+TASKS_PER_WORKER = 32  # at least, so that all finish at about the same time
 BATCH_WORK = 1e7  # setting a batch up and testing it
 PYTHON_SLOWDOWN = 500
 BATCH_WEIGHTS = 250_000  # in float32, these stay in a core's own cache
@@ -38,7 +39,7 @@ Task = list[Batch]
 
 
 def learner_work(experiment: Experiment) -> float:
-    work = experiment.total_trials * (experiment.learner.size + 200)
+    work = experiment.work * (experiment.learner.size + 200)
     return work if experiment.compiled else work * PYTHON_SLOWDOWN
 
 
@@ -58,7 +59,7 @@ class Plan:
         for batch in self._batches(workers):
             task.append(batch)
             work += batch.work + BATCH_WORK
-            if work >= min(TASK_WORK, self.work / (16 * workers)):
+            if work >= min(TASK_WORK, self.work / (TASKS_PER_WORKER * workers)):
                 yield task
                 task, work = [], 0.0
         if task:

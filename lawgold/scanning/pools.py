@@ -16,12 +16,10 @@ from concurrent.futures import (
     ThreadPoolExecutor,
     wait,
 )
-from pickle import PicklingError
 from typing import Any
 
-from lawgold.errors import InputError
 from lawgold.progress import ProgressBar
-from lawgold.scanning.plan import Task
+from lawgold.scanning.plan import TASKS_PER_WORKER, Task
 from lawgold.scanning.work import Piece, Trainer
 
 WORTH_PROCESSES = 2.0  # seconds that threads would lose; processes take about 1 to start
@@ -45,8 +43,12 @@ class Pool:
 
     def counted(self, future: Future, task: Task) -> Future:
         """Count a task's progress when it ends, since another process cannot report any sooner."""
-        work = sum(batch.work for batch in task)
-        future.add_done_callback(lambda f: f.cancelled() or f.exception() or self.bar(work))
+
+        def count(_: Future) -> None:
+            if not (future.cancelled() or future.exception()):
+                self.bar(sum(batch.work for batch in task))
+
+        future.add_done_callback(count)
         return future
 
     def close(self) -> None:
@@ -55,21 +57,23 @@ class Pool:
     def results(self, tasks: Iterator[Task]) -> Iterator[list[Piece]]:
         """What has finished, several times a second."""
         suspects: list[Task] = []
-        yield from self._results(tasks, self.backlog, suspects)
+        yield from self._results(tasks, suspects)
         # A dying worker takes others' tasks with it. Alone, only the cell at fault dies again.
         alone: dict[int, Task] = {}
         for batch in (batch for task in suspects for batch in task):
             for row, cell in enumerate(batch.cells):
                 alone.setdefault(cell, []).append(batch.part(slice(row, row + 1)))
         guilty: list[Task] = []
-        yield from self._results(iter(alone.values()), 1, guilty)
+        yield from self._results(iter(alone.values()), guilty, most=1)
         reason = "its worker process died, perhaps for lack of memory."
         yield [Piece.of(batch, {}, reason) for task in guilty for batch in task]
 
-    def _results(self, tasks: Iterator[Task], most: int, died: list[Task]) -> Iterator[list[Piece]]:
+    def _results(
+        self, tasks: Iterator[Task], died: list[Task], most: int = 0
+    ) -> Iterator[list[Piece]]:
         running: dict[Future, Task] = {}
         while True:
-            while len(running) < most and (task := next(tasks, None)):
+            while len(running) < (most or self.backlog) and (task := next(tasks, None)):
                 running[self.submit(task)] = task
             if not running:
                 return
@@ -81,11 +85,6 @@ class Pool:
                     died.append(task)
                 except CancelledError:
                     raise ConnectionError("the scheduler dropped this scan's tasks.") from None
-                except PicklingError:
-                    raise InputError(
-                        "your learner, schedule or measure cannot be sent to another process. "
-                        "Use workers=1."
-                    ) from None
             yield []
 
 
@@ -94,7 +93,7 @@ class LocalPool(Pool):
 
     def __init__(self, trainer: Trainer, bar: ProgressBar, workers: int, compiled: bool) -> None:
         super().__init__(trainer, bar)
-        self.workers, self.backlog = workers, 2 * workers
+        self.workers = workers
         self.threads = ThreadPoolExecutor(workers)
         self.processes: Any = None
         self.threaded, self.closed = compiled, False
@@ -102,6 +101,8 @@ class LocalPool(Pool):
 
     def submit(self, task: Task) -> Future:
         self.threaded = self.threaded and not (self._threads_wait() and self._portable(task))
+        # Threads need enough in hand to go on while the caller imports what it needs next.
+        self.backlog = self.workers * (TASKS_PER_WORKER if self.threaded else 2)
         if self.threaded:
             return self.threads.submit(self.trainer, task, self._tick)
         try:
@@ -132,7 +133,7 @@ class LocalPool(Pool):
         """Whether a new process is sure to have all that a thread has."""
         parts = (p for s in task[0].experiments[0].stages for p in (s.learner, s.schedule))
         built_in = all(part.implementation.startswith("lawgold.") for part in parts)
-        return built_in and not self.trainer.measures
+        return built_in and can_be_sent(self.trainer.measures)
 
     def _start_processes(self) -> Any:
         # Unlike multiprocessing, loky neither forks nor runs the user's script again.
@@ -147,6 +148,17 @@ class LocalPool(Pool):
         self.threads.shutdown(cancel_futures=True)
         if self.processes is not None:
             self.processes.shutdown(kill_workers=True)
+
+
+def can_be_sent(*things: Any) -> bool:
+    """Whether another process can receive them: an open file or a lock, for one, cannot go."""
+    from loky.backend.reduction import dumps
+
+    try:
+        dumps(things)
+    except Exception:
+        return False
+    return True
 
 
 _trainer: Trainer  # of a worker process

@@ -17,27 +17,32 @@ from lawgold.files import write_text
 if TYPE_CHECKING:
     import xarray as xr
 
+FIGURE_MODULES = "netCDF4", "lawgold.plot.scans", "matplotlib.backends.backend_agg"
 MOST_ROWS = 60
 MOST_LINES = 12
 
 
 def write_scan(result: "xr.Dataset", folder: Path) -> None:
-    """Write `result.nc`, `experiment.toml` and `summary.csv` into the scan's own folder."""
-    from lawgold.outputs import write_result
-    from lawgold.results import load
+    """Write `result.nc`, `experiment.toml` and `summary.csv` into the scan's own folder.
+
+    An earlier result with anything that this one lacks is kept, as `result-1.nc`.
+    """
+    from lawgold.export import csv_text
+    from lawgold.results import load, save
+    from lawgold.summaries import summary_table
 
     path, text = folder / "result.nc", result.attrs["experiment"]
     with suppress(InputError):  # there is none, or it is damaged
         if not _covers(result, load(path)):
             names = (folder / f"result-{number}.nc" for number in count(1))
             path.rename(next(name for name in names if not name.exists()))
-    path.unlink(missing_ok=True)  # the pieces hold it all
+    save(result, path, overwrite=True)
+    write_text(folder / "summary.csv", csv_text(summary_table(result)))
     with suppress(OSError, ValueError):  # a file that says the same may have the user's comments
         if tomllib.loads((folder / "experiment.toml").read_text("utf-8")) == tomllib.loads(text):
             text = ""
     if text:
         write_text(folder / "experiment.toml", text)
-    write_result(result, folder, overwrite=False)
 
 
 def _covers(new: "xr.Dataset", old: "xr.Dataset") -> bool:

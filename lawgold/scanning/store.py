@@ -19,7 +19,7 @@ import numpy as np
 from lawgold.compiled import SOURCE_HASH
 from lawgold.errors import InputError
 from lawgold.files import atomic, check_writable, write_text
-from lawgold.outputs import REPLACE, check_folder
+from lawgold.outputs import FIGURES, REPLACE, check_folder
 from lawgold.scanning.identity import difference
 from lawgold.scanning.work import Piece, joined
 from lawgold.variables import Variable
@@ -54,7 +54,8 @@ def claimed(folder: Path, identity: dict[str, Any], overwrite: bool) -> Iterator
             raise InputError(f"{folder} holds a different scan: {differs}. {REPLACE}")
         stale = [*folder.glob(".*.partial.*"), *folder.glob("pieces/.*.partial.npz")]
         if differs or not saved:
-            stale += [*folder.glob("pieces/piece-*.npz"), folder / "result.nc"]
+            stale += folder.glob("pieces/piece-*.npz")
+            stale += [folder / name for name in ("result.nc", "summary.csv", *FIGURES)]
         else:
             identity["files"] = saved["files"] | identity["files"]
         for path in stale:

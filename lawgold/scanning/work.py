@@ -82,7 +82,7 @@ class Trainer:
 
     def _train(self, batch: Batch, tick: Tick) -> Variables:
         first = batch.experiments[0]
-        per_trial = learner_work(first) / first.total_trials
+        per_trial = learner_work(first) / first.work
 
         def run(experiments: list) -> Variables:
             return train(experiments, batch.replicate, self.inputs, lambda n: tick(n * per_trial))

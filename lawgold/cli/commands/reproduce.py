@@ -1,7 +1,6 @@
 """`lawgold reproduce`."""
 
 import sys
-import warnings
 from typing import Annotated
 
 import typer
@@ -28,12 +27,10 @@ def command(
         return
     changes = parse_settings(settings)
     folder = out or default_folder(name, changes)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* learners failed", RuntimeWarning)  # printed below
-        report = reproduce(name, changes, workers=workers, client=scheduler, out=folder,
-                           overwrite=overwrite, figure_format=figure_format)  # fmt: skip
+    saving = {"out": folder, "overwrite": overwrite, "figure_format": figure_format}
+    report = reproduce(name, changes, workers=workers, client=scheduler, **saving)  # type: ignore
     print(report)
     print(f"\nWrote {', '.join(path.name for path in report.files)} to {folder}")
     if report.failures:
-        print("\n".join(f"error: {line}" for line in report.failures), file=sys.stderr)
+        print("error: some learners failed, for the reasons above.", file=sys.stderr)
         raise typer.Exit(1)

@@ -45,10 +45,12 @@ def command(
     check_writable(folder)
 
     from lawgold.scanning.driver import scan_grid
-    from lawgold.scanning.report import failures, scan_summary
+    from lawgold.scanning.report import FIGURE_MODULES, failures, scan_summary
 
     try:
-        result = scan_grid(grid, workers, scheduler, folder, overwrite=overwrite)
+        result = scan_grid(
+            grid, workers, scheduler, folder, overwrite=overwrite, needed_next=FIGURE_MODULES
+        )
     except (KeyboardInterrupt, OSError):
         print(f"Finished work is in {folder}. The same command resumes it.", file=sys.stderr)
         raise
