@@ -1,8 +1,9 @@
 """Running tasks on Dask `distributed`. Workers need lawgold, but none of the user's files."""
 
+import asyncio
 import sys
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -34,14 +35,25 @@ def connected(client: Any) -> Iterator[distributed.Client]:
     if not isinstance(client, str) or not client.strip():
         raise InputError(f"{client!r} is neither a Dask client nor a scheduler's address.")
     try:
-        own = distributed.Client(client.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
+        # A client would wait for ever on a port that listens but is silent. The thread is for
+        # notebooks, whose own thread already runs an event loop.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, _greet(client.strip())).result()
+        own = distributed.Client(client.strip(), set_as_default=False)
+    except (OSError, ValueError, TypeError, MemoryError) as error:
         raise InputError(
-            f"no Dask scheduler answers at {client} ({error}). An address looks like "
-            "tcp://127.0.0.1:8786."
+            f"no Dask scheduler answers at {client} ({str(error) or 'timed out'}). Give the "
+            "address that the scheduler printed when it started, as in tcp://127.0.0.1:8786."
         ) from None
     with own:
         yield own
+
+
+async def _greet(address: str) -> None:
+    security = distributed.Security().get_connection_args("client")
+    async with asyncio.timeout(CONNECT_SECONDS), distributed.rpc(address, connection_args=security) as rpc:
+        if (kind := (await rpc.identity())["type"]) != "Scheduler":
+            raise ValueError(f"it is a {kind}")
 
 
 class _Delivery(distributed.WorkerPlugin):
