@@ -1,15 +1,19 @@
 """Reading the cells of a scan or a prediction, or of a selection from one."""
 
+import math
+import tomllib
 from collections.abc import Mapping
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lawgold.errors import InputError
+from lawgold.errors import InputError, nearest
 
 if TYPE_CHECKING:
     import xarray as xr
+
+MOST_PREDICTED = 200  # cells
 
 
 def axes_of(result: "xr.Dataset") -> list[str]:
@@ -17,6 +21,17 @@ def axes_of(result: "xr.Dataset") -> list[str]:
     if "precision" not in getattr(result, "data_vars", ()):
         raise InputError("this is not the result of a scan: it has no precision.")
     return [str(dim) for dim in result.precision.dims if dim != "replicate"]
+
+
+def check_variable(result: "xr.Dataset", name: str) -> None:
+    """Refuse a name that is not a number of which each learner has one."""
+    known = [
+        str(key)
+        for key, array in result.data_vars.items()
+        if array.dims == result.precision.dims and array.dtype.kind in "if"
+    ]
+    if name not in known:
+        raise InputError(f"{name} is not a number that each learner has. {nearest(name, known)}")
 
 
 def target_axis(result: "xr.Dataset") -> str | None:
@@ -79,3 +94,15 @@ def label(value: Any) -> str:
 def where(result: "xr.Dataset", steps: Mapping[str, Any]) -> str:
     """A place in the grid, such as `neurons=2400, window=20`."""
     return ", ".join(f"{dim}={label(result[dim].values[i])}" for dim, i in steps.items())
+
+
+def theory_for(result: "xr.Dataset") -> tuple["xr.Dataset | None", str]:
+    """The prediction to set beside a scan unasked, and in words what it leaves out."""
+    if result.attrs.get("kind") != "scan" or "experiment" not in result.attrs:
+        return None, ""
+    axes = tomllib.loads(result.attrs["experiment"]).get("scan", {})
+    if math.prod(map(len, axes.values())) > MOST_PREDICTED:
+        return None, f"Beyond {MOST_PREDICTED} cells, ask for it with lawgold predict."
+    from lawgold.meanfield import prediction_for
+
+    return prediction_for(result)

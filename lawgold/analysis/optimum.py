@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 FEWEST_REPLICATES = 5
 SAMPLES = 1000
-FEWEST_FOR_CUBIC = 6  # points; a peak is seldom symmetric, but a parabola is all that fewer allow
+FEWEST_FOR_CUBIC = 5  # points; fewer get a parabola
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,7 @@ def optimum(
         raise InputError(f"an optimum needs one axis that changes the error rate. {hint}")
     if over not in dims and (over := over.rpartition(".")[2]) not in dims:
         raise InputError(f"{over} is not an axis of this scan. {nearest(over, dims)}")
-    same = [str(n) for n, array in result.data_vars.items() if array.dims == result.precision.dims]
-    if of not in same:
-        raise InputError(f"{of} is not a number that each learner has. {nearest(of, same)}")
+    cells.check_variable(result, of)
     for name, value in ("within", within), ("confidence", confidence):
         if not 0 < value < 1:
             raise InputError(f"{name} is {value:g}, but it is a proportion between 0 and 1.")
@@ -154,7 +152,11 @@ def _optimum(
 
 
 class _Peaks(NamedTuple):
-    """A local fit for each row. The polynomial's variable runs from -1 at `low` to 1 at `high`."""
+    """A local fit for each row, in the root of the error rate, scaled to ±1 at `low` and `high`.
+
+    Learning falls off faster towards few errors than towards many. The root evens that out; without
+    it, a parabola misses the peak of the 85 % rule by 0.012 on a grid of step 0.05.
+    """
 
     rate: np.ndarray
     height: np.ndarray
@@ -172,8 +174,8 @@ def _fit(x: np.ndarray, y: np.ndarray, drop: float) -> _Peaks:
     middle = best.clip(1, index.size - 2)
     used = (np.minimum(first, middle - 1) <= index) & (index <= np.maximum(last, middle + 1))
     low, high = np.where(used, x, np.inf).min(1), np.where(used, x, -np.inf).max(1)
-    centre, half = (high + low) / 2, np.maximum((high - low) / 2, 1e-12)
-    u = (x - centre[:, None]) / half[:, None]
+    centre, half = (high**0.5 + low**0.5) / 2, np.maximum((high**0.5 - low**0.5) / 2, 1e-12)
+    u = (x**0.5 - centre[:, None]) / half[:, None]
     cubic = used.sum(1, keepdims=True) >= FEWEST_FOR_CUBIC
     design = np.stack([used, used * u, used * u * u, used * u * u * u * cubic], 1)
     normal = design @ design.transpose(0, 2, 1) + 1e-12 * np.eye(4)
@@ -182,7 +184,7 @@ def _fit(x: np.ndarray, y: np.ndarray, drop: float) -> _Peaks:
         turn = np.nan_to_num(b / (np.sqrt(c * c - 3 * b * d) - c), nan=1).clip(-1, 1)
     tried = np.stack([-np.ones_like(turn), np.ones_like(turn), turn])
     heights = a + tried * (b + tried * (c + tried * d))
-    rate = np.choose(heights.argmax(0), [low, high, centre + half * turn])
+    rate = np.choose(heights.argmax(0), [low, high, (centre + half * turn) ** 2])
     return _Peaks(rate, heights.max(0), low, high, coefficients.T)
 
 
@@ -204,14 +206,15 @@ def _interval(
         mean + widen * (total - mean * counts) / np.maximum(counts, 1)
         for mean, total in zip(means, totals, strict=True)
     )
-    low, high = np.quantile(_fit(xs, ys, drop).rate, [tail, 1 - tail])
+    low, high = np.quantile(_fit(xs.clip(0), ys, drop).rate, [tail, 1 - tail])
     return float(min(low, rate)), float(max(high, rate))
 
 
 def _band(x: np.ndarray, y: np.ndarray, peak: _Peaks, within: float) -> tuple[float, float]:
     """Where the curve falls by `within`: on the fit, or beyond it on lines between the means."""
     rate, height, low, high, coefficients = (values[0] for values in peak)
-    inner = np.linspace(low, high, 401)
+    inner = np.linspace(low**0.5, high**0.5, 401) ** 2
+    inner[[0, -1]] = low, high
     fitted = np.polyval(coefficients[::-1], np.linspace(-1, 1, 401))
     y = np.concatenate([y[x < low], fitted, y[x > high]])
     x = np.concatenate([x[x < low], inner, x[x > high]])

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from lawgold.analysis import cells
 from lawgold.analysis.cells import axes_of, by_replicate, label, mean_and_sem, target_axis
 from lawgold.analysis.optimum import optimum
-from lawgold.errors import InputError, nearest
+from lawgold.errors import InputError
+from lawgold.plot.prediction import LABEL, draw_prediction
 from lawgold.plot.style import (
     BLUE,
     COLOURS,
@@ -42,9 +43,7 @@ def scan(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> F
     """
     if not axes_of(result):
         raise InputError("this result has no scanned axis. Use lg.plot.summary.")
-    same = [str(n) for n, array in result.data_vars.items() if array.dims == result.precision.dims]
-    if of not in same:
-        raise InputError(f"{of} is not a number that each learner has. {nearest(of, same)}")
+    cells.check_variable(result, of)
     single = [dim for dim in axes_of(result) if result.sizes[dim] == 1]
     result = result.squeeze(single[len(single) == len(axes_of(result)) :])
     # Precisions that mean different things share no scale.
@@ -104,10 +103,13 @@ def _heading(figure: Figure, result: xr.Dataset, more: str = "") -> None:
 
 
 @styled
-def curve(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> Figure:
+def curve(
+    result: xr.Dataset, ax: Axes | None = None, of: str = "precision", theory: bool = True
+) -> Figure:
     """Replicates, means and 95 % intervals along an axis; with a second axis, a line for each.
 
-    Along the target, they are placed at the error rates achieved.
+    Along the target, they are placed at the error rates achieved. `theory` adds the mean-field
+    prediction where it applies.
     """
     figure, ax = panel(ax)
     target = target_axis(result)
@@ -135,6 +137,11 @@ def curve(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> 
         style = ("o" if len(y) <= MOST_MARKERS else "") + "-" * ordered
         ax.errorbar(centre[order], mean[order], half[order], fmt=style or ".", color=colour,
                     label=name, markersize=3.5, linewidth=1)  # fmt: skip
+        if theory and of == "precision" and (predicted := cells.theory_for(part)[0]) is not None:
+            x = cells.achieved(predicted, dim).values[:, 0] if target else centre
+            line: Any = {} if ordered else {"linestyle": "", "marker": "_", "markersize": 14}
+            line["label"] = None if LABEL in ax.get_legend_handles_labels()[1] else LABEL
+            draw_prediction(ax, x[order], predicted.precision.values[order], **line)
     if target and not others and of == "precision":
         _rule(ax, centre, mean)
         if (best := optimum(result)).error_rate is not None:  # type: ignore[union-attr]
@@ -210,7 +217,7 @@ def figure_4(result: xr.Dataset, reference: tuple[Any, Any] | None = None) -> Fi
     figure.set_size_inches(8.8, 3.6)
     if reference is not None:
         left.plot(*reference, "s", color=ORANGE, mfc="none", label="the authors' code", zorder=3)
-    curve(result, left)
+    curve(result, left, theory=False)
     left.set_title("a   Precision after training")
     right.set(title="b   Accuracy after training", xlabel="Coherence", ylabel="Correct")
     rates, means = (mean_and_sem(result[n].values)[0] for n in ("training_error_rate", "precision"))

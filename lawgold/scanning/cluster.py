@@ -51,7 +51,10 @@ def connected(client: Any) -> Iterator[distributed.Client]:
 
 async def _greet(address: str) -> None:
     security = distributed.Security().get_connection_args("client")
-    async with asyncio.timeout(CONNECT_SECONDS), distributed.rpc(address, connection_args=security) as rpc:
+    async with (
+        asyncio.timeout(CONNECT_SECONDS),
+        distributed.rpc(address, connection_args=security) as rpc,
+    ):
         if (kind := (await rpc.identity())["type"]) != "Scheduler":
             raise ValueError(f"it is a {kind}")
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from lawgold.errors import InputError
 from lawgold.experiment import Experiment
+from lawgold.experiment.experiment import as_values
 from lawgold.experiment.grid import Grid
 from lawgold.experiment.memory import memory_limit, working_bytes
 from lawgold.layout import Layout
@@ -54,8 +55,6 @@ def scan(
     >>> scan(small, {"schedule.target_accuracy": [0.7, 0.8]}).precision.dims
     ('target_accuracy', 'replicate')
     """
-    from lawgold.running import as_values
-
     grid = Grid(as_values(experiment), axes)
     check_scan(grid)
     result = scan_grid(grid, workers, client, out, measures, overwrite, progress)

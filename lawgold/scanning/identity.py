@@ -3,11 +3,10 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
-from lawgold.errors import InputError
 from lawgold.experiment.grid import Grid
+from lawgold.experiment.reading import contents_digest
 
 
 def identify(grid: Grid) -> dict[str, Any]:
@@ -15,8 +14,7 @@ def identify(grid: Grid) -> dict[str, Any]:
     scanned = sorted(grid.keys.values())
     free = tuple(f"{key}." for key in ("name", "replicates", *scanned))
     fixed = {k: v for k, v in _leaves(grid.base.to_dict()) if not f"{k}.".startswith(free)}
-    stages = (stage for cell in grid.cells for stage in cell.stages)
-    paths = {path for stage in stages for path in stage.learner.paths() + stage.schedule.paths()}
+    paths = {path for cell in grid.cells for path in cell.paths()}
     files = {str(path): contents_digest(path) for path in sorted(paths)}
     return {"axes": scanned, "parameters": fixed, "files": files}
 
@@ -53,11 +51,3 @@ def _leaves(table: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, A
             yield from _leaves(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
-
-
-def contents_digest(path: Path) -> str:
-    try:
-        files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
-        return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}.") from None

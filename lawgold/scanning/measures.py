@@ -1,19 +1,14 @@
 """A user's own measures: functions of one learner's run, whose values a scan keeps."""
 
-import hashlib
-import inspect
-import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
-from functools import partial
-from types import CodeType
+from collections.abc import Callable, Mapping
 from typing import Any, get_args
 
 import numpy as np
 
 from lawgold.errors import InputError
 from lawgold.experiment import Experiment, Record, to_toml
-from lawgold.experiment.grid import Grid
+from lawgold.experiment.digest import digest
+from lawgold.experiment.grid import Grid, identity
 from lawgold.experiment.tables import TrialVariable
 from lawgold.scanning.plan import Batch
 from lawgold.variables import Variable, Variables
@@ -56,6 +51,7 @@ def measured(
             for name, (dims, array) in variables.items()
         }
         about = {"format_version": FORMAT_VERSION, "kind": "run", "experiment": to_toml(experiment)}
+        about["fingerprint"] = identity(experiment)  # a worker may lack the files that it names
         run = xr.Dataset(stack([one]), labels, about)
         for name, measure in measures.items():
             if name in run.variables:
@@ -91,45 +87,4 @@ def _as_variable(name: str, value: Any) -> Variable:
 
 def measures_digest(measures: Measures) -> str:
     """Changes with a measure's code or with the values that it uses, so none is kept stale."""
-    parts = [text for name in sorted(measures) for text in (name, *_texts(measures[name], set()))]
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:8] if measures else ""
-
-
-def _texts(value: Any, seen: set[int]) -> Iterator[str]:
-    inner: Any = ()
-    if isinstance(value, CodeType):
-        yield f"{value.co_code.hex()} {value.co_names}"
-        inner = value.co_consts
-    elif isinstance(value, partial):
-        inner = value.func, value.args, value.keywords
-    elif inspect.ismethod(value):
-        inner = value.__func__, value.__self__
-    elif inspect.isfunction(value):
-        if id(value) not in seen:
-            seen.add(id(value))
-            inner = [value.__code__, value.__defaults__, value.__kwdefaults__, *_used(value)]
-    elif isinstance(value, list | tuple | dict | set | frozenset):
-        inner = value.items() if isinstance(value, dict) else value
-        inner = sorted(value, key=repr) if isinstance(value, set | frozenset) else inner
-    elif hasattr(value, "__array__") and not isinstance(value, type):
-        yield str(np.asarray(value).tolist())
-    else:
-        yield re.sub(r" at 0x\w+", "", repr(value))
-        if inspect.isfunction(call := type(value).__call__) and id(value) not in seen:
-            seen.add(id(value))
-            inner = call, getattr(value, "__dict__", None)
-    for item in inner:
-        yield from _texts(item, seen)
-
-
-def _used(function: Any) -> Iterator[Any]:
-    """The outside values that a function names, apart from other modules' functions."""
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # not yet assigned
-            yield cell.cell_contents
-    codes = [function.__code__]
-    for code in codes:
-        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-        for value in (function.__globals__[n] for n in code.co_names if n in function.__globals__):
-            if not inspect.isfunction(value) or value.__module__ == function.__module__:
-                yield value
+    return digest(sorted(measures.items())) if measures else ""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lawgold.analysis.cells import axes_of, mean_and_sem, target_axis, where
+from lawgold.analysis.cells import axes_of, mean_and_sem, target_axis, theory_for, where
 from lawgold.analysis.optimum import optimum
 from lawgold.errors import InputError
 from lawgold.files import write_text
@@ -43,6 +43,24 @@ def write_scan(result: "xr.Dataset", folder: Path) -> None:
             text = ""
     if text:
         write_text(folder / "experiment.toml", text)
+
+
+def write_comparison(result: "xr.Dataset", folder: Path) -> tuple[list[str], str]:
+    """Write `comparison.csv` if the theory applies. Gives the file's name, and a line about it."""
+    from lawgold.export import csv_text
+
+    prediction, why_not = theory_for(result)
+    if prediction is None:
+        (folder / "comparison.csv").unlink(missing_ok=True)  # it would be of an earlier grid
+        return [], f"No prediction. {why_not}"
+    from lawgold.meanfield import compare
+
+    table = compare(result, prediction)
+    write_text(folder / "comparison.csv", csv_text(table))
+    errors, line = table.precision_error.dropna(), ""
+    if errors.size:
+        line = f"Predicted precision is off by {errors.min():+.1%} to {errors.max():+.1%}. "
+    return ["comparison.csv"], f"{line}{why_not}".strip()
 
 
 def _covers(new: "xr.Dataset", old: "xr.Dataset") -> bool:

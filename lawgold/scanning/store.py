@@ -23,14 +23,13 @@ from lawgold.outputs import FIGURES, REPLACE, check_folder
 from lawgold.scanning.identity import difference
 from lawgold.scanning.work import Piece, joined
 from lawgold.variables import Variable
+from lawgold.versions import versions
 
 MOST_UNSAVED_BYTES = 50e6
 
 
 def computing_versions() -> dict[str, str]:
     """The versions that can change a number."""
-    from lawgold.results import versions
-
     return {k: v for k, v in versions().items() if k != "xarray"} | {"kernels": SOURCE_HASH}
 
 

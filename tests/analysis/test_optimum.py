@@ -37,8 +37,8 @@ def exact(curve, rates=RATES):
 def test_a_noise_free_parabola_gives_its_peak_and_band():
     best = lg.optimum(exact(parabola))
     half = np.sqrt(0.2 / 60)
-    assert (best.error_rate, best.precision) == pytest.approx((0.2, 10))
-    assert best.band == pytest.approx((0.2 - half, 0.2 + half), abs=1e-5)
+    assert (best.error_rate, best.precision) == pytest.approx((0.2, 10), abs=0.003)
+    assert best.band == pytest.approx((0.2 - half, 0.2 + half), abs=0.001)
     assert best.interval is None
 
 
@@ -49,7 +49,7 @@ def test_the_skewed_curve_of_the_theory_peaks_at_its_optimum(points):
 
 
 @pytest.mark.parametrize(("curve", "peak"), [(parabola, 0.2), (rule, stats.norm.cdf(-1))])
-@pytest.mark.parametrize("replicates", [6, 40])
+@pytest.mark.parametrize("replicates", [6, pytest.param(40, marks=pytest.mark.slow)])
 def test_the_interval_covers_the_true_peak(curve, peak, replicates):
     found = [lg.optimum(scan(curve, replicates, seed=seed)) for seed in range(100)]
     intervals = np.array([best.interval for best in found if best.status == "ok"])

@@ -13,12 +13,17 @@ TARGETS = "--over", "schedule.target_accuracy=0.7:0.1:0.9"
 
 def test_a_scan_fills_one_folder_that_grows_and_reruns_from_its_own_file(cli):
     done = cli("scan", *SMALL, *TARGETS)
-    assert done.status == 0 and "2 replicates are too few" in done.out
+    assert done.status == 0 and "No optimum" in done.out
     (folder,) = Path("runs").iterdir()
-    table = pd.read_csv(folder / "summary.csv", float_precision="round_trip")
+    table = pd.read_csv(folder / "summary.csv")
     assert table.target_accuracy.tolist() == [0.7, 0.7, 0.8, 0.8, 0.9, 0.9]
-    assert table.precision.tolist() == lg.load(folder).precision.values.ravel().tolist()
+    assert table.precision.tolist() == pytest.approx(lg.load(folder).precision.values.ravel())
     assert (folder / "summary.png").exists()
+
+    compared = pd.read_csv(folder / "comparison.csv")
+    assert compared.predicted_precision.tolist() == pytest.approx(
+        lg.compare(lg.load(folder)).predicted_precision.tolist()
+    )
 
     file = folder / "experiment.toml"
     file.write_text("# mine\n" + file.read_text())

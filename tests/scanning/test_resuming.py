@@ -2,6 +2,7 @@ import errno
 import random
 import signal
 import time
+from functools import partial
 
 import numpy as np
 import psutil
@@ -10,6 +11,7 @@ import xarray as xr
 
 import lawgold as lg
 from lawgold.scanning import store, work
+from lawgold.scanning.measures import measures_digest
 
 TARGET = "schedule.target_accuracy"
 AXES = {TARGET: [0.7, 0.8]}
@@ -91,6 +93,16 @@ def test_a_changed_measure_is_never_served_stale(small, trained, tmp_path):
         result = lg.scan(small, AXES, measures=measures, out=tmp_path)
         np.testing.assert_array_equal(result.scaled, factor * result.precision)
         assert sum(trained) == computed
+
+
+def test_a_measures_code_is_part_of_its_name():
+    measures = (
+        (lambda run: 1),
+        (lambda run: 2),
+        partial(lambda run, k: k, k=1),
+        partial(lambda run, k: -k, k=1),
+    )
+    assert len({measures_digest({"m": measure}) for measure in measures}) == 4
 
 
 @pytest.mark.parametrize("keep", [0, 0.5, 0.99])

@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 
 import lawgold as lg
+from lawgold.experiment.reading import read_layers
 from lawgold.scanning import pools
 
 TARGET = "schedule.target_accuracy"
@@ -58,10 +59,15 @@ def test_an_axis_keeps_its_name_beside_a_variable_of_that_name(small):
     assert (result.trial_level.sel(level=0.4) == 0.4).all()
 
 
-def test_threads_and_processes_give_the_serial_result(small, monkeypatch, trained):
+def test_threads_give_the_serial_result(small):
+    small, axes = small.replace({"replicates": 8}), {TARGET: [0.7, 0.8], "seed": [0, 1]}
+    xr.testing.assert_identical(lg.scan(small, axes, workers=3), lg.scan(small, axes, workers=1))
+
+
+@pytest.mark.slow
+def test_changing_to_processes_gives_the_serial_result(small, monkeypatch, trained):
     small, axes = small.replace({"replicates": 8}), {TARGET: [0.7, 0.8], "seed": [0, 1]}
     serial = lg.scan(small, axes, workers=1)
-    xr.testing.assert_identical(lg.scan(small, axes, workers=3), serial)
     trained.clear()
     answers = iter([False, False, True])
     monkeypatch.setattr(pools.LocalPool, "_threads_wait", lambda _: next(answers))
@@ -165,3 +171,13 @@ print(a.identical(b), a.block_level.mean().item().__round__(6))
 def test_a_script_needs_no_main_guard(python, tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     assert python("script.py", cwd=tmp_path).communicate()[0] == "started\nTrue 0.3\n"
+
+
+def test_kinds_of_learner_keep_their_own_defaults_and_definitions(tmp_path):
+    values = {"trials": 40, "replicates": 2, "record.checkpoints": 2}
+    result = lg.scan(values, {"learner.kind": ["mt", "perceptron"]}, out=tmp_path)
+    run = lg.run(values | {"learner.kind": "perceptron"})
+    np.testing.assert_array_equal(result.precision.sel(kind="perceptron"), run.precision)
+    assert f"perceptron: {run.precision.definition}" in result.precision.definition
+    values, axes = read_layers(tmp_path / "experiment.toml")
+    assert lg.scan(values, axes, out=tmp_path).equals(result)

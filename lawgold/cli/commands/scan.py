@@ -45,7 +45,7 @@ def command(
     check_writable(folder)
 
     from lawgold.scanning.driver import scan_grid
-    from lawgold.scanning.report import FIGURE_MODULES, failures, scan_summary
+    from lawgold.scanning.report import FIGURE_MODULES, failures, scan_summary, write_comparison
 
     try:
         result = scan_grid(
@@ -55,8 +55,11 @@ def command(
         print(f"Finished work is in {folder}. The same command resumes it.", file=sys.stderr)
         raise
     print(scan_summary(result), flush=True)
+    tables, theory = write_comparison(result, folder)
+    print(f"{'theory':<10} {theory}")
     figure = outputs.write_figure(result, folder, figure_format)
-    print(f"{'files':<10} {folder}: result.nc, experiment.toml, summary.csv, {figure.name}")
+    files = ["result.nc", "experiment.toml", "summary.csv", *tables, figure.name]
+    print(f"{'files':<10} {folder}: {', '.join(files)}")
     if lines := failures(result):
         print("\n".join(f"error: {line}" for line in lines), file=sys.stderr)
         raise typer.Exit(1)
