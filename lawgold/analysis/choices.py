@@ -84,7 +84,7 @@ def choice_probability(
 
     groups = [f"{start}–{end} %" for start, end in pairwise((0, *GROUP_ENDS))]
     found = readouts.measure(areas, test_trials=trials, group=groups)
-    return labelled(found, readouts.experiment, "choice_probability", LONG_NAMES)
+    return labelled(found, result, readouts.experiment, "choice_probability", LONG_NAMES)
 
 
 def _group_means(ordered: np.ndarray) -> np.ndarray:

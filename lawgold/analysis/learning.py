@@ -90,7 +90,7 @@ def learning_curves(
         {n: v for n, v in labels.items() if not (pool and n == "replicate")}
     )
     found.attrs.update(source=used, replicates=result.sizes["replicate"])
-    return labelled(found, experiment, "learning_curves", LONG_NAMES)
+    return labelled(found, result, experiment, "learning_curves", LONG_NAMES)
 
 
 def _source(result: xr.Dataset, experiment: Experiment, source: str | None) -> str:

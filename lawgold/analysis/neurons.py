@@ -33,9 +33,10 @@ def neurometric_thresholds(result: xr.Dataset, *, task: TaskChanges = None) -> x
     names = {
         "threshold": "coherence at 81.6 % correct, for preferred against null motion",
         "task_threshold": "coherence at 81.6 % correct, for the task's two directions",
+        "status": "whether the threshold is a possible coherence",
     }
     found = readouts.measure(thresholds)
-    return labelled(found, readouts.experiment, "neurometric_thresholds", names)
+    return labelled(found, result, readouts.experiment, "neurometric_thresholds", names)
 
 
 def task_threshold(snapshots: Snapshots) -> np.ndarray:

@@ -28,6 +28,7 @@ LONG_NAMES = {
     "readout": "optimal: (Σ + SD²/Σw²·I)⁻¹·Δm. authors: Δm / variance, which ignores "
     "correlations and decision noise",
     "d_prime": "w·Δm over the SD of the decision variable, with additive decision noise",
+    "decision_noise": "SD of that noise",
     "similarity": "cosine of the angle to the optimal readout",
     "status": "whether the optimal readout was found",
 }
@@ -79,7 +80,7 @@ def optimal_readout(
 
     readouts = Readouts(result, at, task)
     found = readouts.measure(compare, readout=READOUTS, coherence=float(coherence))
-    return labelled(found, readouts.experiment, "weight_map", LONG_NAMES)
+    return labelled(found, result, readouts.experiment, "weight_map", LONG_NAMES)
 
 
 def weight_map(result: xr.Dataset, **options: Any) -> xr.Dataset:

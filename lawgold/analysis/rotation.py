@@ -65,4 +65,4 @@ def specificity(
     )
     unturned = found.precision.sel(rotation=0, drop=True)
     found["transfer"] = found.precision / unturned.where(unturned > 0)
-    return labelled(found, tested, "specificity", LONG_NAMES)
+    return labelled(found, result, tested, "specificity", LONG_NAMES)

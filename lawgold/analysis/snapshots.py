@@ -66,10 +66,16 @@ def _cell(result: xr.Dataset) -> tuple[xr.Dataset, Experiment]:
 
 
 def labelled(
-    analysis: xr.Dataset, experiment: Experiment, name: str, long_names: Mapping[str, str]
+    analysis: xr.Dataset,
+    result: xr.Dataset,
+    experiment: Experiment,
+    name: str,
+    long_names: Mapping[str, str],
 ) -> xr.Dataset:
     """An analysis that can be saved, and drawn by the function of its name in `lawgold.plot`."""
-    describe(analysis, experiment, "analysis").attrs["figure"] = name
+    # The result's fingerprint spares reading its tables again, which may have moved.
+    describe(analysis, experiment, "analysis", digest=result.attrs["fingerprint"])
+    analysis.attrs["figure"] = name
     for key, text in long_names.items():
         analysis[key].attrs["long_name"] = text
     for other, variable in analysis.data_vars.items():
@@ -132,6 +138,8 @@ class Readouts:
                 f"this result holds no {'weights' if at is None else 'weights at its checkpoints'}."
                 " A run with record.weights=true does."
             )
+        if result.sizes.get("neuron") != experiment.learner.size:
+            raise InputError("pass the result with every neuron, and select from the analysis.")
         self.stages = list(experiment.stages)
         if task is not None:
             for number, stage in enumerate(self.stages):
@@ -190,7 +198,7 @@ class Readouts:
         dims = ("replicate", "neuron")
         return {
             "preferred_direction": (dims, self.result.preferred_direction.values),
-            "sensitivity_rank": (dims, rank, {"long_name": "0 is the most sensitive cell"}),
+            "sensitivity_rank": (dims, rank, {"long_name": "0 is the most sensitive in 1 s"}),
         }
 
 

@@ -1,0 +1,70 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lawgold.cli import options
+from lawgold.errors import InputError
+from lawgold.files import check_writable
+
+ANALYSES = (
+    "learning_curves",
+    "weight_map",
+    "neurometric_thresholds",
+    "choice_probability",
+    "specificity",
+)
+
+
+def command(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="RESULT.nc...", help="Runs, or their folders.")
+    ],
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    figure_format: options.FigureFormat = options.Format.png,
+) -> None:
+    """Make Law and Gold's analyses of saved runs, and draw them side by side."""
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+    places = [path.resolve() for path in paths]
+    labels = [place.parent.name if place.name == "result.nc" else place.stem for place in places]
+    labels = [
+        place.name if place.is_dir() else text for place, text in zip(places, labels, strict=True)
+    ]
+    if len(set(labels)) < len(labels):
+        labels = [f"{number}-{text}" for number, text in enumerate(labels, 1)]
+    check_writable(out or Path("runs"))
+
+    import hashlib
+
+    import lawgold as lg
+    from lawgold.outputs import default_folder
+
+    results = {label: lg.load(path) for label, path in zip(labels, paths, strict=True)}
+    found, refusals = {}, {}
+    for name in ANALYSES:
+        try:
+            found[name] = {label: getattr(lg, name)(one) for label, one in results.items()}
+        except InputError as error:
+            refusals[name] = error
+    if not found:
+        raise refusals[ANALYSES[0]]
+    for name, reason in refusals.items():
+        print(f"note: no {name}: {reason}", file=sys.stderr)
+
+    identities = [(label, one.attrs["fingerprint"]) for label, one in results.items()]
+    folder = out or default_folder(
+        "analyses", hashlib.sha256(repr(identities).encode()).hexdigest()
+    )
+    for name, analyses in found.items():
+        for label, analysis in analyses.items():
+            print(lg.save(analysis, folder / f"{label}.{name}.nc", overwrite))
+
+    from lawgold.plot.overview import overview
+
+    print(lg.plot.save(overview(found), folder / f"analyses.{figure_format}"))
+    if maps := found.get("weight_map"):
+        print(lg.plot.save(lg.plot.weight_map(maps), folder / f"weight_map.{figure_format}"))
