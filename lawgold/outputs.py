@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 FIGURES = "summary.png", "summary.pdf", "summary.svg"
+DERIVED = "summary.csv", "comparison.csv", *FIGURES
 REPLACE = "Choose another folder with --out, or replace it with --overwrite."
 
 
@@ -33,9 +34,7 @@ def check_folder(folder: Path, fingerprint: str, kind: str, overwrite: bool) -> 
             raise InputError(f"{error} {REPLACE}") from None
         if (saved.get("fingerprint"), saved.get("kind")) != (fingerprint, kind):
             raise InputError(f"{folder} holds a different result. {REPLACE}")
-    elif others := [
-        n for n in ("experiment.toml", "summary.csv", *FIGURES) if (folder / n).exists()
-    ]:
+    elif others := [n for n in ("experiment.toml", *DERIVED) if (folder / n).exists()]:
         raise InputError(f"{folder} already holds a file named {others[0]}. {REPLACE}")
 
 
@@ -45,16 +44,16 @@ def write_result(result: "xr.Dataset", folder: Path, overwrite: bool) -> None:
     from lawgold.summaries import summary_table
 
     save(result, folder / "result.nc", overwrite)
-    if overwrite:  # a figure of the replaced result would pass for one of this
-        for name in FIGURES:
+    if overwrite:  # what was made from the replaced result would pass for this one's
+        for name in DERIVED:
             (folder / name).unlink(missing_ok=True)
     if overwrite or not (folder / "experiment.toml").exists():  # it may have the user's comments
         write_text(folder / "experiment.toml", result.attrs["experiment"])
     write_text(folder / "summary.csv", csv_text(summary_table(result)))
 
 
-def write_figure(result: "xr.Dataset", folder: Path, ending: str) -> Path:
+def write_figure(result: "xr.Dataset", folder: Path, ending: str, name: str = "summary") -> Path:
     """Draw a result's main figure into a folder."""
     from lawgold import plot
 
-    return plot.save(plot.summary(result), folder / f"summary.{ending}")
+    return plot.save(plot.summary(result), folder / f"{name}.{ending}")

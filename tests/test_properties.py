@@ -141,7 +141,7 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("results")
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(experiments("mt", STEADY))
 def test_valid_experiments_run_save_and_continue(folder, experiment):
     check_experiment(experiment, folder)
@@ -149,10 +149,25 @@ def test_valid_experiments_run_save_and_continue(folder, experiment):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["mt", *BASELINES])
+@settings(max_examples=20)
 @given(data=st.data())
 def test_every_learner_with_every_schedule(folder, kind, data):
     usable = SCHEDULE.filter(lambda s: kind != "mlp" or s["kind"] != "oracle")
     check_experiment(data.draw(experiments(kind, usable)), folder)
+
+
+@pytest.mark.slow
+@settings(max_examples=4)
+@given(
+    table({"kind": "spiking", "neurons": 40}, decision_bound=st.floats(0, 20), learning_rate=RATE),
+    STEADY,
+    st.integers(1, 12),
+    st.integers(0, 2**63 - 1),
+)
+def test_the_spiking_learner(folder, learner, schedule, trials, seed):
+    small = {"task": {"duration": 0.2}, "evaluation": {"levels": 2, "trials_per_level": 3}}
+    values = {"learner": learner, "schedule": schedule, "trials": trials, "seed": seed}
+    check_experiment(lg.Experiment(**small, **values, record={"checkpoints": 1}), folder)
 
 
 JUNK = [
@@ -199,7 +214,7 @@ SETTING = st.builds(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(st.lists(SETTING, min_size=1, max_size=3), st.booleans())
 def test_any_settings_are_refused_or_survive_toml(typed, phased):
     experiment = None

@@ -4,6 +4,7 @@ Each module in `commands` is one command. It imports the heavy libraries only on
 has been checked.
 """
 
+import io
 import pkgutil
 import sys
 import warnings
@@ -43,6 +44,8 @@ def _program(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 on success, 2 for bad input and 1 for any other failure."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack ± or β
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda text, *_: print(f"note: {text}", file=sys.stderr)  # type: ignore

@@ -12,6 +12,11 @@ from lawgold.experiment.digest import digest
 from lawgold.experiment.parts import COHERENCE, Learner, Part, Scale, Schedule
 from lawgold.experiment.tables import Task
 
+FROM_A_FILE = (
+    "the {0} is your own class, and files never import code. "
+    "Pass an object of it as Experiment({0}=...) in Python."
+)
+
 
 class Own(Part):
     compiled: ClassVar[bool] = False
@@ -30,6 +35,10 @@ class Own(Part):
             values = self._describe(instance)
         super().__init__(**values)
         self._instance = instance
+
+    @classmethod
+    def _unknown(cls, name: str) -> str:
+        return f"{cls.key(name)} cannot be set: {FROM_A_FILE.format(cls.table)}"
 
     @classmethod
     def _check_methods(cls, instance: Any) -> None:
@@ -88,10 +97,7 @@ class Own(Part):
     def fresh(self) -> Any:
         """A copy of the user's object, for one learner."""
         if self._instance is None:
-            raise InputError(
-                f"the {self.table} {self.name} is your own class, and files never import code. "
-                f"Pass an object of it as Experiment({self.table}=...) in Python."
-            )
+            raise InputError(FROM_A_FILE.format(self.table))
         return deepcopy(self._instance)
 
     def _lacks(self, method: str) -> bool:

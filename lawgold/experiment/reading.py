@@ -69,6 +69,8 @@ def _read(file: Path) -> dict[str, Any]:
         raise InputError(
             f"{file} is not valid TOML: {error}{': ' if line else '.'}{shown}"
         ) from None
+    if not text.strip():
+        raise InputError(f"{file} is empty.")
     _anchor_paths(table, file.parent)
     return {normal_key(key): value for key, value in table.items()}
 

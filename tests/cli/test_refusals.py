@@ -15,6 +15,7 @@ FILES = {
     "misplaced.toml": b"[schedule]\ngain = 0.2\nseed = 5\n",
     "single.toml": b"[phases]\ntrials = 5\n",
     "phases.toml": b"[[phases]]\ntrials = 5\n[[phases]]\ntrials = 6\n",
+    "empty.toml": b"\n",
     "wide.toml": "trials = 5".encode("utf-16"),
 }
 SETTINGS = {
@@ -69,6 +70,8 @@ CASES = {
     "run broken.toml": "(at line 3, column 20): target_accuracy = 0,85",
     "run misplaced.toml": "above the first [table]",
     "run single.toml": "[[phases]]",
+    "run empty.toml": "empty.toml is empty",
+    "run --set learner=own --set learner.rate=1": "files never import code",
     "run wide.toml": "not UTF-8",
     "run phases.toml --set trials=9": "no effect, because every phase sets its own",
     "run absent.toml": "cannot read absent.toml",

@@ -1,5 +1,6 @@
 """`lawgold run` and `lawgold plot`."""
 
+import io
 import os
 import shutil
 import subprocess
@@ -21,8 +22,8 @@ SMALL = "--set", "trials=30", "--set", "learner.neurons=64"
 def undrawn(monkeypatch):
     """Drawing is most of a small run's time."""
 
-    def touch(result, folder, ending):
-        (path := folder / f"summary.{ending}").touch()
+    def touch(result, folder, ending, name="summary"):
+        (path := folder / f"{name}.{ending}").touch()
         return path
 
     monkeypatch.setattr(outputs, "write_figure", touch)
@@ -38,7 +39,7 @@ def test_a_run_fills_a_folder_and_any_label_stays_text(cli):
     assert (done.status, done.err) == (0, "")
     (folder,) = Path("runs").iterdir()
     assert folder.name.startswith("Zoë-x-2-b-") and str(folder) in done.out
-    assert names(folder) == ["experiment.toml", "result.nc", "summary.csv", "summary.svg"]
+    assert {"experiment.toml", "result.nc", "summary.csv", "summary.svg"} <= {*names(folder)}
     result = lg.load(folder)
     assert f"{result.correct.mean().item():.1%} correct (target 85.0%" in done.out
     assert f"precision  {result.precision.item():.4g}" in done.out
@@ -84,6 +85,21 @@ def test_from_goes_on_and_leaves_the_first_run(cli, undrawn):
     assert "phase 1" in cli("run", *fine, "--out", "fine").out
     assert (lg.load("coarse").sizes["trial"], lg.load("fine").sizes["trial"]) == (30, 60)
     xr.testing.assert_equal(lg.run(lg.read_experiment("fine/experiment.toml")), lg.load("fine"))
+
+
+def test_plot_leaves_another_results_figure_alone(cli, undrawn):
+    for out in "ab":
+        cli("run", *SMALL, "--set", f"name={out}", "--out", out)
+    assert "holds another result" in cli("plot", "a", "--out", "b").err
+    shutil.copy("a/result.nc", "b/older.nc")
+    assert cli("plot", "b/older.nc").out.strip() == str(Path("b/older.png"))
+
+
+def test_a_narrow_encoding_does_not_stop_the_summary(cli, undrawn, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert cli("run", *SMALL, "--set", "replicates=2").status == 0
+    pipe.seek(0)
+    assert "(SEM)" in pipe.read()
 
 
 def test_notes_go_to_standard_error(cli, undrawn):

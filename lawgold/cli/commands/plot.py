@@ -14,14 +14,17 @@ def command(
     figure_format: options.FigureFormat = options.Format.png,
 ) -> None:
     """Draw a saved result's figure again."""
-    folder = out or (path if path.is_dir() else path.parent)
+    path = path / "result.nc" if path.is_dir() else path
+    folder, name = out or path.parent, "summary" if path.name == "result.nc" else path.stem
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     check_writable(folder)
+    if name == "summary" and (other := folder / "result.nc").exists() and not other.samefile(path):
+        raise InputError(f"{folder} holds another result, whose figure this would replace.")
 
     from lawgold.outputs import write_figure
     from lawgold.results import load
 
     result = load(path)
     folder.mkdir(parents=True, exist_ok=True)
-    print(write_figure(result, folder, figure_format))
+    print(write_figure(result, folder, figure_format, name))
