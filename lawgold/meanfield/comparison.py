@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from lawgold.errors import InputError
-from lawgold.experiment import Experiment, fingerprint
+from lawgold.experiment import fingerprint
 from lawgold.experiment.grid import Grid
 from lawgold.meanfield.coverage import uncovered
 from lawgold.results import experiment_of
@@ -20,6 +20,7 @@ def prediction_for(result: xr.Dataset) -> tuple[xr.Dataset | None, str]:
     if result.attrs["kind"] not in ("run", "scan"):
         return None, "Only a run or a scan has a prediction."
     try:
+        _check_cells(result)
         prediction = _predicted(result.attrs["experiment"], result.attrs["fingerprint"])
     except InputError as error:
         return None, str(error)[0].upper() + str(error)[1:]
@@ -30,15 +31,20 @@ def prediction_for(result: xr.Dataset) -> tuple[xr.Dataset | None, str]:
     return selected.copy(deep=True), prediction.attrs.get("not_predicted", "")
 
 
+def _check_cells(result: xr.Dataset) -> None:
+    """Refuse to predict from another library of cells than the one that was simulated."""
+    experiment = experiment_of(result)
+    paths = experiment.learner.paths() if experiment.learner.kind == "mt" else []
+    if paths and fingerprint(experiment) != result.attrs["fingerprint"]:
+        raise InputError(f"the file {paths[0]} has changed since this simulation.")
+
+
 @lru_cache(maxsize=1)  # a command asks twice: for its figure and for its table
-def _predicted(toml: str, digest: str) -> xr.Dataset:
+def _predicted(toml: str, _fingerprint: str) -> xr.Dataset:
     values = tomllib.loads(toml)
     axes = values.pop("scan", {})
     grid = Grid(values, axes)
     uncovered(grid.cells)
-    paths = grid.base.learner.paths()
-    if paths and fingerprint(grid.base if axes else Experiment(**values)) != digest:
-        raise InputError(f"the file {paths[0]} has changed since this simulation.")
 
     from lawgold.meanfield.predicting import predict_grid  # loads Numba, so not before it must
 

@@ -1,4 +1,4 @@
-"""What the theory has no ground for. Each limit is where it was seen to fail against simulation."""
+"""What the theory has no ground for. No heavy library is needed to find that out."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

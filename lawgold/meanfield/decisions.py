@@ -75,8 +75,8 @@ class DecisionNoise(NamedTuple):
         """P(correct) for a Gaussian pooled response."""
         if self.multiplicative is None:
             return ndtr(mean / np.sqrt(variance + self.additive**2))
-        pooled, sd = self._given_pooled(mean, variance)
-        return ndtr(pooled / sd) @ PAIR_WEIGHTS
+        pooled = mean[..., None] + np.sqrt(variance)[..., None] * PAIR_NODES
+        return ndtr(pooled / self.sd(pooled)) @ PAIR_WEIGHTS
 
     def margins(
         self, mean: np.ndarray, variance: np.ndarray
@@ -88,15 +88,13 @@ class DecisionNoise(NamedTuple):
         if self.multiplicative is None:
             sd = np.sqrt(variance + self.additive**2)[..., None]
             return mean[..., None] + sd * NODES, WEIGHTS, WEIGHTS * NODES / sd
-        pooled, sd = self._given_pooled(mean, variance)
-        margins = (pooled[..., None] + sd[..., None] * PAIR_NODES).reshape(*mean.shape, -1)
+        pooled = mean[..., None] + np.sqrt(variance)[..., None] * PAIR_NODES
+        margins = pooled[..., None] + self.sd(pooled)[..., None] * PAIR_NODES
         weights = np.outer(PAIR_WEIGHTS, PAIR_WEIGHTS)
         slopes = (weights * PAIR_NODES[:, None]).ravel() / np.sqrt(variance)[..., None]
-        return margins, weights.ravel(), slopes
+        return margins.reshape(*mean.shape, -1), weights.ravel(), slopes
 
-    def _given_pooled(
-        self, mean: np.ndarray, variance: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        pooled = mean[..., None] + np.sqrt(variance)[..., None] * PAIR_NODES
-        gain = np.asarray(self.multiplicative)[..., None]
-        return pooled, self.additive[..., None] + np.sqrt(gain * np.abs(pooled))
+    def sd(self, pooled: np.ndarray) -> np.ndarray:
+        """At pooled responses given as (learner, level, side, node)."""
+        gain = 0 if self.multiplicative is None else self.multiplicative[..., None]
+        return self.additive[..., None] + np.sqrt(gain * np.abs(pooled))

@@ -110,4 +110,4 @@ def _profiles(
         np.bincount(group, mode * np.sqrt(counts)) / np.bincount(group, counts) for mode in basis
     )
     profiles = [np.interp(PROFILE_DIRECTIONS, directions, mean, period=360) for mean in means]
-    return np.where(present, profiles, np.nan)
+    return np.where(present, np.reshape(profiles, (-1, present.size)), np.nan)

@@ -19,7 +19,7 @@ BIASES, BIAS_CHANCES = normal_nodes(7)
 # The theory takes replicates to be alike, apart from small Gaussian differences. It has no ground
 # where their choice biases cost more than this share of precision, or where the signal that their
 # initial weights happen to carry differs by more than this share.
-MOST_BIAS, MOST_LUCK = 0.1, 0.2
+MOST_BIAS, MOST_LUCK = 0.1, 0.1
 UNALIKE = "replicates differ too much, in their choice bias or in the luck of their initial weights"
 
 
@@ -97,9 +97,11 @@ def _test(
         slopes.reshape(-1, size)[BIASES.size // 2],
     )
 
-    luck = sd(SIDES @ pooled.responses / 2)[:, -1]
-    signal, scatter = np.abs(pooled.mean.mean(2)), np.sqrt(pooled.noise + noise.additive**2).mean(2)
-    unalike = luck > MOST_LUCK * np.maximum(signal, 3 * scatter)[:, -1]
+    # Luck matters unless the learned signal, or else the noise, is far larger.
+    usual = np.sqrt(pooled.mean**2 + pooled.noise + pooled.spread)[..., None]
+    scatter = np.sqrt(pooled.noise + noise.sd(usual)[..., 0] ** 2).mean(2)
+    larger = np.maximum(np.abs(pooled.mean.mean(2)), 3 * scatter)
+    unalike = (sd(SIDES @ pooled.responses / 2) > MOST_LUCK * larger)[:, -1]
     unalike |= np.abs(precision - typical) > MOST_BIAS * np.abs(typical) + 1e-6
 
     precision[np.abs(precision) < 1e-6] = 0  # rounding error, as before training

@@ -1,12 +1,15 @@
 """The mean-field prediction, drawn over a simulation."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from lawgold.plot.style import THEORY
+from lawgold.plot.style import COLOURS, GREY, THEORY, log_axis, panels, styled
 from lawgold.results import experiment_of
 
 LABEL = "mean-field theory"
@@ -36,3 +39,28 @@ def draw_learning(ax: Axes, prediction: xr.Dataset, last: float) -> None:
         }
         draw_prediction(ax, trial[-1] * root**2, last * root, **style)
     ax.legend(loc="lower right")
+
+
+@styled
+def optimum_map(table: pd.DataFrame, limits: Mapping[str, float]) -> Figure:
+    """The best error rate over training: a panel for each noise, a line for each learning rate."""
+    noises = table.groupby("decision_noise")
+    figure, axes = panels(1, len(noises), sharex=True, sharey=True)
+    figure.set_size_inches(max(figure.get_figwidth(), 7.6), 3.8)
+    for ax, (noise, rows) in zip(axes, noises, strict=True):
+        for k, (rate, one) in enumerate(rows.groupby("learning_rate")):
+            ax.plot(one.trials, one.predicted, color=COLOURS[k], label=f"learning rate {rate:g}")
+            ends = one.simulated - one.interval_low, one.interval_high - one.simulated
+            aside = one.trials * 1.06 ** (k - 1)  # so that the intervals do not hide each other
+            ax.errorbar(aside, one.simulated, ends, fmt="o", color=COLOURS[k], linewidth=1)
+        for (name, limit), dashes in zip(limits.items(), ("--", ":"), strict=True):
+            ax.axhline(
+                limit, color=GREY, linestyle=dashes, linewidth=1, label=f"{name}, {limit:.3f}"
+            )
+        log_axis(ax)
+        ax.xaxis.set_major_formatter("{x:,.0f}")
+        ax.set(title=f"Decision noise {noise:g}", xlabel="Training trials")
+    axes[0].set_ylabel("Best error rate achieved")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    figure.suptitle("Lines: mean-field theory. Dots: simulation, with 95 % intervals", fontsize=10)
+    return figure
