@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import field_validator, model_validator
 
 from lawgold.errors import InputError
-from lawgold.experiment.base import field
-from lawgold.experiment.mt import PopulationLearner
+from lawgold.experiment.base import field, normal_key
+from lawgold.experiment.mt import MT, PopulationLearner
 from lawgold.experiment.parts import Source
 
 MAX_SPIKES = 100_000_000  # in one trial, whose spikes are all held at once
@@ -39,6 +39,11 @@ class NeuronModel:
     made: ClassVar[set["NeuronModel"]] = set()
 
     def __post_init__(self) -> None:
+        if not self.threshold:
+            raise InputError("a NeuronModel needs a threshold, such as 'v > 1', or it cannot fire.")
+        for name, value in dict(self.namespace).items():
+            if isinstance(value, list | tuple) or getattr(value, "ndim", 0) or callable(value):
+                raise InputError(f"{name} in a NeuronModel's namespace should be a single number.")
         constants = sorted((name, _text(value)) for name, value in dict(self.namespace).items())
         vars(self).update({k: _text(v) for k, v in vars(self).items()}, namespace=tuple(constants))
         self.made.add(self)
@@ -65,6 +70,12 @@ class Spiking(PopulationLearner):
     compiled: ClassVar[bool] = False
     slow_test: ClassVar[bool] = True
     adjustable: ClassVar[tuple[str, ...]] = (*PopulationLearner.adjustable, "decision_bound")
+    unsupported: ClassVar[tuple[str, ...]] = (
+        "correlation",
+        "multiplicative_noise",
+        "pooling_exponent",
+        "subtract_baseline",
+    )
     defaults: ClassVar[dict[str, Any]] = {
         "trials": 500,
         "evaluation": {"trials_per_level": 50},
@@ -83,6 +94,17 @@ class Spiking(PopulationLearner):
         200, "Neurons whose spikes are kept: how many, or a list of their indices from 0."
     )
     model: Any = field(None, "Your own neurons, as a `NeuronModel`. From Python only.")
+
+    def __init__(self, /, **values: Any) -> None:
+        values = {normal_key(key): value for key, value in values.items()}
+        for name in self.unsupported:
+            off = MT.model_fields[name].default
+            if (value := values.pop(name, off)) != off:
+                raise InputError(
+                    f"learner.{name} is {value!r}, but only the learner mt supports that. For the "
+                    f"spiking learner, set learner.{name}={off:g}."
+                )
+        super().__init__(**values)
 
     @field_validator("record_trials", "record_neurons")
     @classmethod

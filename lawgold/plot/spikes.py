@@ -18,6 +18,7 @@ from lawgold.results import experiment_of
 
 Chosen = int | Sequence[int] | None
 TIME = "Time in trial (s)"
+OVER = "#EEEEEE"
 NEAR = 45  # degrees within which a neuron counts as preferring a direction
 
 
@@ -49,15 +50,20 @@ def spikes_summary(result: xr.Dataset) -> Figure:
 def raster(
     result: xr.Dataset, trials: Chosen = None, neurons: Chosen = None, ax: Axes | None = None
 ) -> Figure:
-    """Spikes, in a row for each trial and neuron. By default, all neurons on the last trial."""
+    """Spikes, in a row for each trial and neuron. By default, all neurons on the last trial.
+
+    The time after a trial ended is grey.
+    """
     figure, ax = panel(ax)
     data = _recorded(result, trials, neurons, last=neurons is None)
     labels, chosen = data.recorded_trial.values, data.recorded_neuron.values
     trial, neuron, step = np.nonzero(data.spikes.values)
-    title = _trial_title(data)
+    title, edges = _trial_title(data), _edges(data)
+    ends = edges[data.decision_trace.count("time").values]
     if labels.size == 1 and chosen.size > 20 and "preferred_direction" in data:
         height = _wrap(data.preferred_direction.values[chosen])[neuron]
         ax.set(ylabel="Preferred direction (°)", ylim=(-185, 185), yticks=range(-180, 181, 90))
+        ax.axvspan(ends[0], edges[-1], color=OVER, linewidth=0)
     else:
         height, count = neuron * labels.size + trial, labels.size * chosen.size
         names = [
@@ -70,10 +76,12 @@ def raster(
         name = "Neuron" if labels.size == 1 else "Trial" if chosen.size == 1 else "Neuron, trial"
         ax.set(ylabel=name, ylim=(-0.7, count - 0.3))
         title = f"Neuron {chosen[0]}" if name == "Trial" else title
+        rows, after = np.arange(count + 1) - 0.5, np.resize(ends, count + 1)
+        ax.fill_betweenx(rows, after, edges[-1], step="post", color=OVER, linewidth=0)
     size = float(np.clip(120 / (labels.size * chosen.size), 1.5, 12))
     points = data.time.values[step], height
     ax.plot(*points, "|", color=BLUE, markersize=size, mew=0.6, rasterized=step.size > 20_000)
-    ax.set(title=title, xlabel=TIME, xlim=(0, _edges(data)[-1]))
+    ax.set(title=title, xlabel=TIME, xlim=(0, edges[-1]))
     return figure
 
 

@@ -87,6 +87,6 @@ class Network:
         except Exception as error:
             if self.model is None or isinstance(error, MemoryError):
                 raise
-            wrapped = isinstance(error, b2.BrianObjectException) and error.__cause__
-            cause = str(wrapped or error).strip("\"'. \n")
-            raise InputError(f"Brian2 cannot run learner.model: {cause}.") from None
+            cause = (isinstance(error, b2.BrianObjectException) and error.__cause__) or error
+            reason = str(cause.args[0] if isinstance(cause, KeyError) else cause).rstrip(". \n")
+            raise InputError(f"Brian2 cannot run learner.model: {reason}.") from None

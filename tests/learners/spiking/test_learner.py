@@ -100,7 +100,7 @@ def test_memory_stays_flat_over_trials(small):
         ({"phases": [{}, {"task.duration": 0.005}]}, "too coarse.*in 0.005 s"),
         ({"task.duration": 1e-7}, "too coarse.*longer trials"),
         ({"learner.neurons": 10**7}, "limit is 100,000,000"),
-        ({"learner.correlation": 0.5}, "belongs to the learner mt"),
+        ({"learner.correlation": 0.5}, "only the learner mt"),
         ({"learner.fano_factor": [0.5, 2]}, "down to 0.5"),
         ({"schedule.kind": "oracle"}, "only by simulating"),
         ({"evaluation.method": "expected"}, "only by simulating"),
@@ -121,6 +121,14 @@ def test_a_table_of_cells_is_checked_too(small, tmp_path, cell, message):
     (tmp_path / "cells.csv").write_text(f"k0,kp,kn,fano\n10,30,-5,1.5\n{cell}\n")
     with pytest.raises(lg.InputError, match=message):
         lg.run(small({"learner.cells": tmp_path / "cells.csv"}))
+
+
+def test_a_change_of_kind_does_not_drop_correlations():
+    full, spiking = lg.preset("lawgold2009"), {"learner.kind": "spiking"}
+    with pytest.raises(lg.InputError, match=r"correlation is 0\.5"):
+        full.replace(spiking)
+    off = {"learner.correlation": 0, "learner.multiplicative_noise": 0}
+    assert full.replace(spiking | off).learner.copies == 36
 
 
 def test_the_kind_alone_is_the_preset():

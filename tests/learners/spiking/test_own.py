@@ -70,6 +70,7 @@ def test_equations_from_a_file_are_kept_but_never_run(small, cli, tmp_path):
         ({"equations": "dv/dt = rate"}, "Parsing failed"),
         ({"equations": "dv/dt = -v : 1"}, "[Ii]nconsistent units"),
         ({"threshold": "v > theta"}, "theta"),
+        ({"equations": "rate : Hz"}, "Duplicate definition of variable 'rate'"),
         ({"threshold": "t > 1*ms"}, "Use elapsed"),
         ({"equations": "dv/dt = (1 + v**2) * 1e6*Hz : 1", "reset": ""}, "v is no longer finite"),
     ],
