@@ -184,6 +184,10 @@ def _recorded(result: xr.Dataset, trials: Chosen, neurons: Chosen, last: bool = 
         )
     _refuse_cells(result)
     data = result.isel(replicate=0, missing_dims="ignore")
+    for dim in data.spikes.dims:  # a cell of a scan is padded, and may have labels of its own
+        data = data.dropna(dim, how="all", subset=["spikes"])
+        if (own := data.get(f"{dim}_value")) is not None:
+            data = data.assign_coords({dim: own.values.astype(float if dim == "time" else int)})
     if last and trials is None:
         trials = data.recorded_trial.values[-1]
     for name, chosen in (("trial", trials), ("neuron", neurons)):

@@ -106,4 +106,9 @@ def test_parallel_scans_and_fresh_dask_workers_agree_with_a_run(small, own, tmp_
     cell = serial.sel(decision_bound=6, time_step=0.001)
     for name in ("decision", "reaction_time", "spikes", "test_reaction_time"):
         assert (cell[name].values == alone[name].values).all()
+    (marks,) = lg.plot.raster(serial.sel(decision_bound=6, time_step=0.002)).axes[0].lines
+    (same,) = (
+        lg.plot.raster(lg.run(experiment.replace({"learner.decision_bound": 6}))).axes[0].lines
+    )
+    assert (marks.get_xdata() == same.get_xdata()).all()
     assert (alone.decision[0] != alone.decision[1]).all()
