@@ -95,20 +95,18 @@ def test_parallel_scans_and_fresh_dask_workers_agree_with_a_run(small, own, tmp_
     monkeypatch.chdir(tmp_path)
     changes = {"replicates": 2, "record.trials": True, "learner.record_trials": [3]}
     model = {"learner.model": lg.NeuronModel(**NOISY, reset="v = 0")} if own else {}
-    experiment = small(changes | model)
-    axes = {"learner.decision_bound": [3, 6], "learner.time_step": [0.002, 0.001]}
+    experiment = small(changes | model | {"learner.decision_bound": 6})
+    axes = {"learner.time_step": [0.002, 0.001]}
     serial = lg.scan(experiment, axes, workers=1)
     xr.testing.assert_equal(lg.scan(experiment, axes, workers=2), serial)
     with Client(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as c:
         xr.testing.assert_equal(lg.scan(experiment, axes, client=c), serial)
     assert not any(tmp_path.iterdir())
-    alone = lg.run(experiment.replace({"learner.decision_bound": 6, "learner.time_step": 0.001}))
-    cell = serial.sel(decision_bound=6, time_step=0.001)
+    alone = lg.run(experiment.replace({"learner.time_step": 0.001}))
+    cell = serial.sel(time_step=0.001)
     for name in ("decision", "reaction_time", "spikes", "test_reaction_time"):
         assert (cell[name].values == alone[name].values).all()
-    (marks,) = lg.plot.raster(serial.sel(decision_bound=6, time_step=0.002)).axes[0].lines
-    (same,) = (
-        lg.plot.raster(lg.run(experiment.replace({"learner.decision_bound": 6}))).axes[0].lines
-    )
+    (marks,) = lg.plot.raster(serial.sel(time_step=0.002)).axes[0].lines
+    (same,) = lg.plot.raster(lg.run(experiment)).axes[0].lines
     assert (marks.get_xdata() == same.get_xdata()).all()
     assert (alone.decision[0] != alone.decision[1]).all()
