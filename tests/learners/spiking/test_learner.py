@@ -138,8 +138,10 @@ def test_the_kind_alone_is_the_preset():
 
 @pytest.mark.slow
 def test_full_size_precision_is_that_of_the_rate_model():
+    # The preset's own test has an SD of 12 %, so this one spends its trials on the steep levels.
     # The trained weights are scored by the rate model's exact test as well, which has no noise.
-    spiking = lg.preset("spiking").replace({"replicates": 4})
+    test = {"levels": 5, "min_level": 0.2, "max_level": 0.8, "trials_per_level": 100}
+    spiking = lg.preset("spiking").replace({"replicates": 6, "evaluation": test})
     exact = spiking.replace({"learner.kind": "mt", "evaluation.method": "expected"})
     ours, rate = lg.run(spiking, progress=False), lg.run(exact)
     assert ours.precision.mean() == pytest.approx(rate.precision.mean().item(), rel=0.1)
