@@ -10,7 +10,7 @@ from lawgold.files import check_writable, write_text
 if TYPE_CHECKING:
     import xarray as xr
 
-FIGURES = "summary.png", "summary.pdf", "summary.svg"
+FIGURES = tuple(f"{name}.{end}" for name in ("summary", "spikes") for end in ("png", "pdf", "svg"))
 DERIVED = "summary.csv", "comparison.csv", *FIGURES
 REPLACE = "Choose another folder with --out, or replace it with --overwrite."
 
@@ -52,8 +52,16 @@ def write_result(result: "xr.Dataset", folder: Path, overwrite: bool) -> None:
     write_text(folder / "summary.csv", csv_text(summary_table(result)))
 
 
-def write_figure(result: "xr.Dataset", folder: Path, ending: str, name: str = "summary") -> Path:
-    """Draw a result's main figure into a folder."""
+def write_figures(result: "xr.Dataset", folder: Path, ending: str, prefix: str = "") -> list[Path]:
+    """Draw a result's main figure into a folder, and that of its spikes if it has any."""
     from lawgold import plot
 
-    return plot.save(plot.summary(result), folder / f"{name}.{ending}")
+    draws = {"summary": plot.summary}
+    if plot.has_spikes_summary(result):
+        draws["spikes"] = plot.spikes_summary
+    return [plot.save(draw(result), folder / f"{prefix}{n}.{ending}") for n, draw in draws.items()]
+
+
+def write_figure(result: "xr.Dataset", folder: Path, ending: str) -> Path:
+    """`write_figures`, for callers that name only the main one."""
+    return write_figures(result, folder, ending)[0]

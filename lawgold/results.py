@@ -24,6 +24,8 @@ DESCRIPTIONS = {
     "threshold": "level at 81.6 % correct",
     "status": "whether precision and threshold can be trusted",
     "test_correct": "correct trials in the frozen test",
+    "test_accuracy": "proportion correct at a stimulus strength of 1",
+    "teacher_accuracy": "the teacher's proportion correct on the training images",
     "test_trials": "trials in the frozen test",
     "training_error_rate": "proportion of errors over all training trials",
     "share_at_bound": "proportion of training trials with the level at a bound",

@@ -62,7 +62,7 @@ def _kept(name: str, old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]
         return old
     if "kind" not in old:  # so each value was meant either for the default kind or for this one
         default, after = (PARTS[name].of_kind(kind) for kind in (DEFAULTS[name], new["kind"]))
-        lost = default.model_fields.keys() - after.model_fields.keys()
+        lost = default.model_fields.keys() - {*after.model_fields, *after.unsupported}
         return {key: value for key, value in old.items() if key not in lost}
     if normal_word(new["kind"]) == normal_word(old["kind"]):
         return {} if "instance" in new or "code" in new else old  # another class of the user's

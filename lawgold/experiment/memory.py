@@ -26,7 +26,7 @@ def kept_bytes(experiment: Experiment) -> float:
     """About how much the result holds for one learner."""
     record, size = experiment.record, experiment.learner.size
     checkpoints = sum(min(record.checkpoints, stage.trials) + 1 for stage in experiment.stages)
-    kept = checkpoints * 40 + 8 * experiment.evaluation.levels
+    kept = checkpoints * 40.0 + 8 * experiment.evaluation.levels
     if record.trials:
         kept += 30 * experiment.total_trials + experiment.learner.recorded_bytes(experiment)
     if record.weights:

@@ -22,11 +22,11 @@ SMALL = "--set", "trials=30", "--set", "learner.neurons=64"
 def undrawn(monkeypatch):
     """Drawing is most of a small run's time."""
 
-    def touch(result, folder, ending, name="summary"):
-        (path := folder / f"{name}.{ending}").touch()
-        return path
+    def touch(result, folder, ending, prefix=""):
+        (path := folder / f"{prefix}summary.{ending}").touch()
+        return [path]
 
-    monkeypatch.setattr(outputs, "write_figure", touch)
+    monkeypatch.setattr(outputs, "write_figures", touch)
 
 
 def names(folder):
@@ -92,7 +92,7 @@ def test_plot_leaves_another_results_figure_alone(cli, undrawn):
         cli("run", *SMALL, "--set", f"name={out}", "--out", out)
     assert "holds another result" in cli("plot", "a", "--out", "b").err
     shutil.copy("a/result.nc", "b/older.nc")
-    assert cli("plot", "b/older.nc").out.strip() == str(Path("b/older.png"))
+    assert cli("plot", "b/older.nc").out.strip() == str(Path("b/older-summary.png"))
 
 
 def test_a_narrow_encoding_does_not_stop_the_summary(cli, undrawn, monkeypatch):
@@ -109,6 +109,15 @@ def test_notes_go_to_standard_error(cli, undrawn):
     ignored, skipped = done.err.splitlines()
     assert done.status == 0 and ignored.startswith("note: run ignores the [scan] table")
     assert skipped.startswith("note: ") and skipped.endswith("skipped for lack of level: 1.")
+
+
+@pytest.mark.slow
+def test_recorded_spikes_get_a_figure_that_goes_with_its_result(cli):
+    spiking = "learner=spiking", "learner.record_trials=1", "evaluation.trials_per_level=1"
+    assert cli("run", *SMALL, *(f"--set={s}" for s in spiking), "--out", "a").status == 0
+    assert cli("plot", "a").out.split() == [str(Path("a/summary.png")), str(Path("a/spikes.png"))]
+    cli("run", *SMALL, "--out", "a", "--overwrite")
+    assert "spikes.png" not in names("a")
 
 
 @pytest.mark.slow

@@ -46,6 +46,13 @@ def test_another_kind_keeps_only_the_parameters_that_mean_the_same():
     assert base.replace({"schedule": "fixed"}).schedule == lg.Fixed(level=0.9)
 
 
+@pytest.mark.parametrize("kind", [{}, {"kind": "mt"}])
+def test_what_another_kind_cannot_do_is_not_dropped_silently(kind):
+    correlated = lg.Experiment(learner={**kind, "copies": 36, "correlation": 0.5})
+    with pytest.raises(lg.InputError, match="correlation"):
+        correlated.replace({"learner": "spiking"})
+
+
 def test_the_default_kind_gives_way_as_a_named_one_does(tmp_path):
     (file := tmp_path / "e.toml").write_text("[schedule]\nwindow = 5\ndown = 2\nmax_level = 0.95")
     schedule = from_settings("schedule=up-down", file=file).schedule

@@ -15,16 +15,16 @@ def command(
 ) -> None:
     """Draw a saved result's figure again."""
     path = path / "result.nc" if path.is_dir() else path
-    folder, name = out or path.parent, "summary" if path.name == "result.nc" else path.stem
+    folder, prefix = out or path.parent, "" if path.name == "result.nc" else f"{path.stem}-"
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     check_writable(folder)
-    if name == "summary" and (other := folder / "result.nc").exists() and not other.samefile(path):
+    if not prefix and (other := folder / "result.nc").exists() and not other.samefile(path):
         raise InputError(f"{folder} holds another result, whose figure this would replace.")
 
-    from lawgold.outputs import write_figure
+    from lawgold.outputs import write_figures
     from lawgold.results import load
 
     result = load(path)
     folder.mkdir(parents=True, exist_ok=True)
-    print(write_figure(result, folder, figure_format, name))
+    print(*write_figures(result, folder, figure_format, prefix), sep="\n")
