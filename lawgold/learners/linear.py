@@ -27,16 +27,27 @@ LEAST_PRECISION = 0.001  # what the oracle assumes of a learner at or below chan
 
 
 @kernel
-def chi_squared(stream: np.ndarray, freedom: int) -> float:
-    """A χ² value, by the gamma method of Marsaglia and Tsang (2000)."""
-    if freedom < 2:
-        return freedom * normal(stream) ** 2
-    d = freedom / 2 - 1 / 3
+def normal_and_chi_squared(stream: np.ndarray, freedom: int) -> tuple[float, float]:
+    """Two independent values.
+
+    The polar method gives two normal values for the price of one, and the gamma method of
+    Marsaglia and Tsang (2000) turns the second into χ².
+    """
+    d = max(freedom, 2) / 2 - 1 / 3
+    c = 1 / math.sqrt(9 * d)
     while True:
-        z, u = normal(stream), uniform(stream)
-        v = (1 + z / math.sqrt(9 * d)) ** 3
+        x = 2 * uniform(stream) - 1
+        y = 2 * uniform(stream) - 1
+        square = x * x + y * y
+        if square >= 1:
+            continue
+        stretch = math.sqrt(-2 * math.log(square) / square)
+        z = y * stretch
+        if freedom < 2:
+            return x * stretch, freedom * z * z
+        u, v = uniform(stream), (1 + c * z) ** 3
         if v > 0 and (u < 1 - 0.0331 * z**4 or math.log(u) < z * z / 2 + d * (1 - v + math.log(v))):
-            return 2 * d * v
+            return x * stretch, 2 * d * v
 
 
 @part
@@ -49,9 +60,9 @@ class LinearKernel:
     sample: np.ndarray  # this trial's noise, and the signal last shown
 
     def draw_across(self, noise: Noise) -> None:
-        sd = self.stimulus_noise
-        self.sample[ACROSS] = sd * normal(noise.decisions)
-        self.sample[REST] = sd * sd * chi_squared(noise.decisions, self.dimensions - 2)
+        across, rest = normal_and_chi_squared(noise.decisions, self.dimensions - 2)
+        self.sample[ACROSS] = self.stimulus_noise * across
+        self.sample[REST] = self.stimulus_noise**2 * rest
 
     def project(self, i: int, level: float, side: int) -> float:
         """w·x."""

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import lawgold as lg
-from lawgold.learners.linear import chi_squared
+from lawgold.learners.linear import normal_and_chi_squared
 from lawgold.noise import Seeds
 
 
@@ -51,10 +51,12 @@ def test_two_numbers_have_the_distribution_of_the_whole_vector(kind, dimensions)
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 98, 10**6])
-def test_chi_squared(freedom):
+def test_normal_and_chi_squared(freedom):
     stream = Seeds(0, 0).stream(0)
-    values = [chi_squared(stream, freedom) for _ in range(20_000)]
-    assert stats.kstest(values, stats.chi2(freedom).cdf).pvalue > 0.001
+    z, rest = np.array([normal_and_chi_squared(stream, freedom) for _ in range(20_000)]).T
+    assert stats.kstest(z, stats.norm.cdf).pvalue > 0.001
+    assert stats.kstest(rest, stats.chi2(freedom).cdf).pvalue > 0.001
+    assert stats.spearmanr(abs(z), abs(rest - freedom)).pvalue > 0.001
 
 
 def test_a_perceptron_starts_at_once_in_very_many_dimensions():

@@ -26,6 +26,15 @@ class Images(NamedTuple):
     inputs: int
 
 
+def reordered(images: Images, order: np.ndarray) -> Images:
+    lengths = np.diff(images.starts)[order]
+    starts = np.r_[0, np.cumsum(lengths)]
+    source = np.repeat(images.starts[order] - starts[:-1], lengths)
+    source += np.arange(source.size)
+    ink = images.pixels[source], images.values[source]
+    return Images(starts, *ink, images.means[order], images.sides[order], images.inputs)
+
+
 def training_and_test(
     arrays: list[np.ndarray], grouping: str | None, border: int | None
 ) -> tuple[Images, Images]:

@@ -62,7 +62,6 @@ class StudentKernel:
     networks: Networks
     picker: Picker
     images: Images
-    ranking: np.ndarray
     learning_rate: np.ndarray
     shown: np.ndarray  # the rank of the current image
 
@@ -70,14 +69,12 @@ class StudentKernel:
         """Once a student is drawn, only its schedule can be random."""
 
     def respond(self, i: int, level: float, side: int, duration: float) -> tuple[float, int]:
-        self.shown[0] = self.picker.nearest_free(i, level)
-        k = self.ranking[self.shown[0]]
+        self.shown[0] = k = self.picker.nearest_free(i, level)
         return self.networks.forward(i, self.images, k), self.images.sides[k]
 
     def learn(self, i: int, decision: float, side: int, correct: bool) -> float:
         self.picker.bar(i, self.shown[0])
-        k = self.ranking[self.shown[0]]
-        self.networks.backward(i, self.images, k, decision, self.learning_rate[i])
+        self.networks.backward(i, self.images, self.shown[0], decision, self.learning_rate[i])
         return math.nan
 
 
@@ -137,7 +134,6 @@ class Students(Learners):
             networks=self.networks,
             picker=Picker(material.easiness, self.recent, self.seen, barred),
             images=material.training,
-            ranking=material.ranking,
             learning_rate=column(specs, "learning_rate"),
             shown=np.zeros(1, int),
         )

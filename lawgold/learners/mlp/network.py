@@ -7,7 +7,7 @@ from numpy import float32 as f32
 
 from lawgold.compiled import kernel, part, rows, vector_kernel
 from lawgold.learners.mlp.images import Images
-from lawgold.learners.mlp.sparse import add_to_rows, sum_rows
+from lawgold.learners.mlp.sparse import add_to_rows, prefetch, sum_rows
 from lawgold.vectormath import sigmoid
 
 
@@ -36,7 +36,10 @@ class Networks:
     def forward(self, i: int, images: Images, k: int) -> float:
         """Network i's output for image k, before the sigmoid."""
         start, stop = images.starts[k], images.starts[k + 1]
-        sum_rows(self.first[i], images.pixels[start:stop], images.values[start:stop], self.activity)
+        pixels, values = images.pixels[start:stop], images.values[start:stop]
+        prefetch(pixels)
+        prefetch(values)
+        sum_rows(self.first[i], pixels, values, self.activity)
         return _activate(self.activity, images.means[k], self.totals[i], self.second[i])
 
     def backward(self, i: int, images: Images, k: int, output: float, rate: float) -> None:

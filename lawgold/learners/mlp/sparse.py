@@ -54,6 +54,23 @@ def _multiply_add(builder: Any, a: Any, b: Any, total: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any) -> Any:
+    """Ask for all of a short array at once, which spares waiting for memory several times."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(array)(context, builder, arguments[0])
+        size, start = view.nitems.type, builder.bitcast(view.data, cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # to read, to keep, data
+        form = ir.FunctionType(ir.VoidType(), [start.type, *(flag.type for flag in flags)])
+        function = cgutils.get_or_insert_function(builder.module, form, "llvm.prefetch.p0")
+        end = builder.add(builder.mul(view.nitems, view.itemsize), size(63))
+        with cgutils.for_range_slice(builder, size(0), end, size(64)) as (offset, _):
+            builder.call(function, [builder.gep(start, [offset]), *flags])
+
+    return types.void(array), generate
+
+
+@intrinsic
 def sum_rows(_: Any, matrix: Any, pixels: Any, values: Any, out: Any) -> Any:
     """out = values @ matrix[pixels], for float32 arrays from `rows`."""
 

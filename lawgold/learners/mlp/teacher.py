@@ -7,7 +7,7 @@ import numpy as np
 
 from lawgold.errors import InputError
 from lawgold.learners.mlp import sources
-from lawgold.learners.mlp.images import Images, training_and_test
+from lawgold.learners.mlp.images import Images, reordered, training_and_test
 from lawgold.learners.mlp.network import Networks, margins, randomise, study
 from lawgold.noise import Purpose, Seeds
 
@@ -17,10 +17,9 @@ BALANCE_SAMPLE = 1000  # images of each class on which a new student's balance i
 class Material(NamedTuple):
     """All that the students of a run or scan share."""
 
-    training: Images
+    training: Images  # from the hardest to the easiest
     test: Images
-    easiness: np.ndarray  # rising
-    ranking: np.ndarray  # the training image that has each of those
+    easiness: np.ndarray
     pairs: np.ndarray  # random training images, as (pair, side)
     teacher_accuracy: float  # on the training set
 
@@ -44,7 +43,8 @@ def prepare(
     if not np.ptp(easiness) > 0:
         raise InputError("the teacher finds every image equally easy, so it cannot rank them.")
     ranking = easiness.argsort(kind="stable")
+    training, easiness = reordered(training, ranking), easiness[ranking]
     classes = (rng.permutation(np.flatnonzero(training.sides == side)) for side in (-1, 1))
     pairs = np.column_stack([np.resize(members, BALANCE_SAMPLE) for members in classes])
     accuracy = float(np.mean(easiness > 0))
-    return Material(training, test, easiness[ranking], ranking, pairs, accuracy)
+    return Material(training, test, easiness, pairs, accuracy)
