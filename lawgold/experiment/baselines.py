@@ -177,10 +177,16 @@ class MLP(Baseline):
         return self.task or (None if self.own_data else "parity")
 
     @property
-    def title(self) -> str:
+    def data_title(self) -> str:
+        if isinstance(self.data, Path):
+            return f"the images in {self.data.name}"
         names = {"digits": "scikit-learn's 8 × 8 digits (not MNIST)", "mnist": "MNIST"}
-        data = self.data.name if isinstance(self.data, Path) else names.get(self.data, "own arrays")
-        return f"Two-layer network on {data}" + (f", {self.grouping}" if self.grouping else "")
+        return names.get(self.data, "your own arrays")
+
+    @property
+    def title(self) -> str:
+        task = f", {self.grouping}" if self.grouping else ""
+        return f"Two-layer network on {self.data_title}{task}"
 
     @property
     def scale(self) -> Scale:
