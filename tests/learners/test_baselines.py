@@ -63,10 +63,15 @@ def test_the_oracle_meets_its_target_and_the_threshold_is_a_level(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_staircase_holds_its_target(kind):
-    schedule = {"kind": "running-average", "target_accuracy": 0.8}
+    schedule = {"kind": "running-average", "target_accuracy": 0.9}
     result = lg.run(lg.Experiment(learner=kind, schedule=schedule, trials=3000))
-    assert result.training_error_rate.item() == pytest.approx(0.2, abs=0.015)
+    assert result.training_error_rate.item() == pytest.approx(0.1, abs=0.015)
     assert result.precision.item() > result.precision_curve[0, 0]
+
+
+def test_the_digits_run_out_of_hard_images():
+    result = lg.run({"learner": "mlp", "schedule.target_accuracy": 0.65})
+    assert result.share_at_bound > 0.5 and result.training_error_rate < 0.25
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -84,7 +89,7 @@ def test_the_kind_is_enough_on_the_command_line(kind, cli, tmp_path):
         ({"learner": {"kind": "perceptron", "hidden": 3}}, "belongs to the learner mlp"),
         ({"learner": {"kind": "bayesian", "learning_rate": 1}}, "not to bayesian"),
         ({"learner": "gradient", "task.duration": 2}, "do not apply"),
-        ({"learner": "perceptron", "schedule": {"kind": "fixed", "level": -1}}, "between 0"),
+        ({"learner": "perceptron", "schedule": {"kind": "fixed", "level": -1}}, "above 0"),
     ],
 )
 def test_what_does_not_fit_is_refused(values, cause):
