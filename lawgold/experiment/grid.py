@@ -38,7 +38,8 @@ class Grid:
         try:
             self.base = Experiment(**self.values).resolved(scan=True)
         except InputError:  # the axes may supply what is missing
-            self.base = self._cell(self.values, [0] * len(self.axes)).resolved(scan=True)
+            first = merge(self.values, self._changes([0] * len(self.axes)))
+            self.base = Experiment(**first).resolved(scan=True)
         resolved = {"replicates": self.base.replicates, "record": self.base.record}
         self.values = merge(self.values, resolved)
         self.places = list(product(*map(range, self.shape)))

@@ -47,10 +47,10 @@ def scan(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> F
     single = [dim for dim in axes_of(result) if result.sizes[dim] == 1]
     result = result.squeeze(single[len(single) == len(axes_of(result)) :])
     # Precisions that mean different things share no scale.
-    mixed = of == "precision" and "; " in result.precision.attrs.get("definition", "")
     kinds = [
         d for d in axes_of(result) if result[d].attrs.get("key") in ("learner", "learner.kind")
     ]
+    mixed = bool(kinds) and of == "precision" and "; " in result.precision.attrs["definition"]
     dims = sorted(axes_of(result), key=lambda dim: dim != target_axis(result))
     shown = ([dim for dim in dims if not (mixed and dim in kinds)] or dims)[:2]
     if facets := [dim for dim in dims if dim not in shown]:
@@ -65,7 +65,7 @@ def scan(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> F
     elif result.sizes.get("checkpoint", 0) > 1 and f"{of}_curve" in result and not mixed:
         draws += [learning_curves]
     figure, axes = panels(1, len(draws))
-    figure.set_size_inches(4.4 * len(draws), 3.6)
+    figure.set_size_inches(4.4 * len(draws) + 1.2 * (draws == [heat_map, curve]), 3.6)
     for draw, ax in zip(draws, axes, strict=True):
         draw(result, ax, of)
     _heading(figure, result)
@@ -117,7 +117,9 @@ def curve(
     parts: dict[Any, xr.Dataset] = {None: result}
     if others:
         steps = _spread(result.sizes[others[0]], MOST_CURVES)
-        parts = {_short(result[others[0]].values[i]): result.isel({others[0]: i}) for i in steps}
+        parts = {
+            _short(cells.where(result, {others[0]: i})): result.isel({others[0]: i}) for i in steps
+        }
     colours = shades(len(parts)) if others else [BLUE]
     ax.set(ylabel=_title(of), xlabel="Training error rate achieved")
     positions = None if target else _positions(ax, result[dim])
@@ -137,7 +139,8 @@ def curve(
         style = ("o" if len(y) <= MOST_MARKERS else "") + "-" * ordered
         ax.errorbar(centre[order], mean[order], half[order], fmt=style or ".", color=colour,
                     label=name, markersize=3.5, linewidth=1)  # fmt: skip
-        if theory and of == "precision" and (predicted := cells.theory_for(part)[0]) is not None:
+        predicted = cells.theory_for(part)[0] if theory and of == "precision" else None
+        if predicted is not None and predicted.precision.notnull().any():
             x = cells.achieved(predicted, dim).values[:, 0] if target else centre
             line: Any = {} if ordered else {"linestyle": "", "marker": "_", "markersize": 14}
             line["label"] = None if LABEL in ax.get_legend_handles_labels()[1] else LABEL
@@ -146,9 +149,10 @@ def curve(
         _rule(ax, centre, mean)
         if (best := optimum(result)).error_rate is not None:  # type: ignore[union-attr]
             _mark(ax, best)
-    if ax.get_legend_handles_labels()[0]:
-        ax.legend(title=others[0] if others else None, title_fontsize=8, labelspacing=0.25,
-                  loc="lower center" if target and not others else "best")  # fmt: skip
+    if others:
+        ax.legend(labelspacing=0.25, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.2)
+    elif ax.get_legend_handles_labels()[0]:
+        ax.legend(labelspacing=0.25, loc="lower center" if target else "best")
     return figure
 
 
@@ -259,7 +263,9 @@ def _ticks(axis: Any, labels: xr.DataArray) -> None:
     step = math.ceil(labels.size / (MOST_TICKS if _numeric(labels) else 2 * MOST_TICKS))
     texts = [_short(value) for value in labels.values[::step]]
     tilt = {"rotation": 30, "ha": "right"} if axis.axis_name == "x" else {}
-    axis.set_ticks(range(0, labels.size, step), texts, **tilt if len("".join(texts)) > 34 else {})
+    axis.set_ticks(
+        range(0, labels.size, step), texts, **tilt if len(texts) * max(map(len, texts)) > 40 else {}
+    )
     axis.set_label_text(str(labels.name))
 
 

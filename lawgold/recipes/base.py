@@ -15,6 +15,7 @@ import lawgold as lg
 from lawgold import outputs
 from lawgold.errors import InputError, nearest
 from lawgold.experiment import Experiment, fingerprint
+from lawgold.experiment.axes import storable
 from lawgold.experiment.base import normal_key, normal_word
 from lawgold.experiment.grid import Grid
 from lawgold.files import check_writable, write_text
@@ -43,13 +44,18 @@ class Report:
         tables = [f"{name}\n{_flat(t).to_string(**shown)}" for name, t in self.tables.items()]
         return "\n\n".join([*tables, "\n".join(self.notes + self.failures)]).strip()
 
+    def paths(self, folder: Path, figure_format: str) -> dict[Path, Any]:
+        tables = {folder / f"{name}.csv": table for name, table in self.tables.items()}
+        return tables | {folder / f"{n}.{figure_format}": one for n, one in self.figures.items()}
+
     def save(self, folder: Path, figure_format: str = "png") -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        for name, table in self.tables.items():
-            self.files.append(folder / f"{name}.csv")
-            write_text(self.files[-1], lg.export.csv_text(_flat(table)))
-        for name, figure in self.figures.items():
-            self.files.append(lg.plot.save(figure, folder / f"{name}.{figure_format}"))
+        for path, item in self.paths(folder, figure_format).items():
+            if path.suffix == ".csv":
+                write_text(path, lg.export.csv_text(_flat(item)))
+            else:
+                lg.plot.save(item, path)
+            self.files.append(path)
 
 
 def _flat(table: "pd.DataFrame") -> "pd.DataFrame":
@@ -152,12 +158,28 @@ def reproduce(
     known = recipes()
     if normal_word(name) not in known:
         raise InputError(f"there is no recipe {name}. {nearest(name, known)}")
-    if out is not None:
-        check_writable(out := Path(out).expanduser())
-    bench = Bench(changes or {}, workers, client, out, overwrite)
+    bench = Bench(
+        changes or {}, workers, client, Path(out).expanduser() if out else None, overwrite
+    )
+    if bench.out is not None:
+        check_writable(bench.out)
     report = known[normal_word(name)](bench)
     report.results = bench.results | report.results
     report.failures = bench.failures
-    if out is not None:
-        report.save(out, figure_format)
+    if bench.out is not None:
+        _save(report, normal_word(name), bench, bench.out, figure_format)
     return report
+
+
+def _save(report: Report, name: str, bench: Bench, folder: Path, figure_format: str) -> None:
+    """Replace only what the same recipe wrote, perhaps with other replicates."""
+    settings = sorted(
+        f"{k}={storable(k, v)}" for k, v in bench.changes.items() if k != "replicates"
+    )
+    note, text = folder / "recipe.txt", "\n".join([name, *settings, ""])
+    ours = bench.overwrite or (note.exists() and lg.export.holds(note, text))
+    for path in filter(Path.exists, [] if ours else [note, *report.paths(folder, figure_format)]):
+        raise InputError(f"{folder} already holds another {path.name}. {outputs.REPLACE}")
+    folder.mkdir(parents=True, exist_ok=True)
+    write_text(note, text)
+    report.save(folder, figure_format)

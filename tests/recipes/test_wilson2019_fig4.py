@@ -39,6 +39,21 @@ def test_bad_input_is_refused(cli, arguments, message):
     assert done.status == 2 and message in done.err
 
 
+def test_a_recipe_replaces_its_own_files_and_no_others(tmp_path):
+    def reproduce(replicates, **options):
+        changes = {"trials": 5, "learner.neurons": 600, "replicates": replicates}
+        lg.reproduce("wilson2019-fig4", changes, out=tmp_path, figure_format="svg", **options)
+        return figure.read_text()
+
+    figure = tmp_path / "figure4.svg"
+    figure.write_text("mine")
+    with pytest.raises(lg.InputError, match=r"another figure4\.svg"):
+        reproduce(1)
+    assert figure.read_text() == "mine"
+    assert "replicates" not in reproduce(1, overwrite=True)
+    assert "replicates" in reproduce(2)
+
+
 def test_the_comparison_judges_each_condition_and_counts_what_is_missing():
     ours = [[1.0, 1.1], [2.5, np.nan], [9, 9], [np.nan, np.nan]]
     check = Check("x", ours, [1, 2, 3, 4], [0.1, 0.1, np.nan, 0.1], relative=True)
