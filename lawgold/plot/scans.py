@@ -57,7 +57,7 @@ def scan(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> F
         if ax is not None:
             raise InputError(f"one panel cannot show {facets[0]} too. Select a value with .sel().")
         return _facets(result, shown, facets, of, common=not mixed)
-    draws = [curve] if len(shown) == 1 else [heat_map]
+    draws: list[Any] = [curve] if len(shown) == 1 else [heat_map]
     if ax is not None:
         return draws[0](result, ax, of)
     if len(shown) == 2:
