@@ -51,7 +51,7 @@ def run_summary(result: xr.Dataset, comparison: pd.DataFrame | None = None) -> s
         rows = [("learner", f"{learner.title}, predicted by mean-field theory")]
     for number, stage in enumerate(experiment.stages):
         phase = result.isel(phase=number)
-        text = f"{stage.trials:,} trials, {stage.schedule.kind}: "
+        text = f"{stage.trials:,} trial{'s' * (stage.trials > 1)}, {stage.schedule.kind}: "
         text += f"{1 - phase.phase_error_rate.values.mean():.1%} correct"
         if (target := stage.schedule.target) is not None:
             bounded = phase.phase_share_at_bound.values.mean()
