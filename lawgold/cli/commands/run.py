@@ -37,11 +37,12 @@ def command(
         from lawgold.running import saved_experiment
 
         experiment = continued(saved_experiment(saved), values)
-    check_run_memory(experiment)
+    check_run_memory(experiment, workers)
     digest = fingerprint(experiment)
     folder = out or outputs.default_folder(experiment.label, digest)
     outputs.check_folder(folder, digest, "run", overwrite)
 
+    from lawgold.export import csv_text
     from lawgold.files import write_text
     from lawgold.meanfield import compare, prediction_for
     from lawgold.summaries import run_summary
@@ -54,11 +55,8 @@ def command(
     comparison = None if prediction is None else compare(result, prediction)
     print(run_summary(result, comparison))
     if comparison is not None:
-        write_text(folder / "comparison.csv", comparison.to_csv(index=False, lineterminator="\n"))
+        write_text(folder / "comparison.csv", csv_text(comparison))
         files += ", comparison.csv"
-    else:
-        if overwrite:  # it would describe the result that was replaced
-            (folder / "comparison.csv").unlink(missing_ok=True)
-        if experiment.learner.kind == "mt":
-            print(f"{'theory':<10} none. {why_not}")
+    elif experiment.learner.kind == "mt":
+        print(f"{'theory':<10} none. {why_not}")
     print(f"{'files':<10} {folder}: {files}")
