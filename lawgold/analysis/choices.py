@@ -48,6 +48,7 @@ def choice_probability(
     at: At = None,
     task: TaskChanges = None,
     seed: int | None = None,
+    workers: int | None = None,
 ) -> xr.Dataset:
     """The ROC area of each neuron's responses, split by choice, on frozen trials at coherence 0.
 
@@ -83,7 +84,8 @@ def choice_probability(
         }
 
     groups = [f"{start}–{end} %" for start, end in pairwise((0, *GROUP_ENDS))]
-    found = readouts.measure(areas, test_trials=trials, group=groups)
+    workers = 1 if needed > memory_limit() / 50 else workers  # each holds its own responses
+    found = readouts.measure(areas, workers, test_trials=trials, group=groups)
     return labelled(found, result, readouts.experiment, "choice_probability", LONG_NAMES)
 
 

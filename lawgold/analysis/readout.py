@@ -69,7 +69,9 @@ def optimal_readout(
         unit /= np.maximum(np.linalg.norm(unit, axis=2, keepdims=True), 1e-300)
         weights = unit * np.sqrt(norms)[:, None, None]
         pooled = np.array([[w @ responses.covariance_with(w) for w in trio] for trio in weights])
-        d_prime = weights @ responses.signal / np.sqrt(pooled + sd**2 + 1e-300)
+        signal = weights @ responses.signal
+        with np.errstate(divide="ignore", invalid="ignore"):  # there may be no noise at all
+            d_prime = np.where(signal, signal / np.sqrt(pooled + sd**2), 0)
         return {
             "weights": Variable(("readout", "neuron"), weights.astype(np.float32)),
             "d_prime": Variable(("readout",), d_prime),

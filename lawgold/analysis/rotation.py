@@ -16,6 +16,7 @@ from lawgold.analysis.snapshots import (
 )
 from lawgold.experiment import Evaluation, Task
 from lawgold.learners.mt.population import wrap
+from lawgold.progress import ProgressBar
 from lawgold.psychometrics.frozen import FrozenTest, evaluation_levels
 from lawgold.variables import Variable, Variables
 
@@ -32,6 +33,8 @@ def specificity(
     at: At = None,
     task: TaskChanges = None,
     evaluation: Evaluation | Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    progress: bool = True,
 ) -> xr.Dataset:
     """The frozen test, with both directions turned by each of `rotations`, and by 0.
 
@@ -52,17 +55,20 @@ def specificity(
                 learners.begin([snapshots.stage.learner] * learners.size, turned)
                 test = FrozenTest(tested.evaluation, turned, snapshots.seeds)
                 tests.append(test.psychometric(learners))
+                bar(learners.size)
         return {
             name: Variable(("rotation", *dims), np.stack([t[name].values for t in tests], 1))
             for name, (dims, _) in tests[0].items()
         }
 
-    found = readouts.measure(
-        turn,
-        rotation=angles,
-        test_level=evaluation_levels(tested.evaluation),
-        test_trials=tested.evaluation.trials_per_level,
-    )
+    with ProgressBar("testing", readouts.weights[..., 0].size * angles.size, progress) as bar:
+        found = readouts.measure(
+            turn,
+            workers,
+            rotation=angles,
+            test_level=evaluation_levels(tested.evaluation),
+            test_trials=tested.evaluation.trials_per_level,
+        )
     unturned = found.precision.sel(rotation=0, drop=True)
     found["transfer"] = found.precision / unturned.where(unturned > 0)
     return labelled(found, result, tested, "specificity", LONG_NAMES)

@@ -18,7 +18,7 @@ from lawgold.experiment.mt import PopulationLearner
 from lawgold.learners.mt.population import HEADINGS, Population, gain, neurometric_threshold
 from lawgold.noise import Seeds
 from lawgold.results import describe, experiment_of, stack
-from lawgold.running import coordinates
+from lawgold.running import _each, coordinates
 from lawgold.status import Status
 from lawgold.variables import Variable, Variables
 
@@ -155,26 +155,28 @@ class Readouts:
             self.weights = chosen.weights_curve.values
             self.trial, self.phase = chosen.checkpoint_trial.values, chosen.checkpoint_phase.values
 
-    def measure(self, method: Callable[[Snapshots], Variables], **coords: Any) -> xr.Dataset:
+    def measure(
+        self, method: Callable[[Snapshots], Variables], workers: int | None = 1, **coords: Any
+    ) -> xr.Dataset:
         """Apply a method whose values have the checkpoint first, and label what it returns."""
-        replicates = []
-        for row, replicate in enumerate(self.result.replicate.values.tolist()):
-            seeds = Seeds(self.experiment.seed, replicate)
-            names = ("preferred_direction", *HEADINGS)
-            population = {name: self.result[name].values[row] for name in names}
+        labels = self.result.replicate.values.tolist()
+        cells = {name: self.result[name].values for name in ("preferred_direction", *HEADINGS)}
+
+        def one(row: int, _: Any) -> Variables:
+            seeds = Seeds(self.experiment.seed, labels[row])
+            population = {name: values[row] for name, values in cells.items()}
             phases = [
                 method(Snapshots(seeds, self.stages[n], population, self.weights[row, chosen]))
                 for n in np.unique(self.phase)
                 for chosen in [self.phase == n]
             ]
-            replicates.append(
-                {
-                    name: Variable(
-                        ("checkpoint", *dims), np.concatenate([p[name][1] for p in phases])[None]
-                    )
-                    for name, (dims, _) in phases[0].items()
-                }
-            )
+            joined = {n: np.concatenate([phase[n].values for phase in phases]) for n in phases[0]}
+            return {
+                n: Variable(("checkpoint", *phases[0][n].dims), joined[n][None]) for n in joined
+            }
+
+        workers = workers if self.experiment.learner.compiled else 1
+        replicates = _each(one, range(len(labels)), lambda _: None, workers)
         directions = np.array([self.stages[n].task.directions for n in self.phase])
         coords |= {
             "replicate": self.result.replicate.values,

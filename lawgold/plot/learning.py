@@ -35,9 +35,10 @@ def threshold_curve(
     figure, ax = panel(ax)
     found = analysed(results, "learning_curves", options)
     scale = experiment_of(next(iter(found.values()))).learner.scale
-    if _draw(ax, found, "threshold", phase):
+    _draw(ax, found, "threshold", phase)
+    if 0 < 6 * ax.dataLim.y0 < ax.dataLim.y1:
         log_axis(ax, "y")
-    ax.set(title="Threshold", ylabel=f"{scale.name.capitalize()} at 81.6 % correct")
+    ax.set(ylabel=f"{scale.name.capitalize()} at 81.6 % correct")
     return figure
 
 
@@ -48,13 +49,12 @@ def lapse_curve(
     """The error rate at the highest level in each block, and its exponential fit."""
     figure, ax = panel(ax)
     _draw(ax, analysed(results, "learning_curves", options), "lapse", phase)
-    ax.set(title="Lapse", ylabel="Error rate at the highest level")
+    ax.set(ylabel="Error rate at the highest level")
     return figure
 
 
-def _draw(ax: Axes, found: dict[str, Any], curve: str, phase: int | None) -> bool:
-    """Returns whether any block has a value."""
-    prefix, drawn = "" if curve == "threshold" else "lapse_", False
+def _draw(ax: Axes, found: dict[str, Any], curve: str, phase: int | None) -> None:
+    prefix, gaps = "" if curve == "threshold" else "lapse_", False
     phase = -1 if phase is None and len(found) > 1 else phase
     each = {
         joined(label, "" if r is None else f"replicate {r}"): a if r is None else a.sel(replicate=r)
@@ -75,7 +75,7 @@ def _draw(ax: Axes, found: dict[str, Any], curve: str, phase: int | None) -> boo
             ax.plot(trial[good], value[good], ".", color=colour, ms=size, alpha=0.6, mew=0)
             top = np.full((~good).sum(), 0.995 - 0.02 * row)
             ax.plot(trial[~good], top, "x", color=colour, ms=2, transform=ax.get_xaxis_transform())
-            fit, drawn = one.sel(curve=curve).isel(phase=number), drawn or good.any()
+            fit, gaps = one.sel(curve=curve).isel(phase=number), gaps or not good.all()
             start = ends[number] - ends[shown[0]]
             if number != shown[0]:
                 ax.axvline(start, color=GREY, linewidth=0.6)
@@ -95,4 +95,4 @@ def _draw(ax: Axes, found: dict[str, Any], curve: str, phase: int | None) -> boo
     ax.margins(y=0.1)
     phased = phase is not None and any(a.sizes["phase"] > 1 for a in found.values())
     trial_axis(ax, "Trial of the phase" if phased else "Trial")
-    return drawn
+    ax.set_title(curve.capitalize() + " (× no estimate)" * gaps)

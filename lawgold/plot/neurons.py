@@ -73,8 +73,9 @@ def choice_probability_curve(results: Given, ax: Axes | None = None, **options: 
 def _choice_axis(ax: Axes, **options: Any) -> None:
     ax.axhline(0.5, color=GREY, linewidth=0.6)
     ax.set(title="Choice probability", ylabel="ROC area (± SD)")
-    low, high = ax.get_ylim()
-    ax.set_ylim(low, high + 0.3 * (high - low))
+    box = ax.dataLim
+    ax.update_datalim([(box.x0, box.y1 + 0.5 * box.height)])  # room for the legend
+    ax.autoscale_view()
     legend(ax, loc="upper left", fontsize=7, **options)
 
 

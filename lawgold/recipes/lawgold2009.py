@@ -124,7 +124,7 @@ def choice_probability(bench: Bench) -> Report:
     if "learner.cells" not in map(normal_key, bench.changes):
         tasks["coarse-equal-noise"] = tasks["coarse"].replace(EQUAL_NOISE)
     found = {
-        name: lg.choice_probability(bench.run(name, experiment), at="all")
+        name: lg.choice_probability(bench.run(name, experiment), at="all", workers=bench.workers)
         for name, experiment in tasks.items()
     }
 
@@ -153,7 +153,8 @@ def choice_probability(bench: Bench) -> Report:
 @recipe("lawgold2009-specificity")
 def specificity(bench: Bench) -> Report:
     """How much of the learning transfers when the axis of motion turns."""
-    found = {task: lg.specificity(run) for task, run in _runs(bench, 0).items()}
+    runs = _runs(bench, 0)
+    found = {task: lg.specificity(run, workers=bench.workers) for task, run in runs.items()}
     rows = {task: {"precision": a.precision, "transfer": a.transfer} for task, a in found.items()}
     note = "transfer is the frozen precision over that on the trained axis."
     figures = {"specificity": lg.plot.specificity(found)}

@@ -110,6 +110,11 @@ def test_neurons_without_a_signal_have_a_status():
     assert found.status == lg.Status.AT_CHANCE and (found.d_prime == 0).all()
 
 
+def test_without_any_noise_d_prime_is_infinite():
+    exact = {"learner.fano_factor": (0, 0), "learner.decision_noise": 0}
+    assert lg.optimal_readout(lg.run(SMALL.replace(exact))).d_prime[0, 1] == np.inf
+
+
 def test_each_phase_has_the_optimum_of_its_own_task_and_noise():
     fine = {"task": {"directions": (-10, 10)}, "learner": {"decision_noise": 1}}
     result = lg.run(SMALL.replace({"phases": [{}, fine]}))

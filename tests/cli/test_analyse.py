@@ -11,7 +11,7 @@ def test_runs_side_by_side(cli):
     lg.save(first := lg.run(SMALL), "a")
     lg.save(lg.run(SMALL.replace({"seed": 1})), "b")
     done = cli("analyse", "a", "b/result.nc", "--out", "both", "--format", "svg")
-    assert (done.status, done.err) == (0, "")
+    assert done.status == 0 and "note" not in done.err
     assert len(done.out.split()) == 12 and all(Path(path).exists() for path in done.out.split())
     xr.testing.assert_equal(lg.load("both/a.specificity.nc"), lg.specificity(first))
     lg.save(lg.run(SMALL.replace({"seed": 2})), "a", overwrite=True)
