@@ -91,8 +91,8 @@ def _draw(ax: Axes, found: dict[str, Any], curve: str, phase: int | None) -> Non
             constants.append(f"{float(f'{constant:.2g}'):,.0f}")
         ax.plot([], [], color=colour, label=joined(label, "τ = " + "; ".join(constants)))
     if len(each) <= 8:
-        legend(ax, loc="upper right", borderaxespad=1.2)
+        legend(ax, loc="best", borderaxespad=1.2, handlelength=1)
     ax.margins(y=0.1)
     phased = phase is not None and any(a.sizes["phase"] > 1 for a in found.values())
     trial_axis(ax, "Trial of the phase" if phased else "Trial")
-    ax.set_title(curve.capitalize() + " (× no estimate)" * gaps)
+    ax.set_title(curve.capitalize() + " (× none in range)" * gaps)

@@ -27,11 +27,14 @@ def neurometric_thresholds(results: Given, ax: Axes | None = None, **options: An
     """The share of neurons that reach 81.6 % correct by each coherence."""
     figure, ax = panel(ax)
     coherence = np.geomspace(0.01, 1, 200)
-    for label, colour, one in curves(analysed(results, "neurometric_thresholds", options)):
+    found = analysed(results, "neurometric_thresholds", options)
+    # Paired runs have the same neurons, so each line is thinner than the one that it covers.
+    widths = np.linspace(1.2, 3, len(found))[::-1]
+    for (label, colour, one), width in zip(curves(found), widths, strict=True):
         kinds = ("task_threshold", "on the task", "-"), ("threshold", "preferred or null", ":")
         for name, text, dashes in kinds:
             share = np.searchsorted(np.sort(one[name], None), coherence) / one[name].size
-            ax.plot(coherence, share, dashes, color=colour, label=joined(label, text))
+            ax.plot(coherence, share, dashes, color=colour, lw=width, label=joined(label, text))
     log_axis(ax)
     ax.set(title="Neurometric thresholds", xlabel="Coherence", ylabel="Share of neurons below it")
     legend(ax, loc="upper left", fontsize=7)
