@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32 as f32
 
+from lawgold.compiled import kernel
 from lawgold.errors import InputError
 
 MAX_INPUTS = 2**16
@@ -27,12 +28,19 @@ class Images(NamedTuple):
 
 
 def reordered(images: Images, order: np.ndarray) -> Images:
-    lengths = np.diff(images.starts)[order]
-    starts = np.r_[0, np.cumsum(lengths)]
-    source = np.repeat(images.starts[order] - starts[:-1], lengths)
-    source += np.arange(source.size)
-    ink = images.pixels[source], images.values[source]
-    return Images(starts, *ink, images.means[order], images.sides[order], images.inputs)
+    starts = np.r_[0, np.cumsum(np.diff(images.starts)[order])]
+    ink = np.empty(starts[-1], np.uint16), np.empty(starts[-1], f32)
+    new = Images(starts, *ink, images.means[order], images.sides[order], images.inputs)
+    _copy_ink(images, order, new)
+    return new
+
+
+@kernel
+def _copy_ink(old: Images, order: np.ndarray, new: Images) -> None:
+    for n, k in enumerate(order):
+        shift = old.starts[k] - new.starts[n]
+        for j in range(new.starts[n], new.starts[n + 1]):
+            new.pixels[j], new.values[j] = old.pixels[j + shift], old.values[j + shift]
 
 
 def training_and_test(
@@ -125,9 +133,9 @@ def _held_out(sides: np.ndarray) -> np.ndarray:
 
 def _sparse(images: np.ndarray, sides: np.ndarray, unit: float) -> Images:
     flat = images.reshape(len(images), -1)
-    inputs, inked = flat.shape[1], np.flatnonzero(flat != 0)
-    starts = np.searchsorted(inked, inputs * np.arange(len(flat) + 1))
-    pixels = (inked - np.repeat(inputs * np.arange(len(flat)), np.diff(starts))).astype(np.uint16)
-    values = (flat.ravel()[inked] / unit).astype(f32)
+    inputs, inked = flat.shape[1], flat != 0
+    starts = np.r_[0, np.cumsum(np.count_nonzero(inked, 1))]
+    pixels = np.broadcast_to(np.arange(inputs, dtype=np.uint16), flat.shape)[inked]
+    values = np.divide(flat[inked], unit, out=np.empty(pixels.size, f32), dtype=float)
     means = flat.mean(1, dtype=float) / unit if images.ndim > 2 else np.zeros(len(flat))
     return Images(starts, pixels, values, means.astype(f32), sides, inputs)
