@@ -42,7 +42,7 @@ class NeuronModel:
         if not self.threshold:
             raise InputError("a NeuronModel needs a threshold, such as 'v > 1', or it cannot fire.")
         for name, value in dict(self.namespace).items():
-            if isinstance(value, list | tuple) or getattr(value, "ndim", 0) or callable(value):
+            if isinstance(value, list | tuple) or getattr(value, "shape", None) or callable(value):
                 raise InputError(f"{name} in a NeuronModel's namespace should be a single number.")
         constants = sorted((name, _text(value)) for name, value in dict(self.namespace).items())
         vars(self).update({k: _text(v) for k, v in vars(self).items()}, namespace=tuple(constants))

@@ -44,6 +44,7 @@ print(result.decision.values.tolist())
 """
 
 
+@pytest.mark.slow
 def test_a_fresh_thread_without_a_compiler_gives_the_same_and_leaves_no_trace(small, tmp_path):
     experiment = small({"seed": 2**63 - 1})
     (tmp_path / "small.toml").write_text(to_toml(experiment))

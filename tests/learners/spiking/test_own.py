@@ -93,3 +93,10 @@ def test_monitors_see_the_training_trials_that_the_result_holds(small):
     seen[spikes.i[:], np.rint(spikes.t / (2 * b2.ms)).astype(int)] = 1
     np.testing.assert_array_equal(seen.reshape(60, 12, 75).swapaxes(0, 1), one.spikes)
     np.testing.assert_array_equal(state.y.reshape(12, 75)[:, 1:], one.decision_trace[:, :-1])
+
+
+def test_a_model_needs_a_threshold_and_single_constants():
+    with pytest.raises(lg.InputError, match="needs a threshold"):
+        dataclasses.replace(LIF, threshold="")
+    with pytest.raises(lg.InputError, match="single number"):
+        dataclasses.replace(LIF, namespace={"leak": [1, 2] * b2.Hz})
