@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lawgold.errors import InputError
 from lawgold.files import check_writable, write_text
@@ -56,7 +56,7 @@ def write_figures(result: "xr.Dataset", folder: Path, ending: str, prefix: str =
     """Draw a result's main figure into a folder, and that of its spikes if it has any."""
     from lawgold import plot
 
-    draws = {"summary": plot.summary}
+    draws: dict[str, Any] = {"summary": plot.summary}
     if plot.has_spikes_summary(result):
         draws["spikes"] = plot.spikes_summary
     return [plot.save(draw(result), folder / f"{prefix}{n}.{ending}") for n, draw in draws.items()]

@@ -3,8 +3,6 @@
 It is plain NumPy, so that drawing it over a run compiles nothing.
 """
 
-from lawgold._lazy import exports
+import lazy_loader
 
-__getattr__, __dir__ = exports(
-    __name__, {"comparison": "compare prediction_for", "predicting": "predict"}
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

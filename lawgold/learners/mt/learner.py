@@ -32,8 +32,9 @@ class PopulationLearners(Learners):
             self.state[name] = getattr(self.readout.expectation, name)
 
     def begin(self, specs: Sequence[Any], task: Task) -> None:
-        for name in set(self.spec.adjustable) & set(self.readout._fields):
-            getattr(self.readout, name)[:] = [getattr(spec, name) for spec in specs]
+        for name in self.spec.adjustable:
+            if hasattr(self.readout, name):
+                getattr(self.readout, name)[:] = [getattr(spec, name) for spec in specs]
         self.task = task
         directions = np.array(task.directions)[:, None]
         self.gains = gain(self.population, directions, self.spec.tuning_width)  # (side, neuron)
