@@ -41,20 +41,25 @@ def kernel():
     from peers import mt_jax, mt_numpy
 
     import lawgold as lg
+    from lawgold.experiment.grid import Grid
+    from lawgold.training import train
 
-    count = 30
+    count = 100
     base = lg.preset("wilson2019").replace({"replicates": count})
     final = base.replace({"record.checkpoints": 0})
+    batch = Grid(final.given(), AXIS).cells
     calls = {
+        "bare": lambda: [train(batch, replicate, {None: None}) for replicate in range(count)],
         "final test only": lambda: lg.scan(final, AXIS, workers=1, progress=False),
         "21 tests": lambda: lg.scan(base, AXIS, workers=1, progress=False),
         "NumPy": lambda: [mt_numpy.train(TARGETS, seed=seed) for seed in range(count)],
         "JAX": lambda: [mt_jax.train(TARGETS, seed=seed) for seed in range(count)],
     }
-    times = timing.best(calls, 3, time.process_time)
+    times = timing.best(calls, 2, time.process_time)
     for ours in "final test only", "21 tests":
         for peer, target in ("NumPy", 10), ("JAX", 4):
             timing.row(f"one worker, {ours}, {peer}", times[ours], times[peer], target)
+    print(f"  the scan adds {times['final test only'] / times['bare'] - 1:.1%} to bare training")
 
 
 def figure():

@@ -22,7 +22,7 @@ from lawgold.progress import ProgressBar
 from lawgold.scanning.plan import TASKS_PER_WORKER, Task
 from lawgold.scanning.work import Piece, Trainer
 
-WORTH_PROCESSES = 2.0  # seconds that threads would lose; processes take about 1 to start
+WORTH_PROCESSES = 1.2  # seconds that threads would lose; processes take about 0.8 to start
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 

@@ -1,11 +1,13 @@
 """A real scheduler and two worker processes, all on 127.0.0.1."""
 
+import asyncio
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 import xarray as xr
 
@@ -52,6 +54,21 @@ def test_dask_gives_the_serial_result_on_both_workers(small, cluster):
     assert set(np.unique(result.worker)) == {worker.pid for worker in cluster.workers[-2:]}
     left = cluster.client.run(lambda dask_worker: list(dask_worker.plugins))
     assert "lawgold" not in str(left)
+
+
+@pytest.mark.slow
+def test_nothing_listens_beyond_this_machine(cluster):
+    processes = psutil.Process(), *(psutil.Process(w.pid) for w in cluster.workers[-2:])
+    sockets = [s for process in processes for s in process.net_connections()]
+    assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+
+
+@pytest.mark.slow
+def test_an_address_works_inside_an_event_loop_as_in_a_notebook(small, cluster):
+    async def cell():
+        return lg.scan(small, AXES, client=cluster.client.scheduler.address)
+
+    xr.testing.assert_identical(asyncio.run(cell()), lg.scan(small, AXES))
 
 
 @pytest.mark.slow
