@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
 from lawgold.errors import InputError
 from lawgold.experiment import Experiment, fingerprint, to_toml
@@ -160,7 +161,10 @@ def save(result: xr.Dataset, path: str | Path, overwrite: bool = False) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic(path) as partial:
         try:
-            result.to_netcdf(partial, engine="netcdf4")
+            # As `to_netcdf`, which would first import all of Dask to ask for a lock.
+            store = xr.backends.NetCDF4DataStore.open(partial, "w", lock=NETCDF4_PYTHON_LOCK)
+            with store:
+                result.dump_to_store(store)
         except RuntimeError as error:  # how netCDF reports a full disk
             raise OSError(f"cannot write {path} ({error}). Is the disk full?") from None
     return path

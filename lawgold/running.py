@@ -54,7 +54,7 @@ def run(
         return train([whole], replicate, inputs, tick, saved)
 
     with ProgressBar("training", len(replicates) * (whole.work - done), progress) as bar:
-        outcomes = _each(one, replicates, bar, workers if whole.compiled else 1)
+        outcomes = each_replicate(one, replicates, bar, workers if whole.compiled else 1)
     labels = {"replicate": list(replicates), **coordinates(whole)}
     return describe(xr.Dataset(stack(outcomes), labels), whole, "run", digest)
 
@@ -83,7 +83,7 @@ def evaluate(
             return learners.measure(test)
 
     replicates = result.replicate.values.tolist()
-    outcomes = _each(one, replicates, lambda _: None, None if saved.compiled else 1)
+    outcomes = each_replicate(one, replicates, lambda _: None, None if saved.compiled else 1)
     labels = {"replicate": replicates, **_test_coordinates(tested)}
     digest = fingerprint(tested, result.attrs["fingerprint"])
     return describe(xr.Dataset(stack(outcomes), labels), tested, "evaluation", digest)
@@ -145,7 +145,7 @@ def _test_coordinates(experiment: Experiment) -> dict[str, Any]:
     return {"test_level": ("test_level", levels), "test_trials": ("test_level", trials)}
 
 
-def _each(
+def each_replicate(
     job: Callable[[int, Progress], Variables],
     replicates: Sequence[int],
     progress: Progress,

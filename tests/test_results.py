@@ -41,12 +41,12 @@ def test_a_different_result_replaces_one_only_when_asked(result, tmp_path, chang
     ("fault", "seen"), [(KeyboardInterrupt, KeyboardInterrupt), (RuntimeError, OSError)]
 )
 def test_an_interrupted_save_keeps_the_old_file(result, tmp_path, monkeypatch, fault, seen):
-    def half(self, path, **options):
-        path.write_bytes(b"half")
+    def half(self, store):
+        store.set_attribute("written", "half")
         raise fault
 
     path = lg.save(result, tmp_path)
-    monkeypatch.setattr(xr.Dataset, "to_netcdf", half)
+    monkeypatch.setattr(xr.Dataset, "dump_to_store", half)
     with pytest.raises(seen):
         lg.save(result, tmp_path, overwrite=True)
     assert list(tmp_path.iterdir()) == [path]

@@ -18,7 +18,7 @@ from lawgold.experiment.mt import PopulationLearner
 from lawgold.learners.mt.population import HEADINGS, Population, gain, neurometric_threshold
 from lawgold.noise import Seeds
 from lawgold.results import describe, experiment_of, stack
-from lawgold.running import _each, coordinates
+from lawgold.running import each_replicate, coordinates
 from lawgold.status import Status
 from lawgold.variables import Variable, Variables
 
@@ -176,7 +176,7 @@ class Readouts:
             }
 
         workers = workers if self.experiment.learner.compiled else 1
-        replicates = _each(one, range(len(labels)), lambda _: None, workers)
+        replicates = each_replicate(one, range(len(labels)), lambda _: None, workers)
         directions = np.array([self.stages[n].task.directions for n in self.phase])
         coords |= {
             "replicate": self.result.replicate.values,
