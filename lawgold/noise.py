@@ -6,6 +6,7 @@ trial with its whole state in plain arrays.
 """
 
 import math
+from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple, Self
 
@@ -48,7 +49,7 @@ class Seeds(NamedTuple):
     def stream(self, purpose: int, lanes: int = 1) -> np.ndarray:
         stream = np.ones(3 * lanes + 1, u64)  # the lanes share their counter
         stream[: 3 * lanes] = self.sequence(purpose).generate_state(3 * lanes, u64)
-        _discard(stream, lanes, np.empty(12 * lanes, u64))  # as NumPy does
+        _warm_up(stream, np.empty(lanes, u64))
         return stream
 
 
@@ -72,20 +73,32 @@ def _step(a: u64, b: u64, c: u64, count: u64) -> tuple[u64, u64, u64, u64]:
     return b ^ (b >> u64(11)), c + (c << u64(3)), ((c << u64(24)) | (c >> u64(40))) + bits, bits
 
 
-@inline
-def _fill_rows(stream: np.ndarray, lanes: int, steps: int, out: np.ndarray) -> None:
-    count = stream[3 * lanes]
-    for lane in range(lanes):
-        a, b, c = stream[lane], stream[lanes + lane], stream[2 * lanes + lane]
-        for step in range(steps):
-            a, b, c, out[step * lanes + lane] = _step(a, b, c, count + u64(step))
-        stream[lane], stream[lanes + lane], stream[2 * lanes + lane] = a, b, c
-    stream[3 * lanes] = count + u64(steps)
+def _stepper(steps: int) -> Callable[[np.ndarray, np.ndarray], None]:
+    """Steps of every lane. The loop vectorises only if their number is known when it compiles."""
+
+    @inline
+    def fill(stream: np.ndarray, out: np.ndarray) -> None:
+        count = stream[3 * LANES]
+        for lane in range(LANES):
+            a, b, c = stream[lane], stream[LANES + lane], stream[2 * LANES + lane]
+            for step in range(steps):
+                a, b, c, out[step * LANES + lane] = _step(a, b, c, count + u64(step))
+            stream[lane], stream[LANES + lane], stream[2 * LANES + lane] = a, b, c
+        stream[3 * LANES] = count + u64(steps)
+
+    return fill
+
+
+_one_step, _four_steps = _stepper(1), _stepper(4)
 
 
 @kernel
-def _discard(stream: np.ndarray, lanes: int, out: np.ndarray) -> None:
-    _fill_rows(stream, lanes, out.size // lanes, out)
+def _warm_up(stream: np.ndarray, scratch: np.ndarray) -> None:
+    for _ in range(12):  # as NumPy does
+        if scratch.size == 1:
+            uniform(stream)
+        else:
+            fill_bits(stream, scratch)
 
 
 @kernel
@@ -107,9 +120,9 @@ def fill_bits(stream: np.ndarray, out: np.ndarray) -> None:
     """Fill (step, lane), flattened. Four steps at a time keep the state in registers."""
     whole = out.size - out.size % (4 * LANES)
     for start in range(0, whole, 4 * LANES):
-        _fill_rows(stream, LANES, 4, out[start:])
+        _four_steps(stream, out[start:])
     for start in range(whole, out.size, LANES):
-        _fill_rows(stream, LANES, 1, out[start:])
+        _one_step(stream, out[start:])
 
 
 @kernel
