@@ -81,7 +81,7 @@ def workers():
 
     for name, values in {
         "MT": {"replicates": 200},
-        "perceptron": {"learner.kind": "perceptron", "replicates": 10_000},
+        "perceptron": {"learner.kind": "perceptron", "replicates": 30_000},
     }.items():
         axis = {"schedule.target_accuracy": TARGETS[1:-1]}
         lg.scan(values | {"replicates": 1}, axis)

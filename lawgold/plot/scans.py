@@ -217,8 +217,9 @@ def heat_map(
 @styled
 def figure_4(result: xr.Dataset, reference: tuple[Any, Any] | None = None) -> Figure:
     """Figure 4 of Wilson et al. (2019), from a scan of the target alone."""
-    figure, (left, right) = panels(1, 2)
-    figure.set_size_inches(8.8, 3.6)
+    figure = Figure(figsize=(8.8, 3.6))  # with fixed margins: finding them draws it all twice
+    margins = {"left": 0.07, "right": 0.985, "bottom": 0.13, "top": 0.92, "wspace": 0.17}
+    left, right = figure.subplots(1, 2, gridspec_kw=margins)
     if reference is not None:
         left.plot(*reference, "s", color=ORANGE, mfc="none", label="the authors' code", zorder=3)
     curve(result, left, theory=False)

@@ -95,16 +95,20 @@ class LocalPool(Pool):
         super().__init__(trainer, bar)
         self.workers = workers
         self.threads = ThreadPoolExecutor(workers)
+        self.on_threads: set[Future] = set()
         self.processes: Any = None
         self.threaded, self.closed = compiled, False
         self.since: tuple[float, float, float] | None = None
 
     def submit(self, task: Task) -> Future:
         self.threaded = self.threaded and not (self._threads_wait() and self._portable(task))
-        # Threads need enough in hand to go on while the caller imports what it needs next.
-        self.backlog = self.workers * (TASKS_PER_WORKER if self.threaded else 2)
         if self.threaded:
-            return self.threads.submit(self.trainer, task, self._tick)
+            # Threads need enough in hand to go on while the caller imports what it needs next.
+            self.backlog = TASKS_PER_WORKER * self.workers
+            self.on_threads.add(future := self.threads.submit(self.trainer, task, self._tick))
+            future.add_done_callback(self.on_threads.discard)
+            return future
+        self.backlog = 2 * self.workers + len(self.on_threads)
         try:
             self.processes = self.processes or self._start_processes()
             return self.counted(self.processes.submit(_run, task), task)
