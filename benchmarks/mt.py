@@ -1,7 +1,7 @@
 """MT training beside tuned NumPy and JAX, on one core: python benchmarks/mt.py
 
-Every program draws its population and its noise. Ours also runs the frozen test, which the
-peers do not have.
+Every program draws its population and its noise. The peers have no frozen test, so ours is cut to
+two levels; benchmarks/scan.py times it with the whole one.
 """
 
 import timing
@@ -17,6 +17,7 @@ from lawgold.training import load_inputs, train  # noqa: E402
 
 def compare(name, targets, trials, neurons, goals):
     changes = {"trials": trials, "learner.neurons": neurons, "record.checkpoints": 0}
+    changes["evaluation.levels"] = 2
     base = lg.preset("wilson2019").replace(changes).resolved(scan=True)
     batch = [base.replace({"schedule.target_accuracy": target}) for target in targets]
     inputs = load_inputs(batch)

@@ -92,13 +92,13 @@ def _expose(name: str, example: Callable[..., Any]) -> None:
         return getattr(self.instance_class, name, None)
 
 
-def rows(*shape: int, dtype: DTypeLike = np.float32) -> np.ndarray:
+def rows(*shape: int, dtype: DTypeLike = np.float32, make: Any = np.zeros) -> np.ndarray:
     """Zeros whose rows start on a cache line and are padded to a multiple of `ROW`.
 
     Vector loops then take the same path, and so round the same way, wherever a row lies.
     """
     padded = (*shape[:-1], -(-shape[-1] // ROW) * ROW)
     size = math.prod(padded) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
+    raw = make(size + 64, np.uint8)
     offset = -raw.ctypes.data % 64
     return raw[offset : offset + size].view(dtype).reshape(padded)

@@ -51,7 +51,8 @@ def advance(
     for trial in range(start, stop):
         offer = Stimulus(1 if uniform(noise.trials) < 0.5 else -1, duration, uniform(noise.trials))
         learner.draw(noise)
-        for i in range(log.errors.size):
+        for k in range(log.errors.size):
+            i = k if trial % 2 else log.errors.size - 1 - k  # back and forth, to suit the cache
             level, side, seconds = schedule.next(i, offer, learner)
             decision, side = learner.respond(i, level, side, seconds)
             # A decision variable of exactly 0 counts as side -1.

@@ -67,7 +67,7 @@ def make_learners(
     learners: Learners = cls(
         [e.learner for e in experiments], seeds, inputs[spec.source(seeds.seed)]
     )
-    learners.expect(experiments[0])
+    learners.prepare(experiments[0])
     if saved:
         _restore(learners.population, "", saved)
         _restore(learners.state, "state_learner_", saved)

@@ -48,7 +48,7 @@ class Learners(ABC):
         self.population: dict[str, np.ndarray] = {}  # fixed, with one value for each weight
         self.state: dict[str, np.ndarray] = {}  # all that training changes; learner first
 
-    def expect(self, experiment: Experiment) -> None:  # noqa: B027
+    def prepare(self, experiment: Experiment) -> None:  # noqa: B027
         """Take note of what all of the batch will record, before the first phase."""
 
     @abstractmethod

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,16 @@ from lawgold.status import Status
 from lawgold.variables import Variable, Variables
 
 THRESHOLD_LOGIT = math.log(THRESHOLD_ACCURACY / (1 - THRESHOLD_ACCURACY))
+OUT_OF_RANGE = np.int8(Status.THRESHOLD_OUT_OF_RANGE)  # NumPy is slow to convert an enum
+
+
+@lru_cache(maxsize=16)
+def _geomspace(low: float, high: float, count: int) -> np.ndarray:
+    return np.geomspace(low, high, count)
 
 
 def evaluation_levels(evaluation: Evaluation) -> np.ndarray:
-    return np.geomspace(evaluation.min_level, evaluation.max_level, evaluation.levels)
+    return _geomspace(evaluation.min_level, evaluation.max_level, evaluation.levels).copy()
 
 
 def frozen_trials(
@@ -88,7 +94,7 @@ class FrozenTest:
         precision, status = fit_slopes(self.levels, correct, total, self.evaluation.solver)
         threshold = THRESHOLD_LOGIT / np.where(precision > 0, precision, np.nan)
         easiest = 1 if learners.scale.steps == "logit" else np.inf
-        status[(status == Status.OK) & ~(threshold <= easiest)] = Status.THRESHOLD_OUT_OF_RANGE
+        status[np.isfinite(precision) & ~(threshold <= easiest)] = OUT_OF_RANGE
         return {
             "precision": Variable((), precision),
             "threshold": Variable((), threshold),

@@ -49,9 +49,14 @@ def logistic_slope(
 
 
 @kernel
-def _fit_rows(level: np.ndarray, correct: np.ndarray, total: np.ndarray, out: np.ndarray) -> None:
-    for i in range(out.size):
-        out[i] = logistic_slope(level, correct[i], total, 0.0, 1e-5)
+def _fit_rows(
+    level: np.ndarray, correct: np.ndarray, total: np.ndarray, slope: np.ndarray, status: np.ndarray
+) -> None:
+    for i in range(slope.size):
+        slope[i] = logistic_slope(level, correct[i], total, 0.0, 1e-5)
+        if math.isinf(slope[i]):
+            status[i] = Status.ALL_CORRECT if slope[i] > 0 else Status.ALL_WRONG
+            slope[i] = math.nan
 
 
 def fit_slopes(
@@ -59,12 +64,8 @@ def fit_slopes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The slope and `Status` of each row of counts in `correct`; NaN where none is finite."""
     level, correct, total = (np.array(a, float, order="C") for a in (level, correct, total))
-    slope = np.empty(len(correct))
-    _fit_rows(level, correct, total, slope)
-    status = np.zeros(len(slope), np.int8)
-    status[slope == np.inf] = Status.ALL_CORRECT
-    status[slope == -np.inf] = Status.ALL_WRONG
-    slope[status != Status.OK] = np.nan
+    slope, status = np.empty(len(correct)), np.zeros(len(correct), np.int8)
+    _fit_rows(level, correct, total, slope, status)
     if solver == "scikit-learn":
         for i in np.flatnonzero(status == Status.OK):
             slope[i] = _scikit_learn_slope(level, correct[i], total)

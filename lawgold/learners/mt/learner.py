@@ -65,7 +65,7 @@ class MTLearners(PopulationLearners):
             return None  # the moments would be approximate
         neurons, key = self.kernel.neurons, levels.tobytes()
         if key not in self.tables:  # the moments do not depend on the weights
-            table = rows(levels.size, 2, 3, self.spec.neurons)
+            table = rows(levels.size, 2, 3, self.spec.neurons, make=np.empty)
             fewest = tabulate(neurons, levels, self.task.duration, table)
             self.tables[key] = table if fewest >= ENOUGH_NEURONS else None
         if (known := self.tables[key]) is None:

@@ -44,7 +44,7 @@ class SpikingLearners(PopulationLearners):
         self.networks: list[Network] = []  # for training, and last for frozen tests
         self.tested: list[tuple[float, bool]] | None = None  # only during a frozen test
 
-    def expect(self, experiment: Experiment) -> None:
+    def prepare(self, experiment: Experiment) -> None:
         self.keeps_trials = bool(experiment.record.trials)
         self.recorded_steps = self.spec.recording_shape(experiment)[2]
         for stage in experiment.stages:
