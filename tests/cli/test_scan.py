@@ -56,6 +56,7 @@ def test_bad_input_is_refused_before_anything_is_written(cli, arguments, message
     assert not list(Path().iterdir())
 
 
+@pytest.mark.slow
 def test_listing_recipes_and_refusing_a_grid_load_no_heavy_library():
     code = (
         "import sys; from lawgold.cli import main\n"

@@ -8,6 +8,7 @@ import lawgold as lg
 from lawgold.recipes.reference import Check, compare
 
 
+@pytest.mark.slow
 def test_the_full_figure_agrees_with_the_authors_code():
     report = lg.reproduce("wilson2019-fig4")
     table, result = report.tables["comparison"], report.results["scan"]
@@ -39,6 +40,7 @@ def test_bad_input_is_refused(cli, arguments, message):
     assert done.status == 2 and message in done.err
 
 
+@pytest.mark.slow
 def test_a_recipe_replaces_its_own_files_and_no_others(tmp_path):
     def reproduce(replicates, **options):
         changes = {"trials": 5, "learner.neurons": 600, "replicates": replicates}

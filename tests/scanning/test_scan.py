@@ -173,6 +173,7 @@ def test_a_script_needs_no_main_guard(python, tmp_path):
     assert python("script.py", cwd=tmp_path).communicate()[0] == "started\nTrue 0.3\n"
 
 
+@pytest.mark.slow
 def test_kinds_of_learner_keep_their_own_defaults_and_definitions(tmp_path):
     values = {"trials": 40, "replicates": 2, "record.checkpoints": 2}
     result = lg.scan(values, {"learner.kind": ["mt", "perceptron"]}, out=tmp_path)
