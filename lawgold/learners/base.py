@@ -18,6 +18,7 @@ class LearnerKernel(Protocol):
     """A batch inside the loop: a class marked `@part`, or any plain object.
 
     `learn(i, ...)` directly follows `respond(i, ...)`, so the batch can share scratch space.
+    Within a trial the learners come in any order.
     """
 
     def draw(self, noise: Noise) -> None:

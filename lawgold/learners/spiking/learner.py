@@ -20,6 +20,8 @@ from lawgold.noise import Noise, Seeds, uniform
 from lawgold.psychometrics.frozen import FrozenTest
 from lawgold.variables import Variable, Variables
 
+Records = dict[str, list[Any]]
+
 
 def load(cells: Path | None, model: NeuronModel | None) -> Population | None:
     """Read the table of cells and try the equations, before anything is trained."""
@@ -42,7 +44,7 @@ class SpikingLearners(PopulationLearners):
         self.trained = self.state["trials"] = np.zeros(self.size, int)
         self.responses = rows(self.spec.neurons)  # the spike counts of the latest trial
         self.networks: list[Network] = []  # for training, and last for frozen tests
-        self.tested: list[tuple[float, bool]] | None = None  # only during a frozen test
+        self.tested: list[list[tuple[float, bool]]] | None = None  # only during a frozen test
 
     def prepare(self, experiment: Experiment) -> None:
         self.keeps_trials = bool(experiment.record.trials)
@@ -58,7 +60,7 @@ class SpikingLearners(PopulationLearners):
     def begin(self, specs: Sequence[Any], task: Task) -> None:
         super().begin(specs, task)
         self.bounds = [spec.decision_bound or math.inf for spec in specs]
-        self.records: dict[str, list[Any]] = defaultdict(list)  # learner varies fastest
+        self.records: list[Records] = [defaultdict(list) for _ in specs]
         if not self.networks:
             parts = self.population, self.spec.time_step, self.spec.model
             if attach := attaching.get():
@@ -80,19 +82,19 @@ class SpikingLearners(PopulationLearners):
         decision, seconds = self.trial.trace[-1], duration * len(self.trial.trace) / steps
         self.timing = (seconds, abs(decision) < bound) if bound < math.inf else (math.nan, False)
         if self.tested is not None:
-            self.tested.append(self.timing)
+            self.tested[i].append(self.timing)
         return decision, side
 
     def learn(self, i: int, decision: float, side: int, correct: bool) -> float:
         self.trained[i] += 1
         if self.keeps_trials:
-            self.records["reaction_time"].append(self.timing[0])
-            self.records["timed_out"].append(np.int8(self.timing[1]))
+            self.records[i]["reaction_time"].append(self.timing[0])
+            self.records[i]["timed_out"].append(np.int8(self.timing[1]))
             if self.trained[i] in self.spec.record_trials:
-                self._record(self.trial)
+                self._record(self.trial, self.records[i])
         return self.readout.reinforce(i, self.responses, decision, correct)
 
-    def _record(self, trial: Trial) -> None:
+    def _record(self, trial: Trial, records: Records) -> None:
         chosen, steps, (neurons, starts) = self.spec.recorded_neurons, self.recorded_steps, trial[0]
         row = np.full(self.spec.neurons, -1)
         row[chosen] = np.arange(len(chosen))
@@ -101,8 +103,8 @@ class SpikingLearners(PopulationLearners):
         spikes, trace = np.zeros((len(chosen), steps), np.int8), np.full(steps, np.nan)
         spikes[row[neurons[kept]], step[kept]] = 1
         trace[: len(trial.trace)] = trial.trace[:steps]
-        self.records["spikes"].append(spikes)
-        self.records["decision_trace"].append(trace)
+        records["spikes"].append(spikes)
+        records["decision_trace"].append(trace)
 
     def end(self) -> Variables:
         dims = {
@@ -110,22 +112,19 @@ class SpikingLearners(PopulationLearners):
             "decision_trace": ("recorded_trial", "time"),
         }
         return {
-            name: Variable(
-                dims.get(name, ("trial",)),
-                np.array([values[i :: self.size] for i in range(self.size)]),
-            )
-            for name, values in self.records.items()
+            name: Variable(dims.get(name, ("trial",)), np.array([r[name] for r in self.records]))
+            for name in self.records[0]
         }
 
     def measure(self, test: FrozenTest) -> Variables:
-        self.tested = []
+        self.tested = [[] for _ in range(self.size)]
         variables = super().measure(test)
-        shape = test.levels.size, -1, self.size, 2
-        seconds, timed_out = np.reshape(self.tested, shape).T  # each (learner, trial, level)
+        timings = np.reshape(self.tested, (self.size, test.levels.size, -1, 2))
+        seconds, timed_out = np.moveaxis(timings, -1, 0)  # each (learner, level, trial)
         self.tested = None
         return variables | {
-            "test_reaction_time": Variable(("test_level",), seconds.mean(1)),
-            "test_timed_out": Variable(("test_level",), timed_out.sum(1).astype(int)),
+            "test_reaction_time": Variable(("test_level",), seconds.mean(2)),
+            "test_timed_out": Variable(("test_level",), timed_out.sum(2).astype(int)),
         }
 
     def close(self) -> None:
