@@ -40,15 +40,24 @@ def target_axis(result: "xr.Dataset") -> str | None:
     return dims[0] if len(dims) == 1 else None
 
 
-def _targets(result: "xr.Dataset", dim: str) -> list[str]:
+def _targets(result: "xr.Dataset", dim: str) -> dict[str, "xr.DataArray"]:
+    """The coordinates along `dim` that are target accuracies, by their keys."""
     along = (labels for labels in result.coords.values() if labels.dims == (dim,))
-    keys = (str(labels.attrs.get("key", labels.name)) for labels in along)
-    return [key for key in keys if key.endswith("target_accuracy")]
+    keyed = {str(labels.attrs.get("key", labels.name)): labels for labels in along}
+    return {key: labels for key, labels in keyed.items() if key.endswith("target_accuracy")}
+
+
+def targets_along(result: "xr.Dataset", dim: str) -> np.ndarray | None:
+    """The target at each step of `dim`, if it sets one, and each step has its own."""
+    found = [labels.values for labels in _targets(result, dim).values()]
+    if not found or found[0].dtype.kind not in "if" or np.unique(found[0]).size < found[0].size:
+        return None
+    return found[0] if all(np.array_equal(found[0], other) for other in found) else None
 
 
 def achieved(result: "xr.Dataset", dim: str) -> "xr.DataArray":
     """The training error rate; if `dim` sets one phase's target, then that phase's."""
-    keys = _targets(result, dim)
+    keys = list(_targets(result, dim))
     if len(keys) == 1 and keys[0].startswith("phases.") and "phase_error_rate" in result:
         return result.phase_error_rate.isel(phase=int(keys[0].split(".")[1]), drop=True)
     return result.training_error_rate

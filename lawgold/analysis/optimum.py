@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 FEWEST_REPLICATES = 5
 SAMPLES = 1000
 FEWEST_FOR_CUBIC = 5  # points; fewer get a parabola
+# A fall in the error rate is a fold if it exceeds this share of its range, and this many SEM.
+FOLD_SHARE, FOLD_ERRORS = 0.05, 3
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,9 @@ class Optimum:
     def __str__(self) -> str:
         place = ", ".join(f"{name}={cells.label(value)}" for name, value in self.at.items())
         return f"{place}: {self.message}" if place else self.message
+
+    def to_frame(self) -> "pd.DataFrame":
+        return Optima([self]).to_frame()
 
 
 class Optima(list[Optimum]):
@@ -90,14 +95,35 @@ def optimum(
     kind = result.attrs.get("kind")
     exact = kind == "prediction" or (kind != "scan" and "replicate" not in result.dims)
     labels = {dim: result[dim].values.tolist() for dim in others}
-    found = Optima()
+    found, targets = Optima(), cells.targets_along(result, over)
     for place in np.ndindex(x.shape[:-2]):
-        answer = _optimum(x[place], y[place], exact, within, confidence)
+        lowest = None if targets is None else _fold(targets, x[place])
+        kept = slice(None) if targets is None or lowest is None else targets >= lowest
+        answer = _optimum(x[place][kept], y[place][kept], exact, within, confidence)
+        if lowest is not None:
+            answer["message"] += (
+                f" Targets below {lowest:g} are left out, because they gave fewer errors, not more."
+            )
         if missing := int(np.count_nonzero(~np.isfinite(y[place]))):
             answer["message"] += f" {missing:,} of {y[place].size:,} have no {of} and are left out."
         at = {dim: labels[dim][i] for dim, i in zip(others, place, strict=True)}
         found.append(Optimum(**answer, missing=missing, at=at))
     return found if others else found[0]
+
+
+def _fold(targets: np.ndarray, x: np.ndarray) -> float | None:
+    """The target below which the error rates, as (cell, replicate), clearly fall again, if any.
+
+    A network that runs out of hard images memorises them, and so errs less at a lower target.
+    Ordered by error rate, such cells would lie among those of a quite different training.
+    """
+    rates = mean_and_sem(x)[0]
+    if not (known := np.isfinite(rates)).any():
+        return None
+    top = int(np.nanargmax(rates))
+    fall, noise = mean_and_sem(x[top] - x)
+    clear = fall > np.fmax(FOLD_SHARE * np.ptp(rates[known]), FOLD_ERRORS * noise)
+    return float(targets[top]) if clear[targets < targets[top]].any() else None
 
 
 def _optimum(

@@ -13,7 +13,6 @@ from lawgold.recipes.reference import Check, compare
 
 if TYPE_CHECKING:
     import pandas as pd
-    import xarray as xr
 
 TARGET = "schedule.target_accuracy"
 # Each learner, and its replicates.
@@ -35,26 +34,8 @@ def own_learner(bench: Bench, base: lg.Experiment) -> Any:
     return learner
 
 
-def reachable_optimum(result: "xr.Dataset") -> Any:
-    """The optimum over a rising target, without the targets at which the curve has folded back.
-
-    A network that runs out of hard images memorises them, and then errs less at a lower target.
-    """
-    lowest = int(result.training_error_rate.mean("replicate").fillna(0).values.argmax())
-    best: Any = lg.optimum(result.isel(target_accuracy=slice(lowest, None)))
-    if not lowest:
-        return best
-    left_out = (
-        f" Targets below {result.target_accuracy.values[lowest]:g} are left out, because they "
-        "gave fewer errors, not more."
-    )
-    return replace(best, message=best.message + left_out)
-
-
-def _optima(optima: list[Any]) -> "pd.DataFrame":
-    from lawgold.analysis.optimum import Optima
-
-    return Optima(optima).to_frame().drop(columns=["message", "precision"])
+def _optima(table: "pd.DataFrame") -> "pd.DataFrame":
+    return table.drop(columns=["message", "precision"])
 
 
 @recipe("logistic-perceptron")
@@ -118,7 +99,7 @@ def noise_shapes(bench: Bench) -> Report:
     noises = ["gaussian", "laplace", "cauchy"]
     targets = [percent / 100 for percent in range(54, 100, 2)]
     result = bench.scan("", base, {"learner.noise": noises, TARGET: targets})
-    table = _optima(lg.optimum(result))
+    table = _optima(lg.optimum(result).to_frame())
     table.insert(1, "theory", [lg.analytic.optimal_error_rate(noise) for noise in noises])
     note = (
         "The theory holds the error rate exactly. A staircase wanders around it, which costs some "
@@ -138,8 +119,11 @@ def eighty_five(bench: Bench) -> Report:
         own = replace(bench, changes=changes)
         jobs[kind] = own, base, own_learner(own, base)
     scans = {kind: own.scan(kind, base, {TARGET: targets}) for kind, (own, base, _) in jobs.items()}
-    optima = {kind: reachable_optimum(result) for kind, result in scans.items()}
-    table = _optima(list(optima.values()))
+    optima: dict[str, Any] = {kind: lg.optimum(result) for kind, result in scans.items()}
+
+    from lawgold.analysis.optimum import Optima
+
+    table = _optima(Optima(optima.values()).to_frame())
     table.insert(0, "learner", list(scans))
     titled = {jobs[kind][2].title: result for kind, result in scans.items()}
     notes = [f"{kind}: {best}" for kind, best in optima.items()]

@@ -6,7 +6,7 @@ import lawgold as lg
 from lawgold.recipes.base import Bench, Report, recipe
 from lawgold.recipes.expected import expected
 from lawgold.recipes.reference import Check, compare
-from lawgold.recipes.rule import TARGET, own_learner, reachable_optimum
+from lawgold.recipes.rule import TARGET, own_learner
 
 
 def _theory(bench: Bench, name: str, draw: str) -> Report:
@@ -69,5 +69,5 @@ def figure_3(bench: Bench) -> Report:
         for task, rows in reference.groupby("task"):
             published[task] = 1 - rows.training_accuracy, rows.test_accuracy
     figures = {"figure3": lg.plot.baselines.figure_3(result, published)}
-    notes += [f"{task}: {reachable_optimum(result.sel(task=task))}" for task in result.task.values]
+    notes += [f"{task}: {lg.optimum(result.sel(task=task))}" for task in result.task.values]
     return Report(figures, {"comparison": table}, notes)

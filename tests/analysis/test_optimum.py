@@ -90,6 +90,28 @@ def test_each_value_of_a_further_axis_has_its_own_optimum():
     assert str(found).startswith("noise=1: The best error rate is 0.1")
 
 
+@pytest.mark.parametrize("replicates", [1, 30])
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1), np.r_[1:13:2, 0:13:2]])
+def test_targets_at_which_the_error_rate_folds_back_are_left_out(replicates, order):
+    rates = np.r_[RATES, 0.25, 0.21, 0.17]
+    result = scan(parabola, replicates, 0.15 * (replicates > 1), rates=rates)
+    result = result.assign_coords(target_accuracy=np.linspace(0.98, 0.5, 13))
+    result.attrs["kind"] = "scan" if replicates > 1 else "prediction"
+    result.precision[10:] -= 6
+    best = lg.optimum(result.isel(target_accuracy=order))
+    assert best.error_rate == pytest.approx(0.2, abs=0.01)
+    assert best.band == lg.optimum(result.isel(target_accuracy=slice(10))).band
+    assert "Targets below 0.62 are left out" in str(best)
+
+
+def test_noise_on_a_plateau_of_error_rates_leaves_nothing_out():
+    targets = np.linspace(0.98, 0.5, 14)
+    for seed in range(20):
+        result = scan(parabola, 6, seed=seed, rates=np.r_[RATES, [0.4] * 4])
+        best = lg.optimum(result.assign_coords(target_accuracy=targets))
+        assert best == lg.optimum(result.drop_vars("target_accuracy").rename(target_accuracy="x"))
+
+
 def test_missing_values_are_counted():
     result = scan(parabola)
     result.precision[0, :] = result.precision[4, 3] = np.nan

@@ -69,7 +69,13 @@ def command(
 
     run = lg.load(model) if model else None
     data = lg.load(table) if table.suffix.lower() == ".nc" or table.is_dir() else table
-    columns = {"level": level, "correct": correct, "total": total, "choice": choice, "side": side}
+    columns: dict[str, Any] = {
+        "level": level,
+        "correct": correct,
+        "total": total,
+        "choice": choice,
+        "side": side,
+    }
     result = lg.fit(data, by=by or None, sheet=sheet, **columns, **vars(options))
 
     fits = result if isinstance(result, list) else [result]

@@ -29,7 +29,7 @@ def command(
     """Print the optimal error rate and learning curves of the theory."""
     parse_noise(noise)
     check_positive("precision", precision)
-    numbers = {
+    numbers: dict[str, Any] = {
         "within": within,
         "learning_rate": learning_rate,
         "error_rate": error_rate,
