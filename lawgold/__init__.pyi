@@ -1,6 +1,7 @@
 from . import analytic as analytic, export as export, plot as plot
 from .analysis.choices import choice_probability as choice_probability
 from .analysis.learning import learning_curves as learning_curves
+from .analysis.matching import match as match
 from .analysis.neurons import (
     neurometric_thresholds as neurometric_thresholds,
     neuron_map as neuron_map,

@@ -18,7 +18,7 @@ from lawgold.experiment.mt import PopulationLearner
 from lawgold.learners.mt.population import HEADINGS, Population, gain, neurometric_threshold
 from lawgold.noise import Seeds
 from lawgold.results import describe, experiment_of, stack
-from lawgold.running import each_replicate, coordinates
+from lawgold.running import coordinates, each_replicate
 from lawgold.status import Status
 from lawgold.variables import Variable, Variables
 

@@ -5,6 +5,7 @@ from .learning import (
     learning_curves as learning_curves,
     threshold_curve as threshold_curve,
 )
+from .matching import match as match
 from .neurons import (
     choice_probability as choice_probability,
     choice_probability_curve as choice_probability_curve,

@@ -34,6 +34,7 @@ STYLE = {
     "axes.spines.top": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 10,
+    "figure.constrained_layout.wspace": 0.05,  # so that a label is seen to belong to its panel
     "font.size": 9,
     "image.cmap": "viridis",
     "legend.fontsize": 8,
@@ -79,10 +80,19 @@ def log_axis(ax: Axes, which: Literal["x", "y"] = "x") -> None:
 
     def minor(value: float, _: int) -> str:
         low, high = sorted(axis.get_view_interval())
-        return f"{value:g}" if high < 30 * low and f"{value:e}"[0] in "25" else ""
+        shown = high < 4 * low or (high < 30 * low and f"{value:e}"[0] in "25")
+        return f"{value:g}" if shown else ""
 
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(FuncFormatter(minor))
+
+
+def make_room(ax: Axes, share: float, side: Literal["top", "bottom"] = "top") -> None:
+    """Extend the y axis, linear or not, so that this share of the panel is free for a legend."""
+    scale = ax.yaxis.get_transform()
+    ends = scale.transform(np.array(ax.get_ylim()))
+    ends += np.diff(ends) * share / (1 - share) * np.array((0, 1) if side == "top" else (-1, 0))
+    ax.set_ylim(*scale.inverted().transform(ends))
 
 
 def shades(count: int) -> np.ndarray:
