@@ -10,6 +10,7 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from lawgold import export
 from lawgold.errors import InputError
+from lawgold.plot.conditions import trial_axis
 from lawgold.plot.style import COLOURS, GREY, log_axis, panel, panels, shades, styled
 from lawgold.psychometrics.curves import Curve
 from lawgold.psychometrics.estimate import Fit
@@ -73,7 +74,8 @@ def fit(
         title=name + (f", {len(shown)} of {len(fits)} fits" if len(shown) < len(fits) else ""),
     )
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(loc="best", handlelength=1.4, labelspacing=0.2)
+        ground: Any = {"frameon": True, "edgecolor": "none"}  # the chance line passes behind it
+        ax.legend(loc="best", handlelength=1.4, labelspacing=0.2, **ground)
     return figure
 
 
@@ -104,11 +106,10 @@ def thresholds(fits: Sequence[Fit], ax: Axes | None = None) -> Figure:
     if missing < len(fits):
         log_axis(ax, "y")
     ax.set(
-        xlabel="Trial",
         ylabel=f"Threshold at {100 * fits[0].options.accuracy:.3g} % correct",
         title="Learning curve" + (f" (×: {missing} without a threshold)" if missing else ""),
     )
-    ax.locator_params("x", nbins=5, integer=True)
+    trial_axis(ax)
     ax.margins(y=0.15)  # room for the crosses and the legend
     if 1 < len(groups) <= MOST_LABELS:
         ax.legend()

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from lawgold.errors import InputError
 from lawgold.plot.conditions import Given, analysed, curves, joined, legend, trial_axis
-from lawgold.plot.style import GREY, log_axis, panel, panels, styled
+from lawgold.plot.style import GREY, log_axis, make_room, panel, panels, styled
 from lawgold.results import experiment_of
 from lawgold.status import Status
 
@@ -36,8 +36,6 @@ def threshold_curve(
     found = analysed(results, "learning_curves", options)
     scale = experiment_of(next(iter(found.values()))).learner.scale
     _draw(ax, found, "threshold", phase)
-    if 0 < 6 * ax.dataLim.y0 < ax.dataLim.y1:
-        log_axis(ax, "y")
     ax.set(ylabel=f"{scale.name.capitalize()} at 81.6 % correct")
     return figure
 
@@ -73,8 +71,8 @@ def _draw(ax: Axes, found: dict[str, Any], curve: str, phase: int | None) -> Non
             value, good = one[curve].values[inside], one[f"{prefix}status"].values[inside] == 0
             size = 5 if trial.size < 50 else 3 if trial.size < 300 else 2
             ax.plot(trial[good], value[good], ".", color=colour, ms=size, alpha=0.6, mew=0)
-            top = np.full((~good).sum(), 0.995 - 0.02 * row)
-            ax.plot(trial[~good], top, "x", color=colour, ms=2, transform=ax.get_xaxis_transform())
+            top = np.full((~good).sum(), 0.98 - 0.03 * row)
+            ax.plot(trial[~good], top, "x", color=colour, ms=3, transform=ax.get_xaxis_transform())
             fit, gaps = one.sel(curve=curve).isel(phase=number), gaps or not good.all()
             start = ends[number] - ends[shown[0]]
             if number != shown[0]:
@@ -90,9 +88,14 @@ def _draw(ax: Axes, found: dict[str, Any], curve: str, phase: int | None) -> Non
             ax.plot(smooth, fitted, color=colour)
             constants.append(f"{float(f'{constant:.2g}'):,.0f}")
         ax.plot([], [], color=colour, label=joined(label, "τ = " + "; ".join(constants)))
+    if not np.isfinite(ax.dataLim.y0):  # no block has a value
+        ax.set_ylim(0, 1)
+    elif curve == "threshold" and 0 < 6 * ax.dataLim.y0 < ax.dataLim.y1:
+        log_axis(ax, "y")
     if len(each) <= 8:
-        legend(ax, loc="best", borderaxespad=1.2, handlelength=1)
-    ax.margins(y=0.1)
+        legend(ax, loc="upper right", borderaxespad=0.3 + 0.6 * len(each) * gaps, handlelength=1)
+        if np.isfinite(ax.dataLim.y0):
+            make_room(ax, min(0.05 + 0.08 * len(each), 0.5))
     phased = phase is not None and any(a.sizes["phase"] > 1 for a in found.values())
     trial_axis(ax, "Trial of the phase" if phased else "Trial")
     ax.set_title(curve.capitalize() + " (× none in range)" * gaps)

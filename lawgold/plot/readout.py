@@ -19,7 +19,7 @@ from lawgold.plot.conditions import (
     moments,
     trial_label,
 )
-from lawgold.plot.style import THEORY, panel, styled
+from lawgold.plot.style import THEORY, make_room, panel, styled
 
 TITLES = {"optimal": "optimal", "authors": "authors' Δm / variance"}
 
@@ -82,7 +82,9 @@ def weight_profile(results: Given, ax: Axes | None = None, **options: Any) -> Fi
             ax.plot(*line, color=THEORY, linewidth=0.9, label=joined(title, whose))
     _direction_axis(ax, list(last.values()))
     ax.set(title="Readout", ylabel="Mean weight × 1000")
-    ax.legend(loc="upper left", handlelength=1.2, fontsize=7)
+    lines = ax.legend(loc="upper left", handlelength=1.2, fontsize=7).get_lines()
+    if len(lines) > 5:  # more than fit above the negative weights
+        make_room(ax, 0.2)
     return figure
 
 

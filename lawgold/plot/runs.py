@@ -31,9 +31,10 @@ def summary(result: xr.Dataset, theory: bool = True) -> Figure:
     if "replicate" not in result.dims:
         result = result.expand_dims("replicate")
     prediction = prediction_for(result)[0] if theory else None
-    draws: list[Callable[..., Figure]] = (
-        [levels, accuracy, precision] if "checkpoint" in result.dims else []
-    )
+    checkpoints = result.sizes.get("checkpoint", 0)
+    draws: list[Callable[..., Figure]] = [levels, accuracy] if checkpoints else []
+    # A single precision is no curve, and the psychometric function states it as its slope.
+    draws += [precision] if checkpoints > ("test_correct" in result) else []
     draws += [psychometric] if "test_correct" in result else []
     if "weight_profile" in result or ("preferred_direction" in result and "weights" in result):
         draws += [weights]
@@ -50,6 +51,8 @@ def summary(result: xr.Dataset, theory: bool = True) -> Figure:
     if len(draws) == 5:
         axes[0].tick_params(labelbottom=False)
         axes[0].set_xlabel("")
+    elif prediction is not None and checkpoints and precision not in draws:
+        axes[0].legend(loc="upper right")  # to name the theory's line
     count = result.sizes["replicate"]
     name = f"{experiment.name}: " if experiment.name else ""
     mean = f", mean of {count:,} replicates" if count > 1 else ""
@@ -145,6 +148,9 @@ def precision(
         style.pop("label", None)
     if prediction is not None:
         draw_learning(ax, prediction, mean[-1])
+    elif result.sizes["checkpoint"] == 1:
+        ax.annotate(f"{mean[0]:.3g}", (part.checkpoint_trial[0], mean[0]), (-6, 0),
+                    textcoords="offset points", ha="right", va="center")  # fmt: skip
     spread = " (± SD)" if result.sizes["replicate"] > 1 else ""
     ax.set(title=f"Frozen precision{spread}", ylabel="Precision")
     if (missing := np.isnan(result.precision_curve)).any():

@@ -13,6 +13,7 @@ from lawgold.analysis import cells
 from lawgold.analysis.cells import axes_of, by_replicate, label, mean_and_sem, target_axis
 from lawgold.analysis.optimum import optimum
 from lawgold.errors import InputError
+from lawgold.plot.conditions import trial_axis
 from lawgold.plot.prediction import LABEL, draw_prediction
 from lawgold.plot.style import (
     BLUE,
@@ -21,6 +22,7 @@ from lawgold.plot.style import (
     GREY,
     ORANGE,
     log_axis,
+    make_room,
     panel,
     panels,
     shades,
@@ -136,6 +138,7 @@ def curve(
             ax.plot(x[:, kept].ravel(), y[:, kept].ravel(), "o", **dots, label="replicates")
         half = sem * cells.t_quantile(0.975, np.maximum(count - 1.0, 1))
         name = name or ("mean, 95 % interval" if y.shape[1] > 1 else None)
+        name = name or (LABEL if _predicted(result) else None)
         style = ("o" if len(y) <= MOST_MARKERS else "") + "-" * ordered
         ax.errorbar(centre[order], mean[order], half[order], fmt=style or ".", color=colour,
                     label=name, markersize=3.5, linewidth=1)  # fmt: skip
@@ -168,10 +171,11 @@ def _rule(ax: Axes, error_rates: np.ndarray, means: np.ndarray) -> None:
     from lawgold.plot.theory import gain_curve
 
     if (means > 0).any():
-        (low, high), across = ax.get_ylim(), ax.get_xlim()
+        up, across = ax.get_ylim(), ax.get_xlim()
         name = "85 % rule (scale fitted to the peak)"
         gain_curve(ax, scale=np.nanmax(means), label=name, linestyle="--", linewidth=1)
-        ax.set(xlim=across, ylim=(low - 0.3 * (high - low), high))  # with room for the legend
+        ax.set(xlim=across, ylim=up)
+        make_room(ax, 0.23, "bottom")
 
 
 @styled
@@ -185,8 +189,8 @@ def learning_curves(result: xr.Dataset, ax: Axes | None = None, of: str = "preci
         part = result.isel({dim: i})
         mean = mean_and_sem(by_replicate(part[f"{of}_curve"], "checkpoint"))[0]
         ax.plot(part.checkpoint_trial, mean, color=colour, label=_short(result[dim].values[i]))
-    ax.set(xlabel="Trial", ylabel=_title(of))
-    ax.locator_params("x", nbins=5, integer=True)
+    ax.set_ylabel(_title(of))
+    trial_axis(ax)
     ax.legend(title=dim, title_fontsize=8, labelspacing=0.25)
     return figure
 

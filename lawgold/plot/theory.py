@@ -72,11 +72,13 @@ def rule(noise: Noise = "gaussian", before: float = 16.0, after: float = 8.0) ->
     by_error_rate.axvline(best, **guide, label=f"optimum, {best:.4f}")
     strength, gain = "Difficulty Δ (larger is easier)", "Learning gain, −∂ER/∂β"
     density.set(
-        title=f"a  Errors (shaded) at Δ = {shown:.3g}", xlabel="Decision variable", ylabel="Density"
+        title=f"a   Errors (shaded) at Δ = {shown:.3g}",
+        xlabel="Decision variable",
+        ylabel="Density",
     )
-    errors.set(title="b  Learning lowers the error rate", xlabel=strength, ylabel="Error rate")
-    by_difficulty.set(title="c  The optimal difficulty moves", xlabel=strength, ylabel=gain)
-    by_error_rate.set(title="d  The optimal error rate stays", xlabel="Error rate", ylabel=gain)
+    errors.set(title="b   Learning lowers the error rate", xlabel=strength, ylabel="Error rate")
+    by_difficulty.set(title="c   The optimal difficulty moves", xlabel=strength, ylabel=gain)
+    by_error_rate.set(title="d   The optimal error rate stays", xlabel="Error rate", ylabel=gain)
     for ax in figure.axes:
         ax.margins(x=0)
         ax.set_ylim(bottom=0)
@@ -96,8 +98,8 @@ def flow(noise: Noise = "gaussian") -> Figure:
 
     figure, axes = panels(1, 2)
     maps = (
-        ("a  Accuracy", 1 - error_rate, 0.5),
-        ("b  Relative learning gain", gain, 0.0),
+        ("a   Accuracy", 1 - error_rate, 0.5),
+        ("b   Relative learning gain", gain, 0.0),
     )
     for ax, (title, values, lowest) in zip(axes, maps, strict=True):
         mesh = ax.pcolormesh(axis, axis, values, vmin=lowest, vmax=1, rasterized=True)
@@ -111,6 +113,12 @@ def flow(noise: Noise = "gaussian") -> Figure:
     axes[1].text(0.14, 6, "anxiety", color="white")
     axes[1].text(7.5, 0.14, "boredom", color="white", ha="right")
     axes[1].annotate(
-        "flow", (1, 1 / noise.optimum), (-2, 3), textcoords="offset points", ha="right"
+        "flow",
+        (1, 1 / noise.optimum),
+        (-4, 4),
+        textcoords="offset points",
+        ha="center",
+        va="center",
+        rotation=45,
     )
     return figure

@@ -62,3 +62,9 @@ def test_refusals(runs):
     ]:
         with pytest.raises(lg.InputError, match=message):
             call()
+
+
+def test_a_learner_without_any_threshold_gets_no_negative_coherences():
+    slow = {"trials": 2000, "learner.neurons": 360, "learner.learning_rate": 1e-12}
+    result = lg.run(lg.preset("lawgold2009-fine").replace(slow | {"record.checkpoints": 1}))
+    assert lg.plot.threshold_curve(result).axes[0].get_ylim() == (0, 1)
