@@ -8,8 +8,7 @@ from lawgold.errors import InputError
 from lawgold.experiment import Learner
 from lawgold.experiment.base import normal_key
 from lawgold.recipes.base import Bench, Report, recipe
-from lawgold.recipes.expected import expected
-from lawgold.recipes.reference import Check, compare
+from lawgold.recipes.reference import Check, compare, expected
 
 if TYPE_CHECKING:
     import pandas as pd

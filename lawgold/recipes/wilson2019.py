@@ -4,8 +4,7 @@ from typing import Any
 
 import lawgold as lg
 from lawgold.recipes.base import Bench, Report, recipe
-from lawgold.recipes.expected import expected
-from lawgold.recipes.reference import Check, compare
+from lawgold.recipes.reference import Check, compare, expected
 from lawgold.recipes.rule import TARGET, own_learner
 
 

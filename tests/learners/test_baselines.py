@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 import lawgold as lg
-from lawgold.recipes.expected import expected
+from lawgold.recipes.reference import expected
 from lawgold.training import load_inputs, train
 
 EXACT = ["perceptron", "logistic-perceptron", "bayesian", "gradient"]

@@ -1,10 +1,17 @@
-"""Our values beside published ones, each with whether it agrees."""
+"""Numbers from other programs, and ours beside them. Each file here names its source."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def expected(name: str) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.read_csv(Path(__file__).with_name(f"{name}.csv"), comment="#")
 
 
 class Check(NamedTuple):
