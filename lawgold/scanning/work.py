@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numba.core.errors import NumbaError
 
 from lawgold.errors import InputError
 from lawgold.scanning.measures import Measures, measured
@@ -70,7 +71,7 @@ class Trainer:
         """Train a batch. If it fails, halve it until the cells at fault stand alone."""
         try:
             yield Piece.of(batch, self._train(batch, tick))
-        except CancelledError:
+        except (CancelledError, NumbaError):  # what does not compile would fail for every learner
             raise
         except Exception as error:
             if half := len(batch.cells) // 2:

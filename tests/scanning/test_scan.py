@@ -4,6 +4,7 @@ import threading
 import numpy as np
 import pytest
 import xarray as xr
+from numba.core.errors import TypingError
 
 import lawgold as lg
 from lawgold.experiment.reading import read_layers
@@ -73,6 +74,19 @@ def test_changing_to_processes_gives_the_serial_result(small, monkeypatch, train
     monkeypatch.setattr(pools.LocalPool, "_threads_wait", lambda _: next(answers))
     xr.testing.assert_identical(lg.scan(small, axes, workers=2), serial)
     assert 0 < sum(trained) < serial.precision.size  # it changed over half way
+
+
+def test_code_that_does_not_compile_stops_the_scan_at_once(small, monkeypatch):
+    calls = []
+
+    def train(*arguments):
+        calls.append(arguments)
+        raise TypingError("no such method")
+
+    monkeypatch.setattr("lawgold.scanning.work.train", train)
+    with pytest.raises(TypingError, match="no such method"):
+        lg.scan(small, {TARGET: [0.7, 0.8, 0.9]}, workers=1)
+    assert len(calls) == 1
 
 
 def test_only_the_cell_at_fault_fails(small, tmp_path):
