@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -214,6 +214,16 @@ def _build(name: str, table: Any) -> Any:
     if not isinstance(table, dict):
         raise InputError(f"{name} is {table!r}, but it should be a table, headed [{name}].")
     cls = PARTS[name].of_kind(table["kind"]) if name in PARTS else TABLES[name]
+    if all(type(value) in (bool, int, float, str, type(None)) for value in table.values()):
+        shared = _shared(cls, **table)
+        if not shared.paths():  # what a relative path means depends on the working folder
+            return shared
+    return cls(**table)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _shared(cls: type[Parameters], /, **table: Any) -> Parameters:
+    """Tables are immutable, so a grid's cells can hold the same one."""
     return cls(**table)
 
 

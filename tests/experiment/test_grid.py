@@ -137,3 +137,13 @@ def test_the_written_file_gives_the_same_grid(values, axes):
     assert [cell.stages for cell in again.cells] == [cell.stages for cell in grid.cells]
     assert again.coordinates == grid.coordinates
     assert written["learner"]["tuning_width"] == 30
+
+
+def test_cells_share_equal_tables_but_not_those_with_a_relative_path(tmp_path, monkeypatch):
+    first, second = Grid({}, {"schedule.target_accuracy": [0.7, 0.8]}).cells
+    assert first.learner is second.learner and first.schedule != second.schedule
+    for folder in tmp_path / "a", tmp_path / "b":
+        folder.mkdir()
+        (folder / "cells.csv").touch()
+        monkeypatch.chdir(folder)
+        assert Grid({"learner.cells": "cells.csv"}, {}).base.paths() == [folder / "cells.csv"]
