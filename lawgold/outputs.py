@@ -8,10 +8,14 @@ from lawgold.errors import InputError
 from lawgold.files import check_writable, write_text
 
 if TYPE_CHECKING:
+    import pandas as pd
     import xarray as xr
 
+RESULT_FILES = "result.nc", "experiment.toml", "summary.csv"
+SCAN_FILES = *RESULT_FILES, "scan.json", "pieces"
+COMPARISON = "comparison.csv"
 FIGURES = tuple(f"{name}.{end}" for name in ("summary", "spikes") for end in ("png", "pdf", "svg"))
-DERIVED = "summary.csv", "comparison.csv", *FIGURES
+DERIVED = "summary.csv", COMPARISON, *FIGURES
 REPLACE = "Choose another folder with --out, or replace it with --overwrite."
 
 
@@ -62,6 +66,17 @@ def write_figures(result: "xr.Dataset", folder: Path, ending: str, prefix: str =
     return [plot.save(draw(result), folder / f"{prefix}{n}.{ending}") for n, draw in draws.items()]
 
 
-def write_figure(result: "xr.Dataset", folder: Path, ending: str) -> Path:
-    """`write_figures`, for callers that name only the main one."""
-    return write_figures(result, folder, ending)[0]
+def write_comparison(result: "xr.Dataset", folder: Path) -> tuple["pd.DataFrame | None", str]:
+    """Write `comparison.csv` if the theory applies. Gives that table, and what it leaves out."""
+    from lawgold.analysis.cells import theory_for
+    from lawgold.export import csv_text
+    from lawgold.meanfield import compare
+
+    prediction, why_not = theory_for(result)
+    if prediction is None:
+        if result.attrs["kind"] == "scan":  # it would be of an earlier grid
+            (folder / COMPARISON).unlink(missing_ok=True)
+        return None, why_not
+    table = compare(result, prediction)
+    write_text(folder / COMPARISON, csv_text(table))
+    return table, why_not

@@ -1,5 +1,7 @@
 """A result in brief: a tidy table, and a few lines of text."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -42,6 +44,11 @@ def estimate(array: xr.DataArray) -> str:
     return text if values.size == array.size else f"{text}, from {values.size} of {array.size}"
 
 
+def aligned(rows: Iterable[tuple[str, str]]) -> str:
+    """A line for each name and its text."""
+    return "\n".join(f"{name:<10} {text}" for name, text in rows)
+
+
 def run_summary(result: xr.Dataset, comparison: pd.DataFrame | None = None) -> str:
     """A run, or the prediction of one. `comparison` is what `lg.compare` makes of the run."""
     experiment = experiment_of(result)
@@ -68,4 +75,4 @@ def run_summary(result: xr.Dataset, comparison: pd.DataFrame | None = None) -> s
         rows.append(("theory", f"{text} and {1 - row.predicted_error_rate:.1%} correct"))
     if problems := status_counts(result.status):
         rows.append(("status", problems))
-    return "\n".join(f"{name:<10} {text}" for name, text in rows)
+    return aligned(rows)

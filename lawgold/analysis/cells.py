@@ -106,8 +106,8 @@ def where(result: "xr.Dataset", steps: Mapping[str, Any]) -> str:
 
 
 def theory_for(result: "xr.Dataset") -> tuple["xr.Dataset | None", str]:
-    """The prediction to set beside a scan unasked, and in words what it leaves out."""
-    if result.attrs.get("kind") != "scan" or "experiment" not in result.attrs:
+    """The prediction to set beside a simulation unasked, and in words what it leaves out."""
+    if result.attrs.get("kind") not in ("run", "scan") or "experiment" not in result.attrs:
         return None, ""
     axes = tomllib.loads(result.attrs["experiment"]).get("scan", {})
     if math.prod(map(len, axes.values())) > MOST_PREDICTED:

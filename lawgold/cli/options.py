@@ -31,3 +31,12 @@ Workers = Annotated[
     int | None,
     typer.Option("--workers", metavar="N", min=1, help="Cores to use. By default all allowed."),
 ]
+Overs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--over", metavar="KEY=VALUES", help="An axis: 1,2,5 or start:step:stop. May be repeated."
+    ),
+]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
+]

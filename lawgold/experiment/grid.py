@@ -8,14 +8,16 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import tomli_w
 
 from lawgold.errors import InputError
-from lawgold.experiment.axes import MAX_CELLS, Axis, read_axes, storable
+from lawgold.experiment.axes import MAX_CELLS, Axis, read_axes, storable, with_overs
 from lawgold.experiment.experiment import Experiment
 from lawgold.experiment.layers import check_heeded, merge
+from lawgold.experiment.reading import contents_digest, fingerprint, read_layers
 
 
 class Grid:
@@ -97,6 +99,14 @@ class Grid:
                     written = attempt
         return tomli_w.dumps({**written, "scan": {a.key: a.to_toml() for a in self.axes}})
 
+    def file_digests(self) -> dict[str, str]:
+        """A digest of each file that any cell reads."""
+        paths = sorted({path for cell in self.cells for path in cell.paths()})
+        return {str(path): contents_digest(path) for path in paths}
+
+    def fingerprint(self) -> str:
+        return fingerprint(self.base, " ".join([self.toml, *self.file_digests().values()]))
+
     def _reruns(self, values: Mapping[str, Any]) -> bool:
         """Whether `values` give the same cells: tried at the ends of axes of numbers."""
         steps = []
@@ -109,6 +119,14 @@ class Grid:
         with suppress(InputError):
             return all(identity(self._cell(values, at)) == cells[at] for at in product(*steps))
         return False
+
+
+def read_grid(
+    file: Path | None, preset: str | None, settings: list[str] | None, overs: list[str] | None
+) -> Grid:
+    """The grid of `read_layers`, with `KEY=VALUES` axes laid over its `[scan]` table."""
+    values, axes = read_layers(file, preset, settings)
+    return Grid(values, with_overs(axes, overs))
 
 
 def identity(experiment: Experiment) -> str:

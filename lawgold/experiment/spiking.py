@@ -57,10 +57,18 @@ def _text(value: Any) -> str:
     if hasattr(value, "in_best_unit"):
         return value.in_best_unit(precision=15, python_code=True)
     if hasattr(value, "ordered"):  # their own `str` has units that Brian2 cannot read back
-        from lawgold.learners.spiking.neurons import equations_text
-
-        return equations_text(value)
+        return "\n".join(map(_equation_text, value.ordered))
     return "" if value is None or value is False else str(value)
+
+
+def _equation_text(one: Any) -> str:
+    from brian2 import get_unit  # whoever made the equation has loaded it
+
+    left = f"d{one.varname}/dt" if one.type == "differential equation" else one.varname
+    unit = repr(get_unit(one.dim)).replace("radian", "1")
+    unit = unit if one.var_type == "float" else one.var_type
+    right = f" = {one.expr.code}" if one.expr else ""
+    return f"{left}{right} : {unit}" + f" ({', '.join(one.flags)})" * bool(one.flags)
 
 
 class Spiking(PopulationLearner):

@@ -10,7 +10,7 @@ import xarray as xr
 from lawgold.errors import InputError
 from lawgold.experiment import fingerprint
 from lawgold.experiment.grid import Grid
-from lawgold.meanfield.coverage import uncovered
+from lawgold.meanfield.coverage import concerns, uncovered
 from lawgold.results import experiment_of
 
 
@@ -34,7 +34,7 @@ def prediction_for(result: xr.Dataset) -> tuple[xr.Dataset | None, str]:
 def _check_cells(result: xr.Dataset) -> None:
     """Refuse to predict from another library of cells than the one that was simulated."""
     experiment = experiment_of(result)
-    paths = experiment.learner.paths() if experiment.learner.kind == "mt" else []
+    paths = experiment.learner.paths() if concerns(experiment) else []
     if paths and fingerprint(experiment) != result.attrs["fingerprint"]:
         raise InputError(f"the file {paths[0]} has changed since this simulation.")
 

@@ -26,8 +26,13 @@ MOST_CORRELATED_CELLS = 2000
 LARGEST_UPDATE = 0.15  # one trial's, as a share of the weights' length
 
 
+def concerns(experiment: Experiment) -> bool:
+    """Whether this is the learner that the theory is about."""
+    return experiment.learner.kind == "mt"
+
+
 def _why_not(experiment: Experiment) -> str | None:
-    if experiment.learner.kind != "mt":
+    if not concerns(experiment):
         return f"it is a theory of the learner mt, not of {experiment.learner.kind}"
     reasons = [_learner(experiment.learner), *map(_schedule, experiment.stages)]
     return next(filter(None, reasons), None)

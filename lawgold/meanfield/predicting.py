@@ -9,16 +9,16 @@ import numpy as np
 import xarray as xr
 
 from lawgold.experiment import Experiment
+from lawgold.experiment.experiment import as_values
 from lawgold.experiment.grid import Grid
 from lawgold.experiment.memory import check_memory, kept_bytes
 from lawgold.layout import Layout
 from lawgold.meanfield.coverage import refuse_if_all, uncovered, why_not_with
 from lawgold.meanfield.dynamics import MeanField, steps_key
-from lawgold.meanfield.identity import grid_fingerprint
 from lawgold.meanfield.modes import PROFILE_DIRECTIONS, find_modes
 from lawgold.meanfield.outcomes import UNALIKE, measure
 from lawgold.progress import ProgressBar
-from lawgold.running import as_values, coordinates
+from lawgold.running import coordinates
 from lawgold.status import Status
 from lawgold.training import Inputs, batch_key, load_inputs
 from lawgold.variables import Variable
@@ -63,7 +63,7 @@ def predict_grid(grid: Grid, progress: bool = True) -> xr.Dataset:
     layout.put(list(reasons), {"status": Variable((), status)})
     result = layout.dataset("prediction", _coordinates)
     result.weight_profile.attrs["long_name"] = "mean weight of the neurons that prefer a direction"
-    result.attrs["fingerprint"] = grid_fingerprint(grid)
+    result.attrs["fingerprint"] = grid.fingerprint()
     if reasons:
         result.attrs["not_predicted"] = _explain(grid, reasons)
     return result

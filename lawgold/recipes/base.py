@@ -72,6 +72,7 @@ class Bench:
     out: Path | None = None
     overwrite: bool = False
     results: dict[str, "xr.Dataset"] = field(default_factory=dict)
+    files: list[Path] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
     def experiment(self, base: Experiment) -> Experiment:
@@ -92,6 +93,7 @@ class Bench:
         self.results[name] = result = lg.run(experiment, workers=self.workers)
         if self.out is not None:
             outputs.write_result(result, self.out / name, self.overwrite)
+            self.files.append(self.out / name)
         return result
 
     def scan(
@@ -111,6 +113,8 @@ class Bench:
         result = scan_grid(grid, self.workers, self.client, out, **options)
         self.results[name or "scan"] = result
         self.failures += failures(result)
+        if out is not None:
+            self.files += [out] if name else [out / file for file in outputs.SCAN_FILES]
         return result
 
 
@@ -165,7 +169,7 @@ def reproduce(
         check_writable(bench.out)
     report = known[normal_word(name)](bench)
     report.results = bench.results | report.results
-    report.failures = bench.failures
+    report.files, report.failures = bench.files, bench.failures
     if bench.out is not None:
         _save(report, normal_word(name), bench, bench.out, figure_format)
     return report
@@ -183,3 +187,4 @@ def _save(report: Report, name: str, bench: Bench, folder: Path, figure_format: 
     folder.mkdir(parents=True, exist_ok=True)
     write_text(note, text)
     report.save(folder, figure_format)
+    report.files.append(note)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from lawgold.experiment.grid import Grid
-from lawgold.experiment.reading import contents_digest
 
 
 def identify(grid: Grid) -> dict[str, Any]:
@@ -14,9 +13,7 @@ def identify(grid: Grid) -> dict[str, Any]:
     scanned = sorted(grid.keys.values())
     free = tuple(f"{key}." for key in ("name", "replicates", *scanned))
     fixed = {k: v for k, v in _leaves(grid.base.to_dict()) if not f"{k}.".startswith(free)}
-    paths = {path for cell in grid.cells for path in cell.paths()}
-    files = {str(path): contents_digest(path) for path in sorted(paths)}
-    return {"axes": scanned, "parameters": fixed, "files": files}
+    return {"axes": scanned, "parameters": fixed, "files": grid.file_digests()}
 
 
 def folder_digest(identity: Mapping[str, Any]) -> str:

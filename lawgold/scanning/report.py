@@ -1,4 +1,4 @@
-"""A finished scan as files, and as a few lines of text."""
+"""A finished scan as files, and what failed in it."""
 
 import tomllib
 from collections import Counter
@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lawgold.analysis.cells import axes_of, mean_and_sem, target_axis, theory_for, where
-from lawgold.analysis.optimum import optimum
+from lawgold.analysis.cells import axes_of, where
 from lawgold.errors import InputError
 from lawgold.files import write_text
 
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     import xarray as xr
 
 FIGURE_MODULES = "netCDF4", "lawgold.plot.scans", "matplotlib.backends.backend_agg"
-MOST_ROWS = 60
 MOST_LINES = 12
 
 
@@ -43,24 +41,6 @@ def write_scan(result: "xr.Dataset", folder: Path) -> None:
             text = ""
     if text:
         write_text(folder / "experiment.toml", text)
-
-
-def write_comparison(result: "xr.Dataset", folder: Path) -> tuple[list[str], str]:
-    """Write `comparison.csv` if the theory applies. Gives the file's name, and a line about it."""
-    from lawgold.export import csv_text
-
-    prediction, why_not = theory_for(result)
-    if prediction is None:
-        (folder / "comparison.csv").unlink(missing_ok=True)  # it would be of an earlier grid
-        return [], f"No prediction. {why_not}"
-    from lawgold.meanfield import compare
-
-    table = compare(result, prediction)
-    write_text(folder / "comparison.csv", csv_text(table))
-    errors, line = table.precision_error.dropna(), ""
-    if errors.size:
-        line = f"Predicted precision is off by {errors.min():+.1%} to {errors.max():+.1%}. "
-    return ["comparison.csv"], f"{line}{why_not}".strip()
 
 
 def _covers(new: "xr.Dataset", old: "xr.Dataset") -> bool:
@@ -89,34 +69,3 @@ def failures(result: "xr.Dataset") -> list[str]:
     if len(counts) > MOST_LINES:
         lines.append(f"summary.csv has {len(counts) - MOST_LINES:,} more reasons.")
     return lines
-
-
-def scan_summary(result: "xr.Dataset") -> str:
-    """The means of a small grid, the statuses that call for care, and the optimum."""
-    from lawgold.summaries import status_counts
-
-    dims, replicates = axes_of(result), result.sizes["replicate"]
-    cells = result.precision.size // replicates
-    rows = [
-        ("cells", f"{' × '.join(f'{result.sizes[dim]:,} {dim}' for dim in dims)}"),
-        ("replicates", f"{replicates:,}"),
-        ("precision", result.precision.attrs["definition"]),
-    ]
-    if problems := status_counts(result.status):
-        rows.append(("status", problems))
-    if (dim := target_axis(result)) and cells <= MOST_LINES * result.sizes[dim]:
-        rows += [("optimum", line) for line in str(optimum(result)).splitlines()]
-    elif dim:
-        rows.append(("optimum", f"lg.optimum gives one for each of {cells // result.sizes[dim]:,}"))
-    text = "\n".join(f"{name:<10} {value}" for name, value in rows)
-    return f"{_means(result)}\n\n{text}" if cells <= MOST_ROWS else text
-
-
-def _means(result: "xr.Dataset") -> str:
-    table = result.precision.isel(replicate=0, drop=True).to_dataframe().reset_index()
-    table = table.drop(columns="precision").map(lambda v: f"{v:g}" if isinstance(v, float) else v)
-    table["error_rate"] = mean_and_sem(result.training_error_rate.values)[0].ravel()
-    table["precision"], table["sem"] = (a.ravel() for a in mean_and_sem(result.precision.values))
-    if not (known := np.isfinite(result.precision.values)).all():
-        table["with_precision"] = known.sum(-1).ravel()
-    return table.to_string(index=False, float_format="{:#.4g}".format, na_rep="-")

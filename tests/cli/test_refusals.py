@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 import lawgold
+from lawgold.cli import app
 
+HELP = ["--help", "--version", *(f"{one.name} --help" for one in app.registered_commands)]
 FILES = {
     "broken.toml": b"trials = 500\n[schedule]\ntarget_accuracy = 0,85\n",
     "misplaced.toml": b"[schedule]\ngain = 0.2\nseed = 5\n",
@@ -79,6 +81,14 @@ CASES = {
     "run --preset wilson": "Did you mean wilson2019?",
     "run --out broken.toml/below": "cannot write to broken.toml/below",
     "plot absent.nc": "absent.nc does not exist",
+    "analyse absent.nc": "absent.nc does not exist",
+    "export absent.nc": "absent.nc does not exist",
+    "fit absent.csv": "absent.csv does not exist",
+    "scan --over trials=5,5": "repeats the value 5",
+    "predict --set learner=mlp": "not of mlp",
+    "reproduce wilson": "there is no recipe wilson",
+    "reproduce wilson2019-fig4 --set trials=0": "trials is 0",
+    "theory --noise laplase": "Did you mean laplace?",
 }
 SCRIPT = """
 import contextlib, io, json, sys
@@ -113,7 +123,7 @@ def answers(tmp_path_factory):
     folder = tmp_path_factory.mktemp("refusals")
     for name, contents in FILES.items():
         (folder / name).write_bytes(contents)
-    found = in_new_process(["--help", "run --help", "--version", *CASES], folder)
+    found = in_new_process([*HELP, *CASES], folder)
     assert {path.name for path in folder.iterdir()} == set(FILES)  # nothing was written
     return found
 
@@ -126,7 +136,7 @@ def test_refusal(answers, line):
     assert err.startswith("error: ") and err.count("\n") == 1
 
 
-@pytest.mark.parametrize("line", ["--help", "run --help", "--version"])
+@pytest.mark.parametrize("line", HELP)
 def test_help_loads_no_heavy_library(answers, line):
     status, out, _, loaded = answers[line]
     assert (status, loaded) == (0, []) and "lawgold" in out

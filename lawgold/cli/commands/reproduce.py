@@ -6,14 +6,13 @@ from typing import Annotated
 import typer
 
 from lawgold.cli import options
-from lawgold.cli.commands.scan import Scheduler
 
 
 def command(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="A recipe.")] = None,
     settings: options.Settings = None,
     workers: options.Workers = None,
-    scheduler: Scheduler = None,
+    scheduler: options.Scheduler = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     figure_format: options.FigureFormat = options.Format.png,
@@ -27,10 +26,20 @@ def command(
         return
     changes = parse_settings(settings)
     folder = out or default_folder(name, changes)
-    saving = {"out": folder, "overwrite": overwrite, "figure_format": figure_format}
-    report = reproduce(name, changes, workers=workers, client=scheduler, **saving)  # type: ignore
-    print(report)
-    print(f"\nWrote {', '.join(path.name for path in report.files)} to {folder}")
+    report = reproduce(
+        name,
+        changes,
+        workers=workers,
+        client=scheduler,
+        out=folder,
+        overwrite=overwrite,
+        figure_format=figure_format,
+    )
+
+    from lawgold.cli.reports import print_files
+
+    print(report, end="\n\n")
+    print_files(folder, (str(path.relative_to(folder.expanduser())) for path in report.files))
     if report.failures:
         print("error: some learners failed, for the reasons above.", file=sys.stderr)
         raise typer.Exit(1)

@@ -42,21 +42,14 @@ def command(
     folder = out or outputs.default_folder(experiment.label, digest)
     outputs.check_folder(folder, digest, "run", overwrite)
 
-    from lawgold.export import csv_text
-    from lawgold.files import write_text
-    from lawgold.meanfield import compare, prediction_for
+    from lawgold.cli import reports
+    from lawgold.meanfield.coverage import concerns
     from lawgold.summaries import run_summary
 
     result = lg.run(values, start=saved, workers=workers)
     outputs.write_result(result, folder, overwrite)
-    figure = outputs.write_figure(result, folder, figure_format)
-    files = f"result.nc, experiment.toml, summary.csv, {figure.name}"
-    prediction, why_not = prediction_for(result)
-    comparison = None if prediction is None else compare(result, prediction)
+    comparison, why_not = outputs.write_comparison(result, folder)
     print(run_summary(result, comparison))
-    if comparison is not None:
-        write_text(folder / "comparison.csv", csv_text(comparison))
-        files += ", comparison.csv"
-    elif experiment.learner.kind == "mt":
-        print(f"{'theory':<10} none. {why_not}")
-    print(f"{'files':<10} {folder}: {files}")
+    if comparison is None and concerns(experiment):
+        reports.print_row("theory", f"none. {why_not}")
+    reports.finish(result, folder, figure_format, comparison)
