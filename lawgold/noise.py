@@ -62,8 +62,11 @@ class Noise(NamedTuple):
 
     @classmethod
     def of(cls, seeds: Seeds, test: bool = False) -> Self:
-        first = Purpose.TEST_TRIALS if test else Purpose.TRIALS
-        return cls(seeds.stream(first), seeds.stream(first + 1, LANES), seeds.stream(first + 2))
+        return cls(
+            seeds.stream(Purpose.TEST_TRIALS if test else Purpose.TRIALS),
+            seeds.stream(Purpose.TEST_RESPONSES if test else Purpose.RESPONSES, LANES),
+            seeds.stream(Purpose.TEST_DECISIONS if test else Purpose.DECISIONS),
+        )
 
 
 @inline

@@ -168,15 +168,3 @@ class OwnNeurons:
                 )
         fired = [*self.fired, self.firing[: self.firing[-1]]]
         return Spikes(np.concatenate(fired), np.cumsum([0, *map(len, fired)]))
-
-
-def equations_text(equations: Any) -> str:
-    """Brian2's `Equations` as text that gives them again."""
-    lines = []
-    for one in equations.ordered:
-        left = f"d{one.varname}/dt" if one.type == "differential equation" else one.varname
-        unit = repr(b2.get_unit(one.dim)).replace("radian", "1")
-        unit = unit if one.var_type == "float" else one.var_type
-        right = f" = {one.expr.code}" if one.expr else ""
-        lines.append(f"{left}{right} : {unit}" + f" ({', '.join(one.flags)})" * bool(one.flags))
-    return "\n".join(lines)
