@@ -105,7 +105,8 @@ def optimum(
                 f" Targets below {lowest:g} are left out, because they gave fewer errors, not more."
             )
         if missing := int(np.count_nonzero(~np.isfinite(y[place]))):
-            answer["message"] += f" {missing:,} of {y[place].size:,} have no {of} and are left out."
+            lack = "are not predicted" if kind == "prediction" else f"have no {of}"
+            answer["message"] += f" {missing:,} of {y[place].size:,} {lack} and are left out."
         at = {dim: labels[dim][i] for dim, i in zip(others, place, strict=True)}
         found.append(Optimum(**answer, missing=missing, at=at))
     return found if others else found[0]

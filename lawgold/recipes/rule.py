@@ -48,7 +48,10 @@ def logistic_perceptron(bench: Bench) -> Report:
     check = Check("precision", result.precision, reference.precision, 0.01)
     table, notes = compare({"target_error_rate": rates}, [check], 300, bench.as_published(base))
     points = rates, reference.precision
-    figure = lg.plot.baselines.with_reference(result, points, "an independent program")
+    if bench.as_published(base):
+        figure = lg.plot.baselines.with_reference(result, points, "an independent program")
+    else:
+        figure = lg.plot.scan(result)
     return Report({"precision": figure}, {"comparison": table}, [*notes, str(lg.optimum(result))])
 
 

@@ -65,7 +65,7 @@ def figure_3(bench: Bench) -> Report:
         unchanged = bench.as_published(base.replace({"learner.data": learner.data}))
         table, notes = compare(table.to_dict("list"), [check], 100, unchanged)
         notes.append(f"The data are {learner.data_title}; the reference is for MNIST.")
-        for task, rows in reference.groupby("task"):
+        for task, rows in reference.groupby("task") if unchanged else ():
             published[task] = 1 - rows.training_accuracy, rows.test_accuracy
     figures = {"figure3": lg.plot.baselines.figure_3(result, published)}
     notes += [f"{task}: {lg.optimum(result.sel(task=task))}" for task in result.task.values]

@@ -38,5 +38,5 @@ def figure_4(bench: Bench) -> Report:
 
     from lawgold.plot.scans import figure_4
 
-    figure = figure_4(result, (error_rates, precisions))
+    figure = figure_4(result, (error_rates, precisions) if bench.as_published(base) else None)
     return Report({"figure4": figure}, {"comparison": table}, [*notes, str(lg.optimum(result))])

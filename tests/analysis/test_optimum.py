@@ -73,6 +73,7 @@ def test_a_flat_curve_is_seldom_given_a_peak():
         (scan(parabola, 3), "too few replicates", "3 replicates are too few"),
         (scan(parabola, rates=RATES[:2]), "too few points", "at least 3"),
         (scan(lambda rate: rate * np.nan), "too few points", "300 of 300 have no precision"),
+        (exact(lambda rate: rate * np.nan), "too few points", "10 of 10 are not predicted"),
     ],
 )
 def test_a_statement_takes_the_place_of_a_number(result, status, words):

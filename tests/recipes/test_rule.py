@@ -102,3 +102,9 @@ def test_the_bayesian_has_no_sweet_spot_where_others_do():
         .between(0.1, 0.3)
         .all()
     )
+
+
+@pytest.mark.parametrize(("changes", "drawn"), [({}, True), ({"trials": 50}, False)])
+def test_the_reference_is_drawn_only_for_the_experiment_that_it_is_of(changes, drawn):
+    report = lg.reproduce("logistic-perceptron", {"replicates": 3, **changes})
+    assert ("an independent program" in texts(report)) == drawn
