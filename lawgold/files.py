@@ -28,6 +28,12 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8")
 
 
+def check_exists(*paths: Path | None) -> None:
+    for path in filter(None, paths):
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+
+
 def check_writable(folder: Path) -> None:
     """Refuse a folder that could not be made or written, without making it."""
     try:

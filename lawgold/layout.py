@@ -18,20 +18,20 @@ Labels = Callable[[Experiment], Mapping[str, Any]]
 
 
 class Layout:
-    """Collects cells in any order. Without `replicates` there is no such dimension.
+    """Collects cells in any order.
 
     Cells may differ in their variables and in the length of each; NaN fills what one lacks.
 
     >>> from lawgold.variables import Variable
-    >>> layout = Layout(Grid({}, {"trials": [10, 20]}))
+    >>> layout = Layout(Grid({}, {"trials": [10, 20]}), replicates=1)
     >>> layout.put([1, 0], {"precision": Variable((), np.array([2.0, 1.0]))})
-    >>> layout.dataset("prediction").precision.sel(trials=20).item()
+    >>> layout.dataset("prediction", lambda cell: {}).precision.sel(trials=20).item()
     2.0
     """
 
-    def __init__(self, grid: Grid, replicates: int | None = None) -> None:
+    def __init__(self, grid: Grid, replicates: int) -> None:
         self.grid, self.replicates = grid, replicates
-        self.front = len(grid.cells), replicates or 1
+        self.front = len(grid.cells), replicates
         self.dims: dict[str, tuple[str, ...]] = {}
         self.arrays: dict[str, np.ndarray] = {}
 
@@ -50,7 +50,7 @@ class Layout:
                 self.arrays[name] = _holding(array, (*self.front, *shape), dtype)
             self.arrays[name][cells, replicate, *map(slice, values.shape[1:])] = values
 
-    def dataset(self, kind: str, labels: Labels = lambda _: {}) -> "xr.Dataset":
+    def dataset(self, kind: str, labels: Labels) -> "xr.Dataset":
         """The result, with its attributes. `kind` is "scan" or "prediction"."""
         import xarray as xr
 
@@ -63,9 +63,8 @@ class Layout:
         shapes = [(self.dims[name], array.shape[2:]) for name, array in self.arrays.items()]
         for dims, shape in shapes + [(d[-1:], v.shape[-1:]) for d, v in coordinates.values()]:
             sizes |= {dim: max(n, sizes.get(dim, 0)) for dim, n in zip(dims, shape, strict=True)}
-        if self.replicates:
-            front["replicate"] = self.replicates
-            coordinates["replicate"] = ("replicate",), np.arange(self.replicates)
+        front["replicate"] = self.replicates
+        coordinates["replicate"] = ("replicate",), np.arange(self.replicates)
         variables = {}
         for name, array in sorted(self.arrays.items(), key=lambda item: _order(*item)):
             dims = self.dims[name]

@@ -13,7 +13,7 @@ from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
 from lawgold.errors import InputError
 from lawgold.experiment import Experiment, fingerprint, to_toml
-from lawgold.files import atomic, check_writable
+from lawgold.files import atomic, check_exists, check_writable
 from lawgold.status import Status
 from lawgold.variables import Variable, Variables
 from lawgold.versions import versions
@@ -123,8 +123,7 @@ def load_attributes(path: Path) -> dict[str, Any]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[xr.Dataset]:
-    if not path.exists():
-        raise InputError(f"{path} does not exist.")
+    check_exists(path)
     try:
         with xr.open_dataset(path, engine="netcdf4") as result:
             if "format_version" not in result.attrs:

@@ -154,7 +154,7 @@ class _Outcome:
     """The result as it fills."""
 
     def __init__(self, grid: Grid) -> None:
-        self.layout = Layout(grid, grid.base.replicates)
+        self.layout = Layout(grid, grid.base.replicates or 1)
         self.missing = np.ones(self.layout.front, bool)
         self.failed: list[Piece] = []
 

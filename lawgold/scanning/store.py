@@ -42,8 +42,6 @@ def claimed(folder: Path, identity: dict[str, Any], overwrite: bool) -> Iterator
     manifest, identity = folder / "scan.json", identity | {"versions": computing_versions()}
     if not manifest.exists():
         check_folder(folder, "", "scan", overwrite)
-        if (folder / "comparison.csv").exists() and not overwrite:
-            raise InputError(f"{folder} already holds a file named comparison.csv. {REPLACE}")
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / ".lock").acquire(timeout=0)  # a killed process lets go of it

@@ -6,7 +6,7 @@ import typer
 
 from lawgold.cli import options
 from lawgold.errors import InputError
-from lawgold.files import check_writable
+from lawgold.files import check_exists, check_writable
 
 ANALYSES = (
     "learning_curves",
@@ -26,9 +26,7 @@ def command(
     figure_format: options.FigureFormat = options.Format.png,
 ) -> None:
     """Make Law and Gold's analyses of saved runs, and draw them side by side."""
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"{path} does not exist.")
+    check_exists(*paths)
     places = [path.resolve() for path in paths]
     labels = [place.parent.name if place.name == "result.nc" else place.stem for place in places]
     labels = [

@@ -9,7 +9,7 @@ import typer
 import lawgold as lg
 from lawgold.cli.options import Overwrite
 from lawgold.errors import InputError
-from lawgold.files import check_writable, write_text
+from lawgold.files import check_exists, check_writable, write_text
 
 
 def command(
@@ -28,8 +28,7 @@ def command(
     overwrite: Overwrite = False,
 ) -> None:
     """Give a run's trials as a CSV table."""
-    if not path.exists():
-        raise InputError(f"{path} does not exist.")
+    check_exists(path)
     if out:
         if out.is_dir() or out.suffix.lower() != ".csv":
             raise InputError(f"--out is {out}, but it names a file that ends in .csv.")

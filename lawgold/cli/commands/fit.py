@@ -12,7 +12,7 @@ import typer
 import lawgold as lg
 from lawgold.cli.options import FigureFormat, Format, Json, Out, Overwrite
 from lawgold.errors import InputError
-from lawgold.files import check_writable, write_text
+from lawgold.files import check_exists, check_writable, write_text
 from lawgold.outputs import REPLACE, default_folder
 from lawgold.psychometrics.options import THRESHOLD_ACCURACY, Options
 
@@ -60,9 +60,7 @@ def command(
     with suppress(ValueError):
         rate = float(lapse)
     options = Options(curve.lower(), rate, accuracy, bootstrap, confidence, seed, block)
-    for path in filter(None, (table, model)):
-        if not path.exists():
-            raise InputError(f"{path} does not exist.")
+    check_exists(table, model)
     saving = bool(out or model or not as_json)
     if saving:
         check_writable(out or Path("runs"))

@@ -5,7 +5,7 @@ import typer
 
 from lawgold.cli import options
 from lawgold.errors import InputError
-from lawgold.files import check_writable
+from lawgold.files import check_exists, check_writable
 
 
 def command(
@@ -16,8 +16,7 @@ def command(
     """Draw a saved result's figure again."""
     path = path / "result.nc" if path.is_dir() else path
     folder, prefix = out or path.parent, "" if path.name == "result.nc" else f"{path.stem}-"
-    if not path.exists():
-        raise InputError(f"{path} does not exist.")
+    check_exists(path)
     check_writable(folder)
     if not prefix and (other := folder / "result.nc").exists() and not other.samefile(path):
         raise InputError(f"{folder} holds another result, whose figure this would replace.")
