@@ -49,7 +49,9 @@ def optimum_map(table: pd.DataFrame, limits: Mapping[str, float]) -> Figure:
     figure.set_size_inches(max(figure.get_figwidth(), 7.6), 3.8)
     for ax, (noise, rows) in zip(axes, noises, strict=True):
         for k, (rate, one) in enumerate(rows.groupby("learning_rate")):
-            ax.plot(one.trials, one.predicted, color=COLOURS[k], label=f"learning rate {rate:g}")
+            ax.plot(
+                one.trials, one.predicted, "_-", color=COLOURS[k], label=f"learning rate {rate:g}"
+            )
             ends = one.simulated - one.interval_low, one.interval_high - one.simulated
             aside = one.trials * 1.06 ** (k - 1)  # so that the intervals do not hide each other
             ax.errorbar(aside, one.simulated, ends, fmt="o", color=COLOURS[k], linewidth=1)

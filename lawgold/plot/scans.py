@@ -175,7 +175,7 @@ def _rule(ax: Axes, error_rates: np.ndarray, means: np.ndarray) -> None:
         name = "85 % rule (scale fitted to the peak)"
         gain_curve(ax, scale=np.nanmax(means), label=name, linestyle="--", linewidth=1)
         ax.set(xlim=across, ylim=up)
-        make_room(ax, 0.23, "bottom")
+        make_room(ax, 0.27, "bottom")
 
 
 @styled
