@@ -191,7 +191,7 @@ def learning_curves(result: xr.Dataset, ax: Axes | None = None, of: str = "preci
         ax.plot(part.checkpoint_trial, mean, color=colour, label=_short(result[dim].values[i]))
     ax.set_ylabel(_title(of))
     trial_axis(ax)
-    ax.legend(title=dim, title_fontsize=8, labelspacing=0.25)
+    ax.legend(title=dim, labelspacing=0.25)
     return figure
 
 
@@ -239,7 +239,7 @@ def figure_4(result: xr.Dataset, reference: tuple[Any, Any] | None = None) -> Fi
             right.plot(level, correct, "o", color=colour, markersize=3)
             fitted = 0.5 + 0.5 * np.tanh(means[i] * smooth / 2)
             right.plot(smooth, fitted, color=colour, label=f"{rates[i]:.2f}")
-        right.legend(title="Training error rate", title_fontsize=8, loc="lower right")
+        right.legend(title="Training error rate", loc="lower right")
     return figure
 
 

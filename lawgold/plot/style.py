@@ -39,6 +39,7 @@ STYLE = {
     "image.cmap": "viridis",
     "legend.fontsize": 8,
     "legend.frameon": False,
+    "legend.title_fontsize": 8,
     "lines.linewidth": 1.4,
     "lines.markersize": 4,
     "pdf.fonttype": 42,  # journals ask for text that can be edited
