@@ -90,7 +90,7 @@ class _Responses:
         return np.concatenate([group / (np.linalg.norm(group) or 1) for group in groups])
 
     def project(self, basis: np.ndarray) -> Moments:
-        products = [[self.covary(basis, k, side) @ basis.T for side in (0, 1)] for k in POWERS]
+        products = [[self.covary(basis, int(k), side) @ basis.T for side in (0, 1)] for k in POWERS]
         values = self.mean @ basis.T, np.array(products), self.variance @ self.counts
         to_coefficients = np.linalg.inv(powers(ROOTS**2))
         mean, covariance, total = (np.tensordot(to_coefficients, value, 1) for value in values)

@@ -45,7 +45,7 @@ def spiking_vs_rate(bench: Bench) -> Report:
 
 
 def _figure(cells: dict[str, "xr.Dataset"]) -> "Figure":
-    from lawgold.plot.style import BLUE, ORANGE, log_axis, panels, styled
+    from lawgold.plot.style import BLUE, ORANGE, log_axis, make_room, panels, styled
 
     @styled
     def draw() -> "Figure":
@@ -63,7 +63,8 @@ def _figure(cells: dict[str, "xr.Dataset"]) -> "Figure":
         staircase.set(title="b   Schedule", xlabel="Last trial of block", ylabel="Mean coherence")
         test.set(title="c   After training", xlabel="Coherence", ylabel="Correct")
         log_axis(test)
-        learning.legend(title=f"mean ± SEM of {count:,}" if many else None)
+        make_room(learning, 0.25)
+        learning.legend(title=f"mean ± SEM of {count:,}" if many else None, loc="upper left")
         return figure
 
     count = cells["rate"].sizes["replicate"]
