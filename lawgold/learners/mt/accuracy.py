@@ -26,8 +26,7 @@ def _correct_on(
     neurons: Neurons, readout: Readout, i: int, side: int, moments: np.ndarray
 ) -> float:
     mean, variance = _pool(readout.weights[i], moments[0], moments[1])
-    if neurons.correlation.strength:  # to first order in the correlations
-        variance += neurons.correlation.covariance(readout.weights[i], moments[2])
+    variance += neurons.correlation.covariance(readout.weights[i], moments[2])  # to first order
     mean, sd = readout.scale[i] * mean, readout.scale[i] * math.sqrt(max(variance, 0.0))
     right = chance_of_right(mean, sd, readout.decision_noise[i], readout.multiplicative_noise[i])
     return right if side > 0 else 1 - right

@@ -55,6 +55,19 @@ def _blend(noise: np.ndarray, private: float, shared: np.ndarray) -> None:
 
 
 @part
+class Independence:
+    """No correlation. As a type of its own, it spares the default model compiling the rest."""
+
+    strength: float
+
+    def correlate(self, noise: np.ndarray, stream: np.ndarray) -> None:
+        pass
+
+    def covariance(self, weights: np.ndarray, slopes: np.ndarray) -> float:
+        return 0.0
+
+
+@part
 class Correlation:
     strength: float  # ρ
     cells: int
@@ -70,9 +83,6 @@ class Correlation:
 
     @classmethod
     def of(cls, spec: Any) -> Self:
-        if not spec.correlation:
-            none = rows(0)
-            return cls(0.0, 0, np.zeros((0, 0), f32), none, none, 0, none, none, none)
         cells, reach = spec.neurons // spec.copies, spec.correlation_ranks
         width = -(-(cells + reach - 1) // 32) * 32
         grids = (rows(spec.copies * width + reach) for _ in range(2))

@@ -8,7 +8,7 @@ from numpy import float32 as f32
 from numpy.polynomial.hermite_e import hermegauss
 
 from lawgold.compiled import inline, kernel, part, rows, vector_kernel
-from lawgold.learners.mt.correlation import Correlation
+from lawgold.learners.mt.correlation import Correlation, Independence
 from lawgold.learners.mt.population import Population, padded
 from lawgold.learners.mt.readout import Readout, updated
 from lawgold.noise import fill_normal
@@ -25,7 +25,7 @@ class Neurons:
     gains: np.ndarray  # (side, neuron)
     spread: np.ndarray  # the root of the Fano factor
     exponent: float
-    correlation: Correlation
+    correlation: Correlation | Independence
     noise: np.ndarray  # this trial's z, times `spread`
 
     @classmethod
@@ -35,14 +35,13 @@ class Neurons:
             gains=padded(gains),
             spread=padded(np.sqrt(population["fano_factor"])),
             exponent=spec.pooling_exponent,
-            correlation=Correlation.of(spec),
+            correlation=Correlation.of(spec) if spec.correlation else Independence(0.0),
             noise=rows(spec.neurons),
         )
 
     def draw_noise(self, stream: np.ndarray) -> None:
         fill_normal(stream, self.noise)
-        if self.correlation.strength:
-            self.correlation.correlate(self.noise, stream)
+        self.correlation.correlate(self.noise, stream)
         _multiply(self.noise, self.spread)
 
     def fire(
