@@ -2,10 +2,16 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class InputError(ValueError):
     """Something that the user gave cannot be used. The message names the cause."""
+
+
+def check_workers(workers: object) -> None:
+    if workers is not None and not (isinstance(workers, Integral) and int(workers) >= 1):
+        raise InputError(f"workers is {workers!r}, but it should be a whole number, at least 1.")
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from lawgold.errors import InputError
+from lawgold.errors import InputError, check_workers
 from lawgold.experiment import Evaluation, Experiment, Task, fingerprint
 from lawgold.experiment.continuing import continued
 from lawgold.experiment.experiment import as_values
@@ -40,6 +40,7 @@ def run(
     ((2,), (2, 100))
     """
     given = as_values(experiment)
+    check_workers(workers)
     if start is None:
         whole, done = Experiment(**given).resolved(), 0
     else:
@@ -152,8 +153,6 @@ def each_replicate(
     workers: int | None,
 ) -> list[Variables]:
     """Run replicates on threads, which is enough because kernels release the GIL."""
-    if workers is not None and workers < 1:
-        raise InputError(f"workers is {workers}, but it should be at least 1.")
     if workers == 1 or len(replicates) == 1:
         return [job(replicate, progress) for replicate in replicates]
     from loky import cpu_count

@@ -92,6 +92,7 @@ class Experiment(Parameters):
             raise InputError(f"the phases add up to more than {MAX_TRIALS:,} trials.")
         for stage in self.stages:
             stage.schedule.check(stage.learner)
+            stage.learner.check_duration(stage.task.duration)
         self.learner.check(self)
 
     @cached_property

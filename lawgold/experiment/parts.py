@@ -121,6 +121,9 @@ class Learner(Part):
     def check(self, experiment: Any) -> None:
         """Refuse an experiment that it cannot run."""
 
+    def check_duration(self, duration: float) -> None:
+        """Refuse a viewing time that it cannot simulate."""
+
     def coordinates(self, experiment: Any) -> dict[str, Any]:
         """The labels of any records of its own, each as (dimension, values)."""
         return {}

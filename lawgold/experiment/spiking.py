@@ -154,10 +154,11 @@ class Spiking(PopulationLearner):
                 "evaluation.method is expected, but the accuracy of spiking neurons is known only "
                 "by simulating trials. Use evaluation.method=auto."
             )
+
+    def check_duration(self, duration: float) -> None:
         if self.cells is None:  # a table's are checked once it is read
             rate = self.baseline[1] + self.preferred_gain[1]
-            for stage in experiment.stages:
-                self.check_trial(stage.task.duration, rate, self.fano_factor[1])
+            self.check_trial(duration, rate, self.fano_factor[1])
 
     def check_trial(self, duration: float, rate: float, fano_factor: float) -> None:
         """Refuse a trial that has no room for the spikes of the fastest, most variable neuron."""

@@ -5,13 +5,12 @@ import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, closing
 from importlib import import_module
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lawgold.errors import InputError
+from lawgold.errors import InputError, check_workers
 from lawgold.experiment import Experiment
 from lawgold.experiment.experiment import as_values
 from lawgold.experiment.grid import Grid
@@ -78,8 +77,7 @@ def scan_grid(
     The modules `needed_next` are imported while the workers train.
     """
     needed_next = ("lawgold.running", *needed_next)
-    if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
-        raise InputError(f"workers is {workers!r}, but it should be a whole number, at least 1.")
+    check_workers(workers)
     if measures is not None:
         check_measures(measures, grid)
     with ExitStack() as stack:

@@ -47,6 +47,9 @@ class Session(NamedTuple):
                 f"{self.file} has {self.level.size:,} trials, but the experiment needs "
                 f"{trials:,}. Set trials, so that they add up to {self.level.size} at most."
             )
+        if (seconds := self.duration[:trials]).size:
+            for extreme in seconds.min(), seconds.max():
+                stage.learner.check_duration(float(extreme))
 
     def stimuli(self, scale: Scale, task: Task) -> tuple[np.ndarray, np.ndarray]:
         """Each trial's level and side. A side of 0 is left to chance."""

@@ -148,3 +148,10 @@ def test_full_size_precision_is_that_of_the_rate_model():
     swapped = rate.assign({k: ours[k] for k in ("state_learner_weights", "state_learner_scale")})
     scored = lg.evaluate(swapped).precision.mean()
     assert scored == pytest.approx(rate.precision.mean().item(), rel=0.06)
+
+
+def test_a_replayed_trial_too_short_for_the_step_is_refused_before_training(tmp_path):
+    (tmp_path / "day.csv").write_text("coherence,duration\n0.5,1\n0.5,0.002\n")
+    replay = lg.Replay(file=tmp_path / "day.csv")
+    with pytest.raises(lg.InputError, match="too coarse"):
+        load_inputs([lg.Experiment(learner="spiking", schedule=replay, trials=2)])
