@@ -3,9 +3,8 @@
     python benchmarks/baselines.py [FOLDER OF MNIST'S IDX FILES]
 
 Without a folder, MNIST is downloaded. Ours is a whole `lg.scan` for the perceptron. For the
-network, every program trains 28 students and tests them, on 100 images or on all. Ours also draws
-them until they are balanced and pre-trains them, which the peers leave out. The teacher is not
-timed.
+network, every program trains 28 students and tests them, on 100 images or on all. The peers neither
+balance nor pre-train their students, so ours are set not to. The teacher is not timed.
 """
 
 import sys
@@ -55,7 +54,8 @@ def dense(images):
 
 def network(data, replicates=4, trials=5000):
     targets = np.arange(65, 100, 5) / 100
-    base = lg.Experiment(learner=lg.MLP(data=data), record={"checkpoints": 0}).resolved(scan=True)
+    learner = lg.MLP(data=data, imbalance=1, pretraining=0)
+    base = lg.Experiment(learner=learner, record={"checkpoints": 0}).resolved(scan=True)
     batch = [base.replace({"schedule.target_accuracy": target}) for target in targets]
     inputs = load_inputs(batch)
     material = inputs[source := base.learner.source(base.seed)]
