@@ -26,13 +26,14 @@ class Log(NamedTuple):
     broken: np.ndarray  # whether a decision variable was ever not finite
     level: np.ndarray  # every trial; empty if trials are not kept
     side: np.ndarray
+    duration: np.ndarray
     decision: np.ndarray
     expected_reward: np.ndarray
 
     @classmethod
     def empty(cls, size: int, trials: int = 0) -> Self:
         totals = (np.zeros(size, dtype) for dtype in (int, float, int, bool))
-        each = (np.zeros((size, trials), dtype) for dtype in (float, np.int8, float, float))
+        each = (np.zeros((size, trials), dtype) for dtype in (float, np.int8, *[float] * 3))
         return cls(*totals, *each)
 
 
@@ -65,6 +66,7 @@ def advance(
             if log.level.shape[1]:
                 log.level[i, trial] = level
                 log.side[i, trial] = side
+                log.duration[i, trial] = seconds
                 log.decision[i, trial] = decision
                 log.expected_reward[i, trial] = expected
             schedule.update(i, correct)

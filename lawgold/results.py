@@ -36,6 +36,7 @@ DESCRIPTIONS = {
     "block_level": "mean level between two checkpoints",
     "level": "the trial's level; higher is easier",
     "side": "the side shown, -1 or +1",
+    "duration": "the viewing time, s",
     "choice": "the side chosen, -1 or +1",
     "correct": "the reward: 1 if the choice was correct, else 0",
     "decision": "the decision variable",

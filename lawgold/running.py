@@ -97,6 +97,9 @@ def saved_experiment(result: xr.Dataset) -> Experiment:
         raise InputError("this result holds no trained learner. A run with record.state=true does.")
     if "replicate" not in result.dims:
         raise InputError("select replicates with a list, as in result.sel(replicate=[0]).")
+    for dim, labels in coordinates(experiment).values():
+        if result.sizes.get(dim) != len(labels):
+            raise InputError(f"this needs the whole run, but it is a selection along {dim}.")
     if experiment.learner.kind == "own":
         raise InputError("the state of your own learner is not saved. Use phases instead.")
     return experiment

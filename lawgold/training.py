@@ -154,7 +154,7 @@ class _Training:
         self.add("phase", "phase_error_rate", log.errors / stage.trials)
         self.add("phase", "phase_share_at_bound", log.bounded / stage.trials)
         if self.record.trials:
-            self.append(_trial_variables(log, self.record) | self.learners.end())
+            self.append(_trial_variables(log, self.experiment) | self.learners.end())
 
     def advance(
         self, stage: Stage, schedule: ScheduleKernel, log: Log, start: int, stop: int
@@ -218,12 +218,15 @@ class _Training:
         return variables
 
 
-def _trial_variables(log: Log, record: Record) -> Variables:
+def _trial_variables(log: Log, experiment: Experiment) -> Variables:
     choice = np.where(log.decision > 0, np.int8(1), np.int8(-1))
     values = log._asdict() | {"choice": choice, "correct": (choice == log.side).astype(np.int8)}
     if np.isnan(log.expected_reward).all():  # this learner predicts none
         del values["expected_reward"]
-    return {n: Variable(("trial",), values[n]) for n in record.trial_variables if n in values}
+    if not experiment.learner.psychometric:  # nor has it a viewing time
+        del values["duration"]
+    wanted = experiment.record.trial_variables
+    return {name: Variable(("trial",), values[name]) for name in wanted if name in values}
 
 
 def _restore(arrays: dict[str, np.ndarray], prefix: str, saved: Variables) -> None:

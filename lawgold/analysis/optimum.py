@@ -85,6 +85,8 @@ def optimum(
     if over not in dims and (over := over.rpartition(".")[2]) not in dims:
         raise InputError(f"{over} is not an axis of this scan. {nearest(over, dims)}")
     cells.check_variable(result, of)
+    if of == "threshold":
+        raise InputError("the optimum is a maximum, but a lower threshold is better.")
     for name, value in ("within", within), ("confidence", confidence):
         if not 0 < value < 1:
             raise InputError(f"{name} is {value:g}, but it is a proportion between 0 and 1.")

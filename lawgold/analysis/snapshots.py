@@ -1,6 +1,5 @@
 """What the analyses of an MT result share: its readouts at chosen trials, and their labels."""
 
-import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -13,12 +12,12 @@ import xarray as xr
 
 from lawgold.errors import InputError
 from lawgold.experiment import Experiment, Stage, Task
-from lawgold.experiment.grid import Grid
 from lawgold.experiment.mt import PopulationLearner
 from lawgold.learners.mt.population import HEADINGS, Population, gain, neurometric_threshold
 from lawgold.noise import Seeds
 from lawgold.results import describe, experiment_of, stack
-from lawgold.running import coordinates, each_replicate
+from lawgold.running import each_replicate
+from lawgold.selections import as_run
 from lawgold.status import Status
 from lawgold.variables import Variable, Variables
 
@@ -28,41 +27,17 @@ TaskChanges = Task | Mapping[str, Any] | None
 
 def opened(result: xr.Dataset) -> tuple[xr.Dataset, Experiment]:
     """A run or one cell of a scan, with the dimension `replicate`; and its experiment."""
-    experiment = experiment_of(result)
+    experiment_of(result)  # refuses what is no result
     if (kind := result.attrs.get("kind")) not in ("run", "scan"):
         raise InputError(f"this analysis needs the result of a run or a scan, not this {kind}.")
     for dim in {"checkpoint", "phase"} - set(result.dims):
         raise InputError(f"pass the result with every {dim}, and choose trials with at=.")
-    if "replicate" not in result.dims:
-        result = result.expand_dims("replicate")
+    result = as_run(result)
     if not result.sizes["replicate"]:
         raise InputError("this selection of the result holds no replicate.")
-    return _cell(result) if kind == "scan" else (result, experiment)
-
-
-def _cell(result: xr.Dataset) -> tuple[xr.Dataset, Experiment]:
-    """A cell as a run would give it: with its own experiment, and not padded to fit the others."""
-    values = tomllib.loads(result.attrs["experiment"])
-    axes = values.pop("scan", {})
-    grid, place = Grid(values, axes), []
-    for dim in grid.dims:
-        labels = grid.coordinates[dim][1]
-        if dim in result.dims or dim not in result.coords:
-            raise InputError(
-                f"this analysis takes one cell of a scan, as in result.sel({dim}={labels[0]!r})."
-            )
-        place.append(labels.index(result[dim].item()))
-    if failed := np.count_nonzero(result.status == Status.FAILED):
+    if failed := np.count_nonzero(result.get("status", 0) == Status.FAILED):
         raise InputError(f"{failed} replicates of this cell failed. Select the others.")
-    experiment = grid.cells[grid.places.index(tuple(place))]
-    labels = coordinates(experiment)
-    sizes = {dim: len(own) for dim, own in labels.values()} | {"neuron": experiment.learner.size}
-    result = result.reset_coords(drop=True).isel(
-        {dim: slice(size) for dim, size in sizes.items()}, missing_dims="ignore"
-    )
-    if "trial_level" in result:  # its name in a scan over `level`
-        result = result.rename(trial_level="level")
-    return result.assign_coords(labels), experiment
+    return result, experiment_of(result)
 
 
 def labelled(

@@ -28,7 +28,7 @@ def kept_bytes(experiment: Experiment) -> float:
     checkpoints = sum(min(record.checkpoints, stage.trials) + 1 for stage in experiment.stages)
     kept = checkpoints * 40.0 + 8 * experiment.evaluation.levels
     if record.trials:
-        kept += 30 * experiment.total_trials + experiment.learner.recorded_bytes(experiment)
+        kept += 38 * experiment.total_trials + experiment.learner.recorded_bytes(experiment)
     if record.weights:
         kept += 4 * size * checkpoints
     if record.weights or record.state:

@@ -6,7 +6,9 @@ from pydantic import Field, model_validator
 
 from lawgold.experiment.base import Parameters, field
 
-TrialVariable = Literal["level", "side", "choice", "correct", "decision", "expected_reward"]
+TrialVariable = Literal[
+    "level", "side", "duration", "choice", "correct", "decision", "expected_reward"
+]
 Angle = Annotated[float, Field(ge=-360, le=360)]
 
 

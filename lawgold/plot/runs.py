@@ -13,6 +13,7 @@ from lawgold.meanfield.comparison import prediction_for
 from lawgold.plot.prediction import draw_learning, draw_prediction
 from lawgold.plot.style import BLUE, GREY, ORANGE, THEORY, log_axis, panel, panels, styled
 from lawgold.results import experiment_of
+from lawgold.selections import as_run
 from lawgold.summaries import status_counts
 
 MAX_POINTS = 3000  # more than a panel can show
@@ -23,13 +24,18 @@ def summary(result: xr.Dataset, theory: bool = True) -> Figure:
     """The main figure of any result. `theory` draws the prediction over a run that has one."""
     from lawgold import plot
 
-    experiment = experiment_of(result)
+    experiment_of(result)  # refuses what is no result
     if name := result.attrs.get("figure"):  # an analysis names its own
         return getattr(plot, name)(result)
-    if result.attrs["kind"] in ("scan", "prediction") and result.precision.dims != ("replicate",):
+    _need(result, "precision")
+    if set(result.precision.dims) - {"replicate"}:
         return plot.scan(result)
-    if "replicate" not in result.dims:
-        result = result.expand_dims("replicate")
+    result = as_run(result)
+    experiment = experiment_of(result)
+    if "precision_curve" in result and not {"checkpoint", "phase"} <= set(result.dims):
+        raise InputError(
+            "this figure needs the dimensions checkpoint and phase: select with lists."
+        )
     prediction = prediction_for(result)[0] if theory else None
     checkpoints = result.sizes.get("checkpoint", 0)
     draws: list[Callable[..., Figure]] = [levels, accuracy] if checkpoints else []
@@ -38,6 +44,8 @@ def summary(result: xr.Dataset, theory: bool = True) -> Figure:
     draws += [psychometric] if "test_correct" in result else []
     if "weight_profile" in result or ("preferred_direction" in result and "weights" in result):
         draws += [weights]
+    if not draws:
+        _need(result, "precision_curve")
     if len(draws) == 5:
         figure = Figure(figsize=(8, 6.2), layout="constrained")
         axes = list(figure.subplot_mosaic("ac;bc;de;de").values())
@@ -67,6 +75,7 @@ def levels(
 ) -> Figure:
     """The level over training."""
     figure, ax = panel(ax)
+    result = as_run(result)
     scale = experiment_of(result).learner.scale
     trial, level = _levels(result)
     ax.plot(trial, level, linewidth=1, marker="o" if level.size == 1 else "")
@@ -96,6 +105,7 @@ def accuracy(
 ) -> Figure:
     """Running accuracy over training, beside its target."""
     figure, ax = panel(ax)
+    result = as_run(result)
     trial, running, title = _accuracies(result)
     ax.plot(trial, running, linewidth=1, marker="o" if running.size == 1 else "")
     if prediction is not None:
@@ -132,6 +142,7 @@ def precision(
 ) -> Figure:
     """Frozen precision at the checkpoints, with the SD over replicates."""
     figure, ax = panel(ax)
+    result = as_run(result)
     style = {"color": BLUE, "marker": "o", "markersize": 3, **style}
     for phase in np.unique(result.checkpoint_phase):
         part = result.precision_curve[..., result.checkpoint_phase.values == phase]
@@ -166,6 +177,7 @@ def psychometric(
 ) -> Figure:
     """The frozen test and its logistic fit, before and after training."""
     figure, ax = panel(ax)
+    result = as_run(result)
     _need(result, "test_correct")
     tests = [("after training", BLUE, result.test_correct, result.precision)]
     if "test_correct_curve" in result and result.checkpoint_trial[0] == 0:
@@ -195,6 +207,7 @@ def weights(
 ) -> Figure:
     """The trained weights by preferred direction: the first replicate's, and the mean of all."""
     figure, ax = panel(ax)
+    result = as_run(result)
     if "weight_profile" in result:  # the result is itself a prediction
         ax.plot(result.direction, 1000 * result.weight_profile.values[0], color=BLUE, label="mean")
     else:

@@ -75,7 +75,7 @@ def observe(
 ) -> Observations:
     """Read what `fit` was given. `given` has a heading, an array or None for each role."""
     groups = {"by" if i == 0 else f"by {i + 1}": column for i, column in enumerate(by)}
-    source, named = _as_table(data, {**given, **groups})
+    source, named = _as_table(data, {**given, **groups}, bool(blocks))
     table = read_table(source, USUAL, named, labels=[*groups, "replicate"], sheet=sheet)
     if "correct" in named and "choice" in named:
         raise InputError("give `correct` to fit accuracy, or `choice` to fit choices, not both.")
@@ -139,7 +139,7 @@ def _holds_counts(table: Table, response: str) -> bool:
         return False
 
 
-def _as_table(data: Any, given: Mapping[str, Any]) -> tuple[Any, dict[str, str]]:
+def _as_table(data: Any, given: Mapping[str, Any], blocks: bool) -> tuple[Any, dict[str, str]]:
     """Something that `read_table` opens, and the heading given for each role."""
     given = {role: value for role, value in given.items() if value is not None}
     arrays = {role: value for role, value in given.items() if np.ndim(value) > 0}
@@ -158,7 +158,7 @@ def _as_table(data: Any, given: Mapping[str, Any]) -> tuple[Any, dict[str, str]]
     if data is None:
         raise InputError("there is nothing to fit: give a table, or arrays of levels and outcomes.")
     if hasattr(data, "data_vars"):
-        export.check_unmixed(data, "correct", given.values())
+        export.check_unmixed(data, "correct", [*given.values(), *["phase"] * blocks])
         data = export.trials(data)
     elif isinstance(data, np.ndarray | list | tuple) and np.ndim(np.asarray(data, object)) == 2:
         rows = np.asarray(data, object)

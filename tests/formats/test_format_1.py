@@ -13,7 +13,7 @@ PRECISION = [1.78095204, 2.7040058]
 
 def test_a_run_opens_whole():
     run = lg.load(FOLDER / "run.nc")
-    assert run.attrs["format_version"] == 1 and len(run.variables) == 48
+    assert run.attrs["format_version"] == 1 and len(run.variables) == 49
     assert run.precision.values == pytest.approx(PRECISION) and run.correct.sum() == 96
     assert lg.experiment_of(run).stages[1].task == lg.Task(directions=(-20, 20))
     assert lg.plot.summary(run).axes

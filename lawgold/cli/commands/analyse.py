@@ -39,7 +39,9 @@ def command(
     import hashlib
 
     import lawgold as lg
-    from lawgold.outputs import default_folder
+    from lawgold.export import holds
+    from lawgold.files import write_text
+    from lawgold.outputs import REPLACE, default_folder
 
     results = {label: lg.load(path) for label, path in zip(labels, paths, strict=True)}
     found, refusals = {}, {}
@@ -57,12 +59,19 @@ def command(
     folder = out or default_folder(
         "analyses", hashlib.sha256(repr(identities).encode()).hexdigest()
     )
+    # The figures show all of the runs together, so a note says whose they are.
+    note, text = folder / "analyses.txt", "".join(f"{label} {code}\n" for label, code in identities)
+    figures = [folder / f"{name}.{figure_format}" for name in ("analyses", "weight_map")]
+    if not (overwrite or holds(note, text)):
+        for path in filter(Path.exists, (note, *figures)):
+            raise InputError(f"{path} belongs to other runs. {REPLACE}")
     for name, analyses in found.items():
         for label, analysis in analyses.items():
             print(lg.save(analysis, folder / f"{label}.{name}.nc", overwrite))
 
     from lawgold.plot.overview import overview
 
-    print(lg.plot.save(overview(found), folder / f"analyses.{figure_format}"))
+    write_text(note, text)
+    print(lg.plot.save(overview(found), figures[0]))
     if maps := found.get("weight_map"):
-        print(lg.plot.save(lg.plot.weight_map(maps), folder / f"weight_map.{figure_format}"))
+        print(lg.plot.save(lg.plot.weight_map(maps), figures[1]))
