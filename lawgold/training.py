@@ -161,9 +161,7 @@ class _Training:
     ) -> None:
         kernel, size, duration = self.learners.kernel, self.learners.size, stage.task.duration
         advance = loop_for(kernel, schedule)
-        step = (
-            WORK_PER_CALL // (size * (stage.learner.size + 200)) if self.experiment.compiled else 9
-        )
+        step = WORK_PER_CALL // (size * stage.learner.trial_cost) if self.experiment.compiled else 9
         for first in range(start, stop, step + 1):
             last = min(first + step + 1, stop)
             advance(kernel, schedule, self.noise, log, first, last, duration, True)

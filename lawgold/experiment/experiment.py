@@ -124,12 +124,16 @@ class Experiment(Parameters):
         return sum(stage.trials for stage in self.stages)
 
     @property
+    def total_checkpoints(self) -> int:
+        return sum(min(self.record.checkpoints, stage.trials) + 1 for stage in self.stages)
+
+    @property
     def work(self) -> int:
         """The trials that one learner reports as progress."""
         if not self.learner.slow_test:
             return self.total_trials
-        tests = sum(min(self.record.checkpoints, stage.trials) + 1 for stage in self.stages)
-        return self.total_trials + tests * self.evaluation.levels * self.evaluation.trials_per_level
+        each = self.evaluation.levels * self.evaluation.trials_per_level
+        return self.total_trials + self.total_checkpoints * each
 
     @property
     def label(self) -> str:

@@ -25,7 +25,7 @@ def memory_limit() -> float:
 def kept_bytes(experiment: Experiment) -> float:
     """About how much the result holds for one learner."""
     record, size = experiment.record, experiment.learner.size
-    checkpoints = sum(min(record.checkpoints, stage.trials) + 1 for stage in experiment.stages)
+    checkpoints = experiment.total_checkpoints
     kept = checkpoints * 40.0 + 8 * experiment.evaluation.levels
     if record.trials:
         kept += 38 * experiment.total_trials + experiment.learner.recorded_bytes(experiment)

@@ -114,6 +114,11 @@ class Learner(Part):
         return 1
 
     @property
+    def trial_cost(self) -> int:
+        """A trial's work in weight updates, with the loop's own bookkeeping."""
+        return self.size + 200
+
+    @property
     def why_no_oracle(self) -> str | None:
         """Why its accuracy at a level is not known, if it is not."""
         return None

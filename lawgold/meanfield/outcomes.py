@@ -9,7 +9,7 @@ from lawgold.experiment import Evaluation, Experiment
 from lawgold.meanfield.decisions import SIDES, DecisionNoise, Weights, normal_nodes, pool
 from lawgold.meanfield.dynamics import Course
 from lawgold.meanfield.modes import Modes, Moments
-from lawgold.psychometrics.frozen import THRESHOLD_LOGIT, evaluation_levels
+from lawgold.psychometrics.frozen import evaluation_levels, threshold_of
 from lawgold.psychometrics.slope import fit_slopes
 from lawgold.status import Status
 from lawgold.training import checkpoints
@@ -105,7 +105,7 @@ def _test(
     unalike |= np.abs(precision - typical) > MOST_BIAS * np.abs(typical) + 1e-6
 
     precision[np.abs(precision) < 1e-6] = 0  # rounding error, as before training
-    threshold = THRESHOLD_LOGIT / np.where(precision > 0, precision, np.nan)
+    threshold = threshold_of(precision)
     status = np.where(threshold <= 1, Status.OK, Status.THRESHOLD_OUT_OF_RANGE).astype(np.int8)
     status[np.isnan(precision)] = Status.ALL_CORRECT
     correct = evaluation.trials_per_level * np.tensordot(BIAS_CHANCES, accuracy, 1)

@@ -30,6 +30,11 @@ def evaluation_levels(evaluation: Evaluation) -> np.ndarray:
     return _geomspace(evaluation.min_level, evaluation.max_level, evaluation.levels).copy()
 
 
+def threshold_of(precision: np.ndarray) -> np.ndarray:
+    """The level at which a logistic of this slope reaches 81.6 %; NaN if it does not rise."""
+    return THRESHOLD_LOGIT / np.where(precision > 0, precision, np.nan)
+
+
 def frozen_trials(
     learners: Any, level: float, noise: Noise, log: Log, trials: int, task: Task
 ) -> None:
@@ -92,7 +97,7 @@ class FrozenTest:
         correct = self.counts(learners).astype(float)
         total = np.full(self.levels.size, self.evaluation.trials_per_level)
         precision, status = fit_slopes(self.levels, correct, total, self.evaluation.solver)
-        threshold = THRESHOLD_LOGIT / np.where(precision > 0, precision, np.nan)
+        threshold = threshold_of(precision)
         easiest = 1 if learners.scale.steps == "logit" else np.inf
         status[np.isfinite(precision) & ~(threshold <= easiest)] = OUT_OF_RANGE
         return {

@@ -39,7 +39,7 @@ Task = list[Batch]
 
 
 def learner_work(experiment: Experiment) -> float:
-    work = experiment.work * (experiment.learner.size + 200)
+    work = experiment.work * experiment.learner.trial_cost
     return work if experiment.compiled else work * PYTHON_SLOWDOWN
 
 
@@ -68,9 +68,7 @@ class Plan:
     def _batches(self, workers: int) -> Iterator[Batch]:
         for group in self.groups:
             first = self.cells[group[0]]
-            fitting = min(
-                BATCH_WEIGHTS / (first.learner.size + 200), BATCH_BYTES / kept_bytes(first)
-            )
+            fitting = min(BATCH_WEIGHTS / first.learner.trial_cost, BATCH_BYTES / kept_bytes(first))
             share = math.ceil(self.work / (workers * learner_work(first)))  # none is left idle
             size = max(int(min(fitting if first.compiled else 1, share)), 1)
             for cells in np.array_split(group, math.ceil(len(group) / size)):

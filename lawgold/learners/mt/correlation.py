@@ -58,7 +58,7 @@ def _blend(noise: np.ndarray, private: float, shared: np.ndarray) -> None:
 class Independence:
     """No correlation. As a type of its own, it spares the default model compiling the rest."""
 
-    strength: float
+    strength: float  # always 0: Numba cannot use a part that has no field
 
     def correlate(self, noise: np.ndarray, stream: np.ndarray) -> None:
         pass
