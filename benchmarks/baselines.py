@@ -20,7 +20,7 @@ from peers import mlp_jax, mlp_numpy, perceptron_jax, perceptron_numpy  # noqa: 
 
 import lawgold as lg  # noqa: E402
 from lawgold.learners.mlp.images import reordered  # noqa: E402
-from lawgold.training import load_inputs, train  # noqa: E402
+from lawgold.simulation.training import load_inputs, train  # noqa: E402
 
 
 def compare(name, calls, goals, repeats):

@@ -18,7 +18,7 @@ import numpy as np  # noqa: E402
 import pandas as pd  # noqa: E402
 
 import lawgold as lg  # noqa: E402
-from lawgold.psychometrics.curves import Curve  # noqa: E402
+from lawgold.observers.psychometrics.curves import Curve  # noqa: E402
 
 LEVELS = np.array([0.032, 0.064, 0.128, 0.256, 0.512])
 WEIBULL = Curve("weibull", -1.4 * np.log(0.09), 1.4, 0.02)

@@ -12,7 +12,7 @@ import numpy as np  # noqa: E402
 from peers import mt_jax, mt_numpy  # noqa: E402
 
 import lawgold as lg  # noqa: E402
-from lawgold.training import load_inputs, train  # noqa: E402
+from lawgold.simulation.training import load_inputs, train  # noqa: E402
 
 
 def compare(name, targets, trials, neurons, goals):

@@ -13,7 +13,7 @@ import lawgold as lg  # noqa: E402
 # `lawgold run`, as it would be with no theory.
 WITHOUT = """
 from lawgold.__main__ import program
-import lawgold.meanfield.coverage as coverage
+import lawgold.theory.meanfield.coverage as coverage
 coverage.SCHEDULES = ()
 program()
 """

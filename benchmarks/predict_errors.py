@@ -12,9 +12,9 @@ from unittest import mock
 import numpy as np
 
 import lawgold as lg
-from lawgold.meanfield import outcomes, prediction_for
-from lawgold.meanfield.dynamics import MeanField
-from lawgold.meanfield.modes import find_modes
+from lawgold.theory.meanfield import outcomes, prediction_for
+from lawgold.theory.meanfield.dynamics import MeanField
+from lawgold.theory.meanfield.modes import find_modes
 
 TARGET = "schedule.target_accuracy"
 TARGETS = [0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95]

@@ -42,7 +42,7 @@ def kernel():
 
     import lawgold as lg
     from lawgold.experiment.grid import Grid
-    from lawgold.training import train
+    from lawgold.simulation.training import train
 
     count = 100
     base = lg.preset("wilson2019").replace({"replicates": count})

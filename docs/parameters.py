@@ -8,8 +8,8 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from lawgold.experiment import Evaluation, Experiment, Learner, Phase, Record, Schedule, Task
-from lawgold.experiment.base import Parameters, plain
 from lawgold.experiment.layers import merge
+from lawgold.parameters.base import Parameters, plain
 
 PAGE = Path(__file__).with_suffix(".md")
 HEAD = """\

@@ -1,7 +1,9 @@
-from . import analytic as analytic, export as export, plot as plot
+from . import plot as plot
+from .results import export as export
+from .theory import analytic as analytic
 from .analysis.choices import choice_probability as choice_probability
 from .analysis.learning import learning_curves as learning_curves
-from .analysis.matching import match as match
+from .observers.matching import match as match
 from .analysis.neurons import (
     neurometric_thresholds as neurometric_thresholds,
     neuron_map as neuron_map,
@@ -9,7 +11,7 @@ from .analysis.neurons import (
 from .analysis.optimum import optimum as optimum
 from .analysis.readout import optimal_readout as optimal_readout, weight_map as weight_map
 from .analysis.rotation import specificity as specificity
-from .errors import InputError as InputError
+from ._support.errors import InputError as InputError
 from .experiment import (
     Evaluation as Evaluation,
     Experiment as Experiment,
@@ -20,15 +22,15 @@ from .experiment import (
     preset as preset,
     read_experiment as read_experiment,
 )
-from .experiment.baselines import (
+from .learners.baselines import (
     MLP as MLP,
     Bayesian as Bayesian,
     Gradient as Gradient,
     LogisticPerceptron as LogisticPerceptron,
     Perceptron as Perceptron,
 )
-from .experiment.mt import MT as MT
-from .experiment.schedules import (
+from .learners.mt.parameters import MT as MT
+from .schedules.parameters import (
     ConstantStimuli as ConstantStimuli,
     Fixed as Fixed,
     Oracle as Oracle,
@@ -38,17 +40,17 @@ from .experiment.schedules import (
     UpDown as UpDown,
     WeightedUpDown as WeightedUpDown,
 )
-from .experiment.spiking import NeuronModel as NeuronModel, Spiking as Spiking
+from .learners.spiking.parameters import NeuronModel as NeuronModel, Spiking as Spiking
 from .learners.spiking.monitors import monitors as monitors
-from .meanfield import compare as compare, predict as predict
-from .psychometrics.counts import fit_counts as fit_counts
-from .psychometrics.estimate import Fit as Fit
-from .psychometrics.fitting import fit as fit
+from .theory.meanfield import compare as compare, predict as predict
+from .observers.psychometrics.counts import fit_counts as fit_counts
+from .observers.psychometrics.estimate import Fit as Fit
+from .observers.psychometrics.fitting import fit as fit
 from .recipes.base import reproduce as reproduce
-from .results import experiment_of as experiment_of, load as load, save as save
-from .running import evaluate as evaluate, run as run
-from .scanning.driver import scan as scan
-from .staircase import Staircase as Staircase
-from .status import Status as Status
+from .results.files import experiment_of as experiment_of, load as load, save as save
+from .simulation.running import evaluate as evaluate, run as run
+from .simulation.scans.driver import scan as scan
+from .observers.staircase import Staircase as Staircase
+from ._support.status import Status as Status
 
 __version__: str

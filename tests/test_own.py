@@ -11,8 +11,8 @@ import xarray as xr
 from scipy.special import ndtr
 
 import lawgold as lg
+from lawgold._support.digest import digest
 from lawgold.experiment import fingerprint
-from lawgold.experiment.digest import digest
 
 MT = {"neurons": 64}
 QUICK = {"trials": 60, "record": {"checkpoints": 3}, "evaluation": {"trials_per_level": 10}}

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import lawgold as lg
 from lawgold.experiment import Evaluation, Learner, Record, Schedule, Task, fingerprint, to_toml
 from lawgold.experiment.reading import read_layers
-from lawgold.summaries import run_summary
+from lawgold.results.summaries import run_summary
 
 LEARNERS = sorted(set(Learner.kinds) - {"own"})
 SCHEDULES = sorted(set(Schedule.kinds) - {"own"})

@@ -8,6 +8,12 @@ import numpy as np
 import xarray as xr
 from numpy import uint64 as u64
 
+from lawgold._numerics.angles import wrap
+from lawgold._numerics.compiled import kernel, struct
+from lawgold._numerics.noise import Noise, Seeds
+from lawgold._support.errors import InputError
+from lawgold._support.status import Status
+from lawgold._support.variables import Variable, Variables
 from lawgold.analysis.neurons import task_threshold
 from lawgold.analysis.snapshots import (
     At,
@@ -17,16 +23,10 @@ from lawgold.analysis.snapshots import (
     check_number,
     labelled,
 )
-from lawgold.compiled import kernel, part
-from lawgold.errors import InputError
 from lawgold.experiment.memory import memory_limit
-from lawgold.experiment.mt import MT
-from lawgold.learners.mt.population import wrap
-from lawgold.loop import Log
-from lawgold.noise import Noise, Seeds
-from lawgold.psychometrics.frozen import frozen_trials
-from lawgold.status import Status
-from lawgold.variables import Variable, Variables
+from lawgold.learners.frozen import frozen_trials
+from lawgold.learners.mt.parameters import MT
+from lawgold.trial.loop import Log
 
 CHUNK = 32  # neurons ranked at a time, few enough to stay in the cache
 GROUP_ENDS = (2, 5, 10, 20, 50, 100)  # per cent of the neurons, from the most sensitive
@@ -102,7 +102,7 @@ def _preferred_side(snapshots: Snapshots) -> np.ndarray:
     return (np.sign(np.round(minus - plus, 9)) * tuned).astype(np.int8)
 
 
-@part
+@struct
 class Electrode:
     """A batch of learners, with each trial's responses written down."""
 

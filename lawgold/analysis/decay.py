@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawgold.status import Status
+from lawgold._support.status import Status
 
 SIGNIFICANCE = 0.01  # of the F test against a flat line
 

@@ -6,13 +6,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import xarray as xr
 
+from lawgold._support.errors import InputError
+from lawgold._support.status import Status
 from lawgold.analysis.decay import Decay, fit_decay
 from lawgold.analysis.snapshots import check_number, labelled, opened
-from lawgold.errors import InputError
 from lawgold.experiment import Experiment
-from lawgold.psychometrics.counts import fit_counts
-from lawgold.psychometrics.pooling import Counts
-from lawgold.status import Status
+from lawgold.observers.psychometrics.counts import fit_counts
+from lawgold.observers.psychometrics.pooling import Counts
 
 MAX_LEVELS = 30  # more are pooled into this many bins
 CONSTANT_STIMULI = ("constant-stimuli", "replay")

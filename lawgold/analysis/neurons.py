@@ -3,11 +3,12 @@
 import numpy as np
 import xarray as xr
 
+from lawgold._numerics.angles import wrap
+from lawgold._support.errors import InputError
+from lawgold._support.status import Status
+from lawgold._support.variables import Variable, Variables
 from lawgold.analysis.snapshots import Readouts, Snapshots, TaskChanges, labelled
-from lawgold.errors import InputError
-from lawgold.learners.mt.population import neurometric_threshold, wrap
-from lawgold.status import Status
-from lawgold.variables import Variable, Variables
+from lawgold.learners.mt.population import neurometric_threshold
 
 RANK_BINS = 10
 
@@ -65,7 +66,7 @@ def neuron_map(values: xr.DataArray) -> xr.DataArray:
     else:
         count = 4 * int(np.clip(values.sizes["neuron"] // 400, 1, 9))
         directions = np.linspace(-180, 180, count, endpoint=False)
-        column = np.rint((direction.values + 180) * count / 360).astype(int) % count
+        column = np.rint((direction + 180) * count / 360).astype(int) % count
         bins, cells = min(RANK_BINS, ranks[-1] + 1), ranks[-1] + 1
         row, ranks = rank.values * bins // cells, (np.arange(bins) + 0.5) * cells / bins - 0.5
     size = directions.size * ranks.size

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from lawgold.analysis import cells
-from lawgold.analysis.cells import mean_and_sem, t_quantile
-from lawgold.errors import InputError, nearest
+from lawgold._support.errors import InputError, nearest
+from lawgold.results import cells
+from lawgold.results.cells import mean_and_sem, t_quantile
 
 if TYPE_CHECKING:
     import pandas as pd

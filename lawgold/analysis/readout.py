@@ -5,6 +5,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from lawgold._numerics.compiled import rows
+from lawgold._support.checks import not_a_proportion
+from lawgold._support.errors import InputError
+from lawgold._support.status import Status
+from lawgold._support.variables import Variable, Variables
 from lawgold.analysis.neurons import neuron_map
 from lawgold.analysis.snapshots import (
     At,
@@ -14,14 +19,9 @@ from lawgold.analysis.snapshots import (
     check_number,
     labelled,
 )
-from lawgold.compiled import rows
-from lawgold.errors import InputError
-from lawgold.experiment.base import not_a_proportion
-from lawgold.experiment.mt import MT
 from lawgold.learners.mt.correlation import direction_correlation, rank_correlation
+from lawgold.learners.mt.parameters import MT
 from lawgold.learners.mt.responses import Neurons
-from lawgold.status import Status
-from lawgold.variables import Variable, Variables
 
 READOUTS = ["learned", "optimal", "authors"]
 LONG_NAMES = {

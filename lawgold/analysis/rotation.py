@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from lawgold._numerics.angles import wrap
+from lawgold._support.progress import ProgressBar
+from lawgold._support.variables import Variable, Variables
 from lawgold.analysis.snapshots import (
     At,
     Readouts,
@@ -15,10 +18,7 @@ from lawgold.analysis.snapshots import (
     labelled,
 )
 from lawgold.experiment import Evaluation, Task
-from lawgold.learners.mt.population import wrap
-from lawgold.progress import ProgressBar
-from lawgold.psychometrics.frozen import FrozenTest, evaluation_levels
-from lawgold.variables import Variable, Variables
+from lawgold.learners.frozen import FrozenTest, evaluation_levels
 
 LONG_NAMES = {
     "rotation": "degrees added to both directions",
@@ -50,7 +50,7 @@ def specificity(
         trained, tests = snapshots.stage.task, []
         with snapshots.learners() as learners:
             for angle in angles:
-                directions = wrap(np.add(trained.directions, angle))
+                directions = wrap(np.add(trained.directions, angle)).tolist()
                 turned = Task(directions=directions, duration=trained.duration)
                 learners.begin([snapshots.stage.learner] * learners.size, turned)
                 test = FrozenTest(tested.evaluation, turned, snapshots.seeds)

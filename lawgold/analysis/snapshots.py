@@ -10,16 +10,16 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
-from lawgold.errors import InputError
+from lawgold._numerics.noise import Seeds
+from lawgold._support.errors import InputError
+from lawgold._support.status import Status
+from lawgold._support.variables import Variable, Variables
 from lawgold.experiment import Experiment, Stage, Task
-from lawgold.experiment.mt import PopulationLearner
+from lawgold.learners.mt.parameters import PopulationLearner
 from lawgold.learners.mt.population import HEADINGS, Population, gain, neurometric_threshold
-from lawgold.noise import Seeds
-from lawgold.results import describe, experiment_of, stack
-from lawgold.running import each_replicate
-from lawgold.selections import as_run
-from lawgold.status import Status
-from lawgold.variables import Variable, Variables
+from lawgold.results.files import describe, experiment_of, stack
+from lawgold.results.selections import as_run
+from lawgold.simulation.running import each_replicate
 
 At = Literal["all"] | int | Sequence[int] | None
 TaskChanges = Task | Mapping[str, Any] | None

@@ -14,8 +14,8 @@ from typing import Annotated
 import typer
 
 import lawgold
+from lawgold._support.errors import InputError
 from lawgold.cli import commands
-from lawgold.errors import InputError
 
 app = typer.Typer(
     add_completion=False,

@@ -9,11 +9,11 @@ import pandas as pd
 import xarray as xr
 
 import lawgold as lg
-from lawgold import outputs
-from lawgold.analysis.cells import axes_of, mean_and_sem, target_axis
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
 from lawgold.experiment.grid import Grid
-from lawgold.summaries import aligned, run_summary, status_counts, summary_table
+from lawgold.results import folder as outputs
+from lawgold.results.cells import axes_of, mean_and_sem, target_axis
+from lawgold.results.summaries import aligned, run_summary, status_counts, summary_table
 
 MOST_ROWS = 60
 MOST_OPTIMA = 12

@@ -1,15 +1,17 @@
-"""Parameters, presets, and TOML in and out. Nothing here imports a heavy library."""
+"""Whole experiments: presets, TOML, grids and identity. Nothing here imports a heavy library."""
 
 # Importing a module makes its kinds of learner and schedule available.
-from lawgold.experiment import mt  # isort: skip
-from lawgold.experiment import baselines, own, schedules, spiking
+import lawgold.learners.mt.parameters  # isort: skip
+import lawgold.learners.baselines
+import lawgold.learners.spiking.parameters
+import lawgold.parameters.own
+import lawgold.schedules.parameters  # noqa: F401
 from lawgold.experiment.experiment import Experiment, Phase, Stage
-from lawgold.experiment.parts import Learner, Scale, Schedule, Source
 from lawgold.experiment.reading import fingerprint, preset, read_experiment, to_toml
-from lawgold.experiment.tables import Evaluation, Record, Task
+from lawgold.parameters.kinds import Learner, Scale, Schedule, Source
+from lawgold.parameters.protocol import Evaluation, Record, Task
 
 __all__ = [
     "Evaluation", "Experiment", "Learner", "Phase", "Record", "Scale", "Schedule", "Source",
-    "Stage", "Task", "baselines", "fingerprint", "mt", "own", "preset", "read_experiment",
-    "schedules", "spiking", "to_toml",
+    "Stage", "Task", "fingerprint", "preset", "read_experiment", "to_toml",
 ]  # fmt: skip

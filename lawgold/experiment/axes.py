@@ -8,10 +8,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lawgold.errors import InputError
-from lawgold.experiment.base import Parameters, normal_key, plain
+from lawgold._support.errors import InputError
+from lawgold._support.text import normal_key
 from lawgold.experiment.layers import PARTS, as_table
 from lawgold.experiment.reading import parse_value
+from lawgold.parameters.base import Parameters, plain
 
 MAX_CELLS = 100_000
 WHOLE = ("learner", "schedule", "task", "evaluation")  # tables that can be an axis's values

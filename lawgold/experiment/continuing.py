@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
 from lawgold.experiment.experiment import Experiment, check_adjustable
 from lawgold.experiment.layers import merge
 

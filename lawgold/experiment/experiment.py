@@ -6,11 +6,11 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lawgold.errors import InputError
-from lawgold.experiment.base import Parameters, field
+from lawgold._support.errors import InputError
 from lawgold.experiment.layers import DEFAULTS, PARTS, merge
-from lawgold.experiment.parts import Learner, Schedule
-from lawgold.experiment.tables import Evaluation, Record, Task
+from lawgold.parameters.base import Parameters, field
+from lawgold.parameters.kinds import Learner, Schedule
+from lawgold.parameters.protocol import Evaluation, Record, Task
 
 TABLES: dict[str, type[Parameters]] = {"task": Task, "evaluation": Evaluation, "record": Record}
 MAX_TRIALS = 1_000_000_000

@@ -13,7 +13,7 @@ from typing import Any
 
 import tomli_w
 
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
 from lawgold.experiment.axes import MAX_CELLS, Axis, read_axes, storable, with_overs
 from lawgold.experiment.experiment import Experiment
 from lawgold.experiment.layers import check_heeded, merge

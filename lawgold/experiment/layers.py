@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from lawgold.errors import InputError
-from lawgold.experiment.base import Parameters, normal_key, normal_word
-from lawgold.experiment.parts import Learner, Part, Schedule
+from lawgold._support.errors import InputError
+from lawgold._support.text import normal_key, normal_word
+from lawgold.parameters.base import Parameters
+from lawgold.parameters.kinds import Learner, Part, Schedule
 
 PARTS: dict[str, type[Part]] = {"learner": Learner, "schedule": Schedule}
 DEFAULTS = {"learner": "mt", "schedule": "running-average"}

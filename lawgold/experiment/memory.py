@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
 from lawgold.experiment.experiment import Experiment
 
 LIBRARIES = 400e6  # bytes

@@ -10,12 +10,13 @@ from typing import Any
 
 import tomli_w
 
-from lawgold.errors import InputError, nearest
-from lawgold.experiment.base import normal_key, normal_word, takes_path
+from lawgold._support.errors import InputError, nearest
+from lawgold._support.text import normal_key, normal_word
 from lawgold.experiment.experiment import Experiment
 from lawgold.experiment.layers import PARTS, check_heeded, merge
+from lawgold.parameters.base import takes_path
 
-PRESETS = Path(__file__).parents[1] / "presets"
+PRESETS = Path(__file__).with_name("presets")
 
 
 def presets() -> list[str]:

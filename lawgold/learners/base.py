@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
+from lawgold._numerics.noise import Noise, Seeds
+from lawgold._support.variables import Variables
 from lawgold.experiment import Experiment, Scale, Task
-from lawgold.noise import Noise, Seeds
-from lawgold.variables import Variables
 
 if TYPE_CHECKING:
-    from lawgold.psychometrics.frozen import FrozenTest
+    from lawgold.learners.frozen import FrozenTest
 
 
 class LearnerKernel(Protocol):
-    """A batch inside the loop: a class marked `@part`, or any plain object.
+    """A batch inside the loop: a class marked `@struct`, or any plain object.
 
     `learn(i, ...)` directly follows `respond(i, ...)`, so the batch can share scratch space.
     Within a trial the learners come in any order.

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from lawgold._support.status import Status
+from lawgold._support.variables import Variable, Variables
 from lawgold.learners.base import Learners
-from lawgold.psychometrics.options import THRESHOLD_ACCURACY
-from lawgold.status import Status
-from lawgold.variables import Variable, Variables
+from lawgold.observers.psychometrics.options import THRESHOLD_ACCURACY
 
 OK, OUT_OF_RANGE = np.int8(Status.OK), np.int8(Status.THRESHOLD_OUT_OF_RANGE)
 

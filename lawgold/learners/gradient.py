@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from lawgold.analytic.noise import distribution
-from lawgold.compiled import part
-from lawgold.errors import InputError
+from lawgold._numerics.compiled import struct
+from lawgold._numerics.distributions import distribution
+from lawgold._numerics.noise import Noise, Seeds, uniform
+from lawgold._support.errors import InputError
+from lawgold._support.variables import column
 from lawgold.experiment import Task
 from lawgold.learners.exact import ExactLearners
-from lawgold.noise import Noise, Seeds, uniform
-from lawgold.variables import column
 
 # The table reaches e**30 quartiles, and is within 0.01 % of a Gaussian density out to 5 SD.
 POINTS, SPACING = 2**15, 30 / 2**15
 NOISE, LEVEL = range(2)
 
 
-@part
+@struct
 class NoiseTable:
     """Any symmetric noise, in a form that kernels can use: at even steps of log(1 + u/quartile)."""
 
@@ -58,7 +58,7 @@ def tabulate(name: str) -> NoiseTable:
     return NoiseTable(quartile, u, np.nan_to_num(tails), np.nan_to_num(densities))
 
 
-@part
+@struct
 class GradientKernel:
     beta: np.ndarray
     learning_rate: np.ndarray

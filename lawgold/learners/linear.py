@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from lawgold.analytic.noise import distribution
-from lawgold.compiled import kernel, part
+from lawgold._numerics.compiled import kernel, struct
+from lawgold._numerics.distributions import distribution
+from lawgold._numerics.noise import Noise, Purpose, Seeds, normal, uniform
+from lawgold._numerics.vectormath import sigmoid
+from lawgold._support.variables import Variable, Variables, column
 from lawgold.experiment import Task
 from lawgold.learners.exact import ExactLearners
-from lawgold.noise import Noise, Purpose, Seeds, normal, uniform
-from lawgold.variables import Variable, Variables, column
-from lawgold.vectormath import sigmoid
 
 GAUSSIAN = distribution("gaussian")
 ALONG, ACROSS, REST, SIGNAL = range(4)
@@ -50,7 +50,7 @@ def normal_and_chi_squared(stream: np.ndarray, freedom: int) -> tuple[float, flo
             return x * stretch, 2 * d * v
 
 
-@part
+@struct
 class LinearKernel:
     along: np.ndarray
     across: np.ndarray
@@ -77,7 +77,7 @@ class LinearKernel:
         self.across[i] = math.sqrt(across * across + step * step * self.sample[REST])
 
 
-@part
+@struct
 class PerceptronKernel(LinearKernel):
     def draw(self, noise: Noise) -> None:
         self.draw_across(noise)
@@ -94,7 +94,7 @@ class PerceptronKernel(LinearKernel):
         return margin * self.across[i] / self.along[i]
 
 
-@part
+@struct
 class IsotropicKernel(LinearKernel):
     """The noise along e is like the rest, and the decision variable is w·x / |w|."""
 
@@ -112,7 +112,7 @@ class IsotropicKernel(LinearKernel):
         return margin / max(self.along[i] / self.weight_length(i), LEAST_PRECISION)
 
 
-@part
+@struct
 class LogisticKernel(IsotropicKernel):
     steepness: float
 
@@ -122,7 +122,7 @@ class LogisticKernel(IsotropicKernel):
         return math.nan
 
 
-@part
+@struct
 class BayesianKernel(IsotropicKernel):
     def learn(self, i: int, decision: float, side: int, correct: bool) -> float:
         self.add_stimulus(i, self.sample[SIGNAL])

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lawgold.errors import InputError
+from lawgold._numerics.noise import Noise, Purpose, Seeds
+from lawgold._support.errors import InputError
+from lawgold._support.variables import Variables
 from lawgold.experiment import Task
 from lawgold.learners.base import Learners
-from lawgold.noise import Noise, Purpose, Seeds
-from lawgold.variables import Variables
 
 if TYPE_CHECKING:
-    from lawgold.psychometrics.frozen import FrozenTest
+    from lawgold.learners.frozen import FrozenTest
 
 
 class OwnLearners(Learners):

@@ -12,7 +12,7 @@ from lawgold import analytic
 from lawgold.plot.scans import curve
 from lawgold.plot.style import COLOURS, GREY, ORANGE, THEORY, log_axis, panel, panels, styled
 from lawgold.plot.theory import ERROR_RATES, gain_curve
-from lawgold.results import experiment_of
+from lawgold.results.files import experiment_of
 
 DASHED: dict[str, Any] = {"color": THEORY, "linestyle": "--", "linewidth": 1}
 ACHIEVED = "Training error rate achieved"

@@ -9,7 +9,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 import lawgold
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
 from lawgold.plot.style import COLOURS, shades
 
 Given = xr.Dataset | Mapping[str, xr.Dataset]

@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from lawgold import export
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
+from lawgold._support.status import Status
+from lawgold.observers.psychometrics.curves import Curve
+from lawgold.observers.psychometrics.estimate import Fit
 from lawgold.plot.conditions import trial_axis
 from lawgold.plot.style import COLOURS, GREY, log_axis, panel, panels, shades, styled
-from lawgold.psychometrics.curves import Curve
-from lawgold.psychometrics.estimate import Fit
-from lawgold.status import Status
+from lawgold.results import export
 
 if TYPE_CHECKING:
     import xarray as xr

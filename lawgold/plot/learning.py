@@ -10,11 +10,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
+from lawgold._support.status import Status
 from lawgold.plot.conditions import Given, analysed, curves, joined, legend, trial_axis
 from lawgold.plot.style import GREY, log_axis, make_room, panel, panels, styled
-from lawgold.results import experiment_of
-from lawgold.status import Status
+from lawgold.results.files import experiment_of
 
 
 @styled

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lawgold.analysis.matching import Match
+from lawgold.observers.matching import Match
 from lawgold.plot.conditions import trial_axis
 from lawgold.plot.style import BLUE, GREY, ORANGE, make_room, panel, styled
 

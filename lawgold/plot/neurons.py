@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
 from lawgold.plot.conditions import (
     Given,
     analysed,

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lawgold.plot.style import COLOURS, GREY, THEORY, log_axis, panels, styled
-from lawgold.results import experiment_of
+from lawgold.results.files import experiment_of
 
 LABEL = "mean-field theory"
 

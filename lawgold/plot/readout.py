@@ -7,8 +7,8 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lawgold._numerics.angles import wrap
 from lawgold.analysis.readout import mapped
-from lawgold.learners.mt.population import wrap
 from lawgold.plot.conditions import (
     Given,
     analysed,

@@ -8,13 +8,13 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lawgold.errors import InputError
-from lawgold.meanfield.comparison import prediction_for
+from lawgold._support.errors import InputError
 from lawgold.plot.prediction import draw_learning, draw_prediction
 from lawgold.plot.style import BLUE, GREY, ORANGE, THEORY, log_axis, panel, panels, styled
-from lawgold.results import experiment_of
-from lawgold.selections import as_run
-from lawgold.summaries import status_counts
+from lawgold.results.files import experiment_of
+from lawgold.results.selections import as_run
+from lawgold.results.summaries import status_counts
+from lawgold.theory.meanfield.comparison import prediction_for
 
 MAX_POINTS = 3000  # more than a panel can show
 

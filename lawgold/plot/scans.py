@@ -9,10 +9,8 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lawgold.analysis import cells
-from lawgold.analysis.cells import axes_of, by_replicate, label, mean_and_sem, target_axis
+from lawgold._support.errors import InputError
 from lawgold.analysis.optimum import optimum
-from lawgold.errors import InputError
 from lawgold.plot.conditions import trial_axis
 from lawgold.plot.prediction import LABEL, draw_prediction
 from lawgold.plot.style import (
@@ -28,7 +26,9 @@ from lawgold.plot.style import (
     shades,
     styled,
 )
-from lawgold.summaries import status_counts
+from lawgold.results import cells
+from lawgold.results.cells import axes_of, by_replicate, label, mean_and_sem, target_axis
+from lawgold.results.summaries import status_counts
 
 MOST_FACETS = 12
 MOST_CURVES = 8

@@ -11,10 +11,10 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
 from lawgold.experiment import Stage
 from lawgold.plot.style import BLUE, GREY, ORANGE, THEORY, log_axis, panel, panels, styled
-from lawgold.results import experiment_of
+from lawgold.results.files import experiment_of
 
 Chosen = int | Sequence[int] | None
 TIME = "Time in trial (s)"

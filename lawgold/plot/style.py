@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from lawgold.files import atomic
+from lawgold._support.files import atomic
 
 P = ParamSpec("P")
 T = TypeVar("T")

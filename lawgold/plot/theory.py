@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lawgold import analytic
-from lawgold.analytic.checks import check_positive
-from lawgold.analytic.noise import Noise, distribution
+from lawgold._numerics.distributions import Noise, distribution
 from lawgold.plot.style import BLUE, GREY, ORANGE, THEORY, log_axis, panel, panels, styled
+from lawgold.theory.analytic.checks import check_positive
 
 # Denser towards both ends, where the curves are steep.
 ERROR_RATES = (1 - np.cos(np.linspace(0, np.pi, 301))) / 4

@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import lawgold as lg
-from lawgold import outputs
-from lawgold.errors import InputError, nearest
+from lawgold._support.errors import InputError, nearest
+from lawgold._support.files import check_writable, write_text
+from lawgold._support.text import normal_key, normal_word
 from lawgold.experiment import Experiment, fingerprint
 from lawgold.experiment.axes import storable
-from lawgold.experiment.base import normal_key, normal_word
 from lawgold.experiment.grid import Grid
-from lawgold.files import check_writable, write_text
-from lawgold.scanning.checks import check_scan
+from lawgold.results import folder as outputs
+from lawgold.simulation.scans.checks import check_scan
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,8 +105,8 @@ class Bench:
             raise InputError(f"this recipe scans {key}, so it cannot be set. Use lawgold scan.")
         check_scan(grid)
 
-        from lawgold.scanning.driver import scan_grid
-        from lawgold.scanning.report import FIGURE_MODULES, failures
+        from lawgold.simulation.scans.driver import scan_grid
+        from lawgold.simulation.scans.report import FIGURE_MODULES, failures
 
         out = None if self.out is None else self.out / name
         options |= {"overwrite": self.overwrite, "needed_next": FIGURE_MODULES}

@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import lawgold as lg
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
+from lawgold._support.text import normal_key
 from lawgold.experiment import Experiment
-from lawgold.experiment.base import normal_key
 from lawgold.recipes.base import Bench, Report, recipe
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def _table(rows: Mapping[str, Mapping[str, "xr.DataArray"]], label: str = "task"
     import pandas as pd
     import xarray as xr
 
-    from lawgold.analysis.cells import mean_and_sem
+    from lawgold.results.cells import mean_and_sem
 
     frames = {}
     for row, arrays in rows.items():

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import lawgold as lg
-from lawgold.experiment.base import normal_key
+from lawgold._support.text import normal_key
 from lawgold.recipes.base import Bench, Report, recipe
 
 # Each axis is a set of multiples of the experiment's own value, so that --set moves the map.
@@ -16,7 +16,7 @@ TARGETS = "0.6:0.04:0.96"
 @recipe("optimum-map")
 def optimum_map(bench: Bench) -> Report:
     """The predicted best error rate over training length, learning rate and decision noise."""
-    from lawgold.meanfield.coverage import uncovered
+    from lawgold.theory.meanfield.coverage import uncovered
 
     defaults = {"record.checkpoints": 0, "evaluation.method": "expected"}
     base = bench.experiment(lg.Experiment(trials=10_000, replicates=30).replace(defaults))
@@ -34,9 +34,9 @@ def optimum_map(bench: Bench) -> Report:
             "schedule.target_accuracy": TARGETS,
         }
 
-    from lawgold.analytic import optimal_error_rate
-    from lawgold.meanfield.steady import steady_optimum
     from lawgold.plot.prediction import optimum_map
+    from lawgold.theory.analytic import optimal_error_rate
+    from lawgold.theory.meanfield.steady import steady_optimum
 
     centres = ("learner.decision_noise", "learner.learning_rate", "trials")
     others = {key: value for key, value in bench.changes.items() if normal_key(key) not in centres}

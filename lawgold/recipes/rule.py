@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import lawgold as lg
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
+from lawgold._support.text import normal_key
 from lawgold.experiment import Learner
-from lawgold.experiment.base import normal_key
 from lawgold.recipes.base import Bench, Report, recipe
 from lawgold.recipes.reference import Check, compare, expected
 

@@ -24,7 +24,7 @@ def spiking_vs_rate(bench: Bench) -> Report:
     """Learning curves of spiking neurons in Brian2, beside those of the rate model."""
     import pandas as pd
 
-    from lawgold.summaries import estimate, status_counts
+    from lawgold.results.summaries import estimate, status_counts
 
     base = lg.preset("spiking").replace(SETTINGS)
     grid = bench.scan("learners", base, {"learner.kind": list(NAMES)})

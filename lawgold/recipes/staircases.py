@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
 from lawgold.experiment import Experiment
 from lawgold.recipes.base import Bench, Report, recipe
 
@@ -39,7 +39,7 @@ def staircases(bench: Bench) -> Report:
     targets = [experiment.replace({"schedule": s}).schedule.target for s in SCHEDULES.values()]
     table = _table(result, targets)
 
-    from lawgold.summaries import status_counts
+    from lawgold.results.summaries import status_counts
 
     best = table.precision.idxmax() if table.precision.notna().any() else "none"
     notes = [
@@ -64,7 +64,7 @@ def _table(result: "xr.Dataset", targets: list[float | None]) -> "pd.DataFrame":
     import numpy as np
     import pandas as pd
 
-    from lawgold.analysis.cells import mean_and_sem
+    from lawgold.results.cells import mean_and_sem
 
     blocks, target = _settled(result).block_accuracy.values, np.array(targets, float)
     table = pd.DataFrame({"target": target}, pd.Index(SCHEDULES, name="schedule"))

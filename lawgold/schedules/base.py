@@ -6,9 +6,9 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from lawgold.compiled import part
+from lawgold._numerics.compiled import struct
 from lawgold.experiment import Scale, Schedule, Task
-from lawgold.loop import Stimulus
+from lawgold.trial.loop import Stimulus
 
 
 class Setting(NamedTuple):
@@ -21,7 +21,7 @@ class Setting(NamedTuple):
     data: Any  # what the schedule's `source` loaded
 
 
-@part
+@struct
 class ScheduleKernel:
     """A batch of schedules inside the loop. Each array has a row for each learner."""
 
@@ -43,7 +43,7 @@ class ScheduleKernel:
         """Take note of the answer."""
 
 
-@part
+@struct
 class BoundedKernel(ScheduleKernel):
     level: np.ndarray
     lowest: np.ndarray

@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from lawgold.compiled import part
-from lawgold.loop import Stimulus
+from lawgold._numerics.compiled import struct
+from lawgold._support.variables import column
 from lawgold.schedules.base import BoundedKernel, Setting
-from lawgold.variables import column
+from lawgold.trial.loop import Stimulus
 
 
-@part
+@struct
 class OracleKernel(BoundedKernel):
     margin: np.ndarray
 

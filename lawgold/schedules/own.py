@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
 from lawgold.experiment import Scale
-from lawgold.loop import Stimulus
 from lawgold.schedules.base import Setting
+from lawgold.trial.loop import Stimulus
 
 
 class OwnKernel:

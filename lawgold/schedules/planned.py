@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from lawgold.compiled import part
-from lawgold.loop import Stimulus
+from lawgold._numerics.compiled import struct
+from lawgold._support.variables import column
 from lawgold.schedules.base import ScheduleKernel, Setting
-from lawgold.variables import column
+from lawgold.trial.loop import Stimulus
 
 
-@part
+@struct
 class StimuliKernel(ScheduleKernel):
     """Constant stimuli. A fixed level is a list of one."""
 
@@ -30,7 +30,7 @@ class StimuliKernel(ScheduleKernel):
         return self.levels[i, int(offer.chance * self.choices[i])], offer.side, offer.duration
 
 
-@part
+@struct
 class RampKernel(ScheduleKernel):
     first: np.ndarray
     last: np.ndarray

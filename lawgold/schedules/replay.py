@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lawgold.compiled import part
-from lawgold.errors import InputError
+from lawgold._numerics.compiled import struct
+from lawgold._support.errors import InputError
 from lawgold.experiment import Scale, Stage, Task
-from lawgold.loop import Stimulus
 from lawgold.schedules.base import ScheduleKernel, Setting
 from lawgold.tables import read_table
+from lawgold.trial.loop import Stimulus
 
 HEADINGS = {
     "level": "level coherence coh motion_coherence signed_coherence signed_coh",
@@ -108,7 +108,7 @@ def read_session(
     return Session(file, rows, np.array(table.numbers("level")), angles, sides, seconds)
 
 
-@part
+@struct
 class ReplayKernel(ScheduleKernel):
     level: np.ndarray
     side: np.ndarray

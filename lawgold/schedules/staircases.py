@@ -6,14 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from lawgold.compiled import part
+from lawgold._numerics.compiled import struct
+from lawgold._support.variables import column
 from lawgold.schedules.base import BoundedKernel, Setting
-from lawgold.variables import column
 
 LINEAR, LOG, LOGIT = range(3)
 
 
-@part
+@struct
 class StaircaseKernel(BoundedKernel):
     axis: int
 
@@ -38,7 +38,7 @@ def _start(specs: Sequence[Any], setting: Setting) -> dict[str, Any]:
     }
 
 
-@part
+@struct
 class RunningAverageKernel(StaircaseKernel):
     target: np.ndarray
     gain: np.ndarray
@@ -74,7 +74,7 @@ class RunningAverageKernel(StaircaseKernel):
             self.move(i, self.gain[i] * (self.target[i] - accuracy))
 
 
-@part
+@struct
 class UpDownKernel(StaircaseKernel):
     rule: np.ndarray  # (learner, [down, up, step down, step up])
     streak: np.ndarray  # correct trials in a row, or minus the errors in a row

@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 
 import pandas as pd
 
-from lawgold.errors import InputError, nearest
+from lawgold._support.errors import InputError, nearest
 from lawgold.tables.headings import Roles
 
 MAX_BYTES = 2**31

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lawgold.errors import InputError, nearest
+from lawgold._support.errors import InputError, nearest
 from lawgold.tables.headings import Roles, unit
 from lawgold.tables.sources import MISSING, Sheet, load
 

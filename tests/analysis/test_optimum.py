@@ -4,7 +4,7 @@ import xarray as xr
 from scipy import stats
 
 import lawgold as lg
-from lawgold.analysis.cells import t_quantile
+from lawgold.results.cells import t_quantile
 
 RATES = np.linspace(0.04, 0.4, 10)
 

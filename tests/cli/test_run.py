@@ -13,7 +13,7 @@ import pytest
 import xarray as xr
 
 import lawgold as lg
-from lawgold import outputs
+from lawgold.results import folder as outputs
 
 SMALL = "--set", "trials=30", "--set", "learner.neurons=64"
 

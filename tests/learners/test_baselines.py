@@ -6,7 +6,7 @@ import xarray as xr
 
 import lawgold as lg
 from lawgold.recipes.reference import expected
-from lawgold.training import load_inputs, train
+from lawgold.simulation.training import load_inputs, train
 
 EXACT = ["perceptron", "logistic-perceptron", "bayesian", "gradient"]
 KINDS = [*EXACT, "mlp"]

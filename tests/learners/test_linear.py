@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 import lawgold as lg
+from lawgold._numerics.noise import Seeds
 from lawgold.learners.linear import normal_and_chi_squared
-from lawgold.noise import Seeds
 
 
 def final(learner, schedule, trials, replicates=1000):

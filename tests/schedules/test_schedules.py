@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit, logit
 
 import lawgold as lg
-from lawgold.summaries import run_summary
+from lawgold.results.summaries import run_summary
 
 QUIET = {"checkpoints": 0, "weights": False, "state": False}
 # Small, and quick to learn.

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
 from lawgold.tables import read_table, sources
 
 USUAL = {"level": "coherence coh", "correct": "correct .corr"}

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+from lawgold._support.errors import InputError
+from lawgold._support.files import check_exists, check_writable
 from lawgold.cli import options
-from lawgold.errors import InputError
-from lawgold.files import check_exists, check_writable
 
 ANALYSES = (
     "learning_curves",
@@ -39,9 +39,9 @@ def command(
     import hashlib
 
     import lawgold as lg
-    from lawgold.export import holds
-    from lawgold.files import write_text
-    from lawgold.outputs import REPLACE, default_folder
+    from lawgold._support.files import write_text
+    from lawgold.results.export import holds
+    from lawgold.results.folder import REPLACE, default_folder
 
     results = {label: lg.load(path) for label, path in zip(labels, paths, strict=True)}
     found, refusals = {}, {}

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 import lawgold as lg
+from lawgold._support.errors import InputError
+from lawgold._support.files import check_exists, check_writable, write_text
 from lawgold.cli.options import Overwrite
-from lawgold.errors import InputError
-from lawgold.files import check_exists, check_writable, write_text
 
 
 def command(
@@ -34,7 +34,7 @@ def command(
             raise InputError(f"--out is {out}, but it names a file that ends in .csv.")
         check_writable(out.parent)
 
-    from lawgold import export
+    from lawgold.results import export
 
     result = lg.load(path)
     if replicate is not None:

@@ -10,11 +10,11 @@ from typing import Annotated, Any
 import typer
 
 import lawgold as lg
+from lawgold._support.errors import InputError
+from lawgold._support.files import check_exists, check_writable, write_text
 from lawgold.cli.options import FigureFormat, Format, Json, Out, Overwrite
-from lawgold.errors import InputError
-from lawgold.files import check_exists, check_writable, write_text
-from lawgold.outputs import REPLACE, default_folder
-from lawgold.psychometrics.options import THRESHOLD_ACCURACY, Options
+from lawgold.observers.psychometrics.options import THRESHOLD_ACCURACY, Options
+from lawgold.results.folder import REPLACE, default_folder
 
 MOST_IN_FULL = 4  # more fits than this are printed as a table
 
@@ -104,7 +104,7 @@ def _report(result: Any, fits: list[Any]) -> str:
 
 
 def _save(result: Any, text: str, run: Any, image: Path, table: Path, overwrite: bool) -> None:
-    from lawgold.export import csv_text, holds
+    from lawgold.results.export import csv_text, holds
 
     record, summary = image.with_suffix(".json"), image.with_suffix(".csv")
     texts = {record: text + "\n", summary: csv_text(result.to_frame())}

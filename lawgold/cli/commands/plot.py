@@ -3,9 +3,9 @@ from typing import Annotated
 
 import typer
 
+from lawgold._support.errors import InputError
+from lawgold._support.files import check_exists, check_writable
 from lawgold.cli import options
-from lawgold.errors import InputError
-from lawgold.files import check_exists, check_writable
 
 
 def command(
@@ -21,8 +21,8 @@ def command(
     if not prefix and (other := folder / "result.nc").exists() and not other.samefile(path):
         raise InputError(f"{folder} holds another result, whose figure this would replace.")
 
-    from lawgold.outputs import write_figures
-    from lawgold.results import load
+    from lawgold.results.files import load
+    from lawgold.results.folder import write_figures
 
     result = load(path)
     folder.mkdir(parents=True, exist_ok=True)

@@ -13,9 +13,9 @@ def command(
     figure_format: options.FigureFormat = options.Format.png,
 ) -> None:
     """Predict a run or a scan of the MT learner from mean-field theory, with no trials."""
-    from lawgold import outputs
     from lawgold.experiment.grid import read_grid
-    from lawgold.meanfield.coverage import uncovered
+    from lawgold.results import folder as outputs
+    from lawgold.theory.meanfield.coverage import uncovered
 
     grid = read_grid(file, preset, settings, overs)
     uncovered(grid.cells)
@@ -24,7 +24,7 @@ def command(
     outputs.check_folder(folder, digest, "prediction", overwrite)
 
     from lawgold.cli import reports
-    from lawgold.meanfield.predicting import predict_grid
+    from lawgold.theory.meanfield.predicting import predict_grid
 
     result = predict_grid(grid)
     outputs.write_result(result, folder, overwrite)

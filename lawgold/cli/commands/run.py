@@ -21,11 +21,11 @@ def command(
 ) -> None:
     """Train a learner, test it frozen, and save the result with a figure."""
     import lawgold as lg
-    from lawgold import outputs
     from lawgold.experiment import fingerprint
     from lawgold.experiment.continuing import continued
     from lawgold.experiment.memory import check_run_memory
     from lawgold.experiment.reading import read_layers
+    from lawgold.results import folder as outputs
 
     values, axes = read_layers(file, preset, settings)
     if axes:
@@ -34,7 +34,7 @@ def command(
     if saved is None:
         experiment = lg.Experiment(**values).resolved()
     else:
-        from lawgold.running import saved_experiment
+        from lawgold.simulation.running import saved_experiment
 
         experiment = continued(saved_experiment(saved), values)
     check_run_memory(experiment, workers)
@@ -43,8 +43,8 @@ def command(
     outputs.check_folder(folder, digest, "run", overwrite)
 
     from lawgold.cli import reports
-    from lawgold.meanfield.coverage import concerns
-    from lawgold.summaries import run_summary
+    from lawgold.results.summaries import run_summary
+    from lawgold.theory.meanfield.coverage import concerns
 
     result = lg.run(values, start=saved, workers=workers)
     outputs.write_result(result, folder, overwrite)

@@ -19,19 +19,19 @@ def command(
     figure_format: options.FigureFormat = options.Format.png,
 ) -> None:
     """Train a grid of conditions, with replicates. The same command resumes it."""
-    from lawgold import outputs
+    from lawgold._support.files import check_writable
     from lawgold.experiment.grid import read_grid
-    from lawgold.files import check_writable
-    from lawgold.scanning.checks import check_scan
-    from lawgold.scanning.identity import folder_digest, identify
+    from lawgold.results import folder as outputs
+    from lawgold.simulation.scans.checks import check_scan
+    from lawgold.simulation.scans.identity import folder_digest, identify
 
     grid = read_grid(file, preset, settings, overs)
     check_scan(grid)
     folder = out or outputs.default_folder(grid.base.label, folder_digest(identify(grid)))
     check_writable(folder)
 
-    from lawgold.scanning.driver import scan_grid
-    from lawgold.scanning.report import FIGURE_MODULES, failures
+    from lawgold.simulation.scans.driver import scan_grid
+    from lawgold.simulation.scans.report import FIGURE_MODULES, failures
 
     try:
         result = scan_grid(

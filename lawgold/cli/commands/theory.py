@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from typer import Option
 
 from lawgold import analytic
-from lawgold.analytic.checks import NOISES, check_number, check_positive, parse_noise
+from lawgold._support.noise_shapes import NOISES, parse_noise
 from lawgold.cli.options import Json
+from lawgold.theory.analytic.checks import check_number, check_positive
 
 NOISE_HELP = f"{', '.join(NOISES)}, or a symmetric SciPy distribution such as 't(3)'."
 

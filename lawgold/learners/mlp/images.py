@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32 as f32
 
-from lawgold.compiled import kernel
-from lawgold.errors import InputError
+from lawgold._numerics.compiled import kernel
+from lawgold._support.errors import InputError
 
 MAX_INPUTS = 2**16
 MNIST_LENGTH = 7  # about that of an input vector, for which the weights' scale was chosen

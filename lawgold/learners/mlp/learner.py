@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from lawgold.compiled import part
-from lawgold.errors import InputError
+from lawgold._numerics.compiled import struct
+from lawgold._numerics.noise import Noise, Purpose, Seeds
+from lawgold._support.errors import InputError
+from lawgold._support.status import Status
+from lawgold._support.variables import Variable, Variables, column
 from lawgold.experiment import Task
 from lawgold.learners.base import Learners
 from lawgold.learners.mlp.images import Images
 from lawgold.learners.mlp.network import Networks, margins, randomise, study
 from lawgold.learners.mlp.teacher import Material
-from lawgold.noise import Noise, Purpose, Seeds
-from lawgold.status import Status
-from lawgold.variables import Variable, Variables, column
 
 MAX_DRAWS = 10_000
 # Most new students are so one-sided that a few pairs of images show it. The margin is 4 SE.
 FEW, FEW_MARGIN = 64, 0.35
 
 
-@part
+@struct
 class Picker:
     """Chooses among the images by their rank in easiness."""
 
@@ -57,7 +57,7 @@ class Picker:
             self.barred[i, self.recent[i, slot]], self.recent[i, slot] = False, -1
 
 
-@part
+@struct
 class StudentKernel:
     networks: Networks
     picker: Picker

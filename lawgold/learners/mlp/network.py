@@ -5,13 +5,13 @@ from typing import Any, Self
 import numpy as np
 from numpy import float32 as f32
 
-from lawgold.compiled import kernel, part, rows, vector_kernel
+from lawgold._numerics.compiled import kernel, rows, struct, vector_kernel
+from lawgold._numerics.vectormath import sigmoid
 from lawgold.learners.mlp.images import Images
 from lawgold.learners.mlp.sparse import add_to_rows, prefetch, sum_rows
-from lawgold.vectormath import sigmoid
 
 
-@part
+@struct
 class Networks:
     """Subtracting an image's mean would make every pixel count, so it is done on the sums.
 

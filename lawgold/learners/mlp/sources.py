@@ -10,8 +10,8 @@ from zipfile import BadZipFile, is_zipfile
 
 import numpy as np
 
-from lawgold.errors import InputError
-from lawgold.experiment import arrays
+from lawgold._support.errors import InputError
+from lawgold.learners.mlp import arrays
 
 MNIST_TRAINING = 60_000  # OpenML has the test images after these
 IDX_FILES = {

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import extending
 from numba.core import cgutils, types
 
-from lawgold.compiled import ROW
+from lawgold._numerics.compiled import ROW
 
 intrinsic: Any = extending.intrinsic  # callers leave out the first argument
 VECTOR = ir.VectorType(ir.FloatType(), ROW)

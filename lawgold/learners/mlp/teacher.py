@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawgold.errors import InputError
+from lawgold._numerics.noise import Purpose, Seeds
+from lawgold._support.errors import InputError
 from lawgold.learners.mlp import sources
 from lawgold.learners.mlp.images import Images, reordered, training_and_test
 from lawgold.learners.mlp.network import Networks, margins, randomise, study
-from lawgold.noise import Purpose, Seeds
 
 BALANCE_SAMPLE = 1000  # images of each class on which a new student's balance is judged
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy import float32 as f32
 
-from lawgold.compiled import kernel, vector_kernel
+from lawgold._numerics.compiled import kernel, vector_kernel
+from lawgold._numerics.vectormath import normal_cdf
 from lawgold.learners.mt.readout import Readout
 from lawgold.learners.mt.responses import Neurons
-from lawgold.vectormath import normal_cdf
 
 
 @vector_kernel

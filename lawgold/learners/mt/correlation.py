@@ -11,9 +11,10 @@ from typing import Any, Self
 import numpy as np
 from numpy import float32 as f32
 
-from lawgold.compiled import kernel, part, rows, vector_kernel
-from lawgold.learners.mt.population import copy_directions, wrap
-from lawgold.noise import fill_normal
+from lawgold._numerics.angles import wrap
+from lawgold._numerics.compiled import kernel, rows, struct, vector_kernel
+from lawgold._numerics.noise import fill_normal
+from lawgold.learners.mt.population import copy_directions
 
 
 def direction_correlation(spec: Any) -> np.ndarray:
@@ -54,7 +55,7 @@ def _blend(noise: np.ndarray, private: float, shared: np.ndarray) -> None:
         noise[j] = f32(private) * noise[j] + shared[j]
 
 
-@part
+@struct
 class Independence:
     """No correlation. As a type of its own, it spares the default model compiling the rest."""
 
@@ -67,7 +68,7 @@ class Independence:
         return 0.0
 
 
-@part
+@struct
 class Correlation:
     strength: float  # ρ
     cells: int

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy import float32 as f32
 
-from lawgold.compiled import kernel, part, rows
+from lawgold._numerics.compiled import kernel, rows, struct
+from lawgold._numerics.noise import Noise, Seeds, normal
 from lawgold.experiment import Task
 from lawgold.learners.base import Learners
 from lawgold.learners.mt.accuracy import fill_accuracy, level_with_accuracy, tabulate
 from lawgold.learners.mt.population import draw_population, gain
 from lawgold.learners.mt.readout import Readout
 from lawgold.learners.mt.responses import Neurons
-from lawgold.noise import Noise, Seeds, normal
 
 # With this many neurons' worth of independent variance, the pooled response counts as Gaussian.
 ENOUGH_NEURONS = 200
@@ -75,7 +75,7 @@ class MTLearners(PopulationLearners):
         return accuracy
 
 
-@part
+@struct
 class MTKernel:
     neurons: Neurons
     readout: Readout

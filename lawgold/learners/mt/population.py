@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lawgold.compiled import rows
-from lawgold.errors import InputError
-from lawgold.noise import Purpose, Seeds
-from lawgold.psychometrics.options import THRESHOLD_ACCURACY
+from lawgold._numerics.angles import wrap
+from lawgold._numerics.compiled import rows
+from lawgold._numerics.noise import Purpose, Seeds
+from lawgold._support.errors import InputError
+from lawgold.observers.psychometrics.options import THRESHOLD_ACCURACY
 
 Population = dict[str, np.ndarray]
 
@@ -74,11 +75,6 @@ def neurometric_threshold(cells: Any, duration: float = 1.0) -> Any:
     b = z2 * (cells["preferred_gain"] + cells["null_gain"])
     root = (b + np.sqrt(b * b + 8 * a * z2 * cells["baseline"])) / (2 * a)
     return root + np.where(cells["preferred_gain"] == cells["null_gain"], np.inf, 0)
-
-
-def wrap(angle: Any) -> Any:
-    """An angle in degrees, between −180 and 180."""
-    return angle - 360 * np.rint(angle / 360)
 
 
 def gain(population: Any, direction: Any, tuning_width: float) -> Any:

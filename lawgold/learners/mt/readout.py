@@ -7,16 +7,16 @@ from typing import Any, Self
 import numpy as np
 from numpy import float32 as f32
 
-from lawgold.compiled import inline, part, rows, vector_kernel
-from lawgold.noise import Purpose, Seeds
-from lawgold.psychometrics.slope import logistic_slope
-from lawgold.variables import column
-from lawgold.vectormath import sigmoid
+from lawgold._numerics.compiled import inline, rows, struct, vector_kernel
+from lawgold._numerics.noise import Purpose, Seeds
+from lawgold._numerics.slope import logistic_slope
+from lawgold._numerics.vectormath import sigmoid
+from lawgold._support.variables import column
 
 WINDOW, SEQUENTIAL, NONE = range(3)
 
 
-@part
+@struct
 class Expectation:
     """The reward to be expected at a confidence |y|: σ(slope·|y|)."""
 
@@ -66,7 +66,7 @@ class Expectation:
         return 1.0 * (slope > 0) if math.isinf(slope) else sigmoid(slope * confidence)
 
 
-@part
+@struct
 class Readout:
     # The true weights are scale × weights: rescaling waits for the next pass over them.
     weights: np.ndarray

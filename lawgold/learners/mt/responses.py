@@ -7,19 +7,19 @@ import numpy as np
 from numpy import float32 as f32
 from numpy.polynomial.hermite_e import hermegauss
 
-from lawgold.compiled import inline, kernel, part, rows, vector_kernel
+from lawgold._numerics.compiled import inline, kernel, rows, struct, vector_kernel
+from lawgold._numerics.noise import fill_normal
+from lawgold._numerics.vectormath import exp, log
 from lawgold.learners.mt.correlation import Correlation, Independence
 from lawgold.learners.mt.population import Population, padded
 from lawgold.learners.mt.readout import Readout, updated
-from lawgold.noise import fill_normal
-from lawgold.vectormath import exp, log
 
 # Quadrature over a standard normal value.
 NODES, _weights = hermegauss(24)
 NODE_WEIGHTS = _weights / _weights.sum()
 
 
-@part
+@struct
 class Neurons:
     baseline: np.ndarray
     gains: np.ndarray  # (side, neuron)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from greenlet import getcurrent, greenlet
 
-from lawgold.errors import InputError
+from lawgold._support.errors import InputError
 
 
 def _import_brian() -> Any:

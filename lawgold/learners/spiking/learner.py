@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from lawgold.compiled import rows
+from lawgold._numerics.compiled import rows
+from lawgold._numerics.noise import Noise, Seeds, uniform
+from lawgold._support.variables import Variable, Variables
 from lawgold.experiment import Experiment, Task
-from lawgold.experiment.spiking import NeuronModel, Spiking, check_fano_factor
+from lawgold.learners.frozen import FrozenTest
 from lawgold.learners.mt.learner import PopulationLearners
 from lawgold.learners.mt.population import Population, draw_population, read_cells
 from lawgold.learners.spiking.monitors import attaching
 from lawgold.learners.spiking.network import Network, Trial
-from lawgold.noise import Noise, Seeds, uniform
-from lawgold.psychometrics.frozen import FrozenTest
-from lawgold.variables import Variable, Variables
+from lawgold.learners.spiking.parameters import NeuronModel, Spiking, check_fano_factor
 
 Records = dict[str, list[Any]]
 

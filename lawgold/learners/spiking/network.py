@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lawgold.errors import InputError
-from lawgold.experiment.spiking import NeuronModel
+from lawgold._numerics.noise import Purpose
+from lawgold._support.errors import InputError
 from lawgold.learners.mt.population import Population
 from lawgold.learners.spiking.brian import Stepper, array, b2, preparing
 from lawgold.learners.spiking.monitors import Attach
 from lawgold.learners.spiking.neurons import Chance, OwnNeurons, PoissonNeurons, Spikes
-from lawgold.noise import Purpose
+from lawgold.learners.spiking.parameters import NeuronModel
 
 
 class Trial(NamedTuple):

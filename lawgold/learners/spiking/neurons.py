@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lawgold.compiled import kernel, rows
-from lawgold.errors import InputError
-from lawgold.experiment.spiking import NeuronModel
+from lawgold._numerics.compiled import kernel, rows
+from lawgold._numerics.noise import LANES, Purpose, Seeds, fill_normal, uniform
+from lawgold._support.errors import InputError
 from lawgold.learners.mt.population import Population
 from lawgold.learners.spiking.brian import array, b2
-from lawgold.noise import LANES, Purpose, Seeds, fill_normal, uniform
+from lawgold.learners.spiking.parameters import NeuronModel
 
 UNITS = {"baseline": "Hz", "preferred_gain": "Hz", "null_gain": "Hz"}
 

@@ -40,7 +40,7 @@ def compare(
     import numpy as np
     import pandas as pd
 
-    from lawgold.analysis.cells import mean_and_sem
+    from lawgold.results.cells import mean_and_sem
 
     table, notes = pd.DataFrame(dict(conditions)), []
     for name, ours, reference, tolerance, relative in checks:

@@ -8,7 +8,7 @@ import lawgold as lg
 from lawgold.learners.mlp.images import training_and_test
 from lawgold.learners.mlp.learner import Picker
 from lawgold.learners.mlp.network import Networks, margins, randomise, study
-from lawgold.training import load_inputs
+from lawgold.simulation.training import load_inputs
 
 
 @pytest.mark.parametrize("hidden", [1, 50, 64, 130])

@@ -8,9 +8,9 @@ import pytest
 import xarray as xr
 
 import lawgold as lg
-from lawgold.experiment import arrays, fingerprint
-from lawgold.learners.mlp import sources
-from lawgold.training import load_inputs
+from lawgold.experiment import fingerprint
+from lawgold.learners.mlp import arrays, sources
+from lawgold.simulation.training import load_inputs
 
 RNG = np.random.default_rng(0)
 DIGITS = np.arange(200, dtype=np.uint8) % 10

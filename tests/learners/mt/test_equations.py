@@ -6,9 +6,9 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 import lawgold as lg
-from lawgold.compiled import rows
+from lawgold._numerics.compiled import rows
+from lawgold._numerics.noise import Noise, Seeds, fill_normal, normal
 from lawgold.learners.mt.correlation import Correlation
-from lawgold.noise import Noise, Seeds, fill_normal, normal
 
 
 def fitted_expectation(confidence, reward):

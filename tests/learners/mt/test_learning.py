@@ -4,7 +4,7 @@ from scipy.special import ndtr, ndtri
 
 import lawgold as lg
 from lawgold.learners.mt.accuracy import chance_of_right
-from lawgold.training import load_inputs, train
+from lawgold.simulation.training import load_inputs, train
 
 FULL = {"copies": 36, "correlation": 0.5, "decision_noise": 0.5, "multiplicative_noise": 0.1}
 

@@ -3,11 +3,11 @@ import pytest
 from scipy import stats
 
 import lawgold as lg
-from lawgold.compiled import rows
+from lawgold._numerics.compiled import rows
+from lawgold._numerics.noise import LANES, Seeds, fill_normal
 from lawgold.learners.mt.correlation import Correlation, direction_correlation, rank_correlation
 from lawgold.learners.mt.population import draw_population, gain, neurometric_threshold
 from lawgold.learners.mt.responses import rectified_moments
-from lawgold.noise import LANES, Seeds, fill_normal
 
 SMALL = lg.MT(neurons=150, copies=6, correlation=0.5, correlation_ranks=7, correlation_angle=70)
 

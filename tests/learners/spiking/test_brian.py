@@ -12,7 +12,7 @@ import xarray as xr
 import lawgold as lg
 from lawgold.experiment import to_toml
 from lawgold.learners.spiking.brian import b2
-from lawgold.training import train
+from lawgold.simulation.training import train
 
 NOISY = {"equations": "dv/dt = rate + xi / second**0.5 : 1", "threshold": "v > rand()"}
 
@@ -21,7 +21,7 @@ import logging, os, signal, sys, warnings
 from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import scipy.linalg, scipy.sparse, scipy.special  # which add warning filters of their own
-import lawgold as lg, lawgold.running
+import lawgold as lg, lawgold.simulation.running
 
 model = lg.NeuronModel(**{NOISY}, reset="v = 0")
 experiment = lg.read_experiment(sys.argv[1]).replace({{"learner.model": model}})

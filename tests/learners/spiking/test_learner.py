@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 import lawgold as lg
-from lawgold.training import load_inputs, train
+from lawgold.simulation.training import load_inputs, train
 
 RECORDING = {"learner.record_trials": range(1, 13), "learner.decision_bound": 6}
 

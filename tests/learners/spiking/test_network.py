@@ -3,8 +3,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from lawgold.experiment.spiking import _counts_fit
 from lawgold.learners.spiking.network import Network
+from lawgold.learners.spiking.parameters import _counts_fit
 
 COPIES = 1000
 

@@ -1,0 +1,1 @@
+"""Plumbing: errors, files, progress and versions."""

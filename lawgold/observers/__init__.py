@@ -1,0 +1,1 @@
+"""Real observers: psychometric fits, learning curves and the live staircase."""

@@ -1,0 +1,154 @@
+"""Which cell of a scan learns most like an observer who had the same trials."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from lawgold._support.errors import InputError
+from lawgold.observers.psychometrics.curves import deviance
+from lawgold.observers.psychometrics.observations import observe
+from lawgold.results import cells
+
+MOST_CELLS = 1000  # every cell's replicates are compared with every cell
+FEWEST_REPLICATES = 20  # so that a p-value can fall below ALPHA
+ALPHA = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """The best cell's value on each axis, and the evidence for it.
+
+    `table` has a row for each cell. `curves` has the `observer`'s accuracy in each block, and
+    the `model`'s in each row of the table. `fit_p_value` is small if even the best cell fits badly.
+    """
+
+    best: dict[str, Any]
+    fit_p_value: float
+    message: str
+    table: pd.DataFrame
+    curves: xr.Dataset
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def match(
+    scan: xr.Dataset, data: Any, *, level: Any = None, correct: Any = None, sheet: str | None = None
+) -> Match:
+    """Compare an observer's learning curve with those of a scan that replayed the same trials.
+
+    `data` is a table of trials, read as by `fit`. The best cell has the least binomial deviance
+    between its mean accuracy and the observer's, over the blocks between checkpoints. A cell's
+    `p_value` is the share of its own replicates that, taken as the observer, favour another cell
+    at least as strongly. So it allows for the ways in which one learner differs from the next.
+    """
+    dims = cells.axes_of(scan)
+    accuracy, levels, ends = _blocks(scan, dims)
+    seen = observe(data, {"level": level, "correct": correct}, [], False, sheet)
+    if seen.choices or seen.total is not None:
+        raise InputError("a learning curve needs a row for each trial, and whether it was correct.")
+    if seen.level.size < ends[-1]:
+        raise InputError(
+            f"the scan has {ends[-1]:,} trials, but the table has only {seen.level.size:,}."
+        )
+    starts = np.r_[0, ends[:-1]]
+    total = ends - starts
+    hits, shown = (
+        np.add.reduceat(values[: ends[-1]], starts, dtype=float)
+        for values in (seen.hits, seen.level)
+    )
+    if not np.allclose(levels, shown / total, rtol=1e-4, atol=0):
+        raise InputError(
+            "the scan did not train on this table's levels. Give it schedule=lg.Replay(file=...) "
+            "with the same rows, and remove from both any trial that has no outcome."
+        )
+
+    counts = np.rint(accuracy * total)
+    replicates = counts.shape[1]
+    model = _expected(counts.sum(1), replicates * total)
+    misfit = deviance(model, hits, total)
+    best = int(misfit.argmin())
+    own, excess = _as_observers(counts, total)
+    p_values = _share(excess, (misfit - misfit[best])[:, None])
+    fit_p_value = float(_share(own[best], misfit[best]))
+
+    table = pd.MultiIndex.from_product([scan[dim].values for dim in dims], names=dims).to_frame(
+        index=False
+    )
+    names = [cells.where(scan, dict(zip(dims, at, strict=True))) for at in _places(scan, dims)]
+    curves = xr.Dataset(
+        {"observer": ("block", hits / total), "model": (("cell", "block"), model)},
+        {"cell": names, "block_end": ("block", ends), "block_trials": ("block", total)},
+    )
+    values = table.iloc[[best]].to_dict("records")[0]
+    message = f"{names[best]} matches the observer's first {ends[-1]:,} trials best."
+    for dim in dims:
+        if table[dim].dtype.kind in "if" and table[dim].nunique() > 1:
+            edge = values[dim] in (table[dim].min(), table[dim].max())
+            message += f" That is the edge of the grid: extend {dim}." * edge
+    message += _verdict([n for n, p in zip(names, p_values, strict=True) if p > ALPHA], replicates)
+    if fit_p_value <= ALPHA:
+        message += f" But even the best cell fits poorly (p = {fit_p_value:.2g})."
+    table = table.assign(deviance=misfit, p_value=p_values)
+    return Match(values, fit_p_value, message, table, curves)  # type: ignore[arg-type]
+
+
+def _places(scan: xr.Dataset, dims: list[str]) -> Any:
+    return np.ndindex(*(scan.sizes[dim] for dim in dims))
+
+
+def _blocks(scan: xr.Dataset, dims: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Accuracy and level as (cell, replicate, block), and the trial at which each block ends."""
+    if not dims:
+        raise InputError("this result has no scanned axis. Use lg.scan, over the values to try.")
+    if scan.sizes.get("replicate", 1) < 2:
+        raise InputError(f"a match needs a scan with replicates: {FEWEST_REPLICATES} or more.")
+    if scan.sizes.get("block", 0) < 2:
+        raise InputError("a learning curve needs blocks. Set record.checkpoints to 2 or more.")
+    if scan.block_end.dims != ("block",):
+        raise InputError("these cells differ in their trials or checkpoints. Select one length.")
+    accuracy, levels = (
+        scan[name].transpose(*dims, "replicate", "block").values
+        for name in ("block_accuracy", "block_level")
+    )
+    accuracy, levels = (a.reshape(-1, *a.shape[-2:]) for a in (accuracy, levels))
+    if len(accuracy) > MOST_CELLS:
+        raise InputError(f"the scan has {len(accuracy):,} cells, and the limit is {MOST_CELLS:,}.")
+    if np.isnan(accuracy).any():
+        raise InputError("some learners of this scan failed. Run it again, or select the others.")
+    return accuracy, levels, scan.block_end.values.astype(int)
+
+
+def _expected(hits: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """A proportion that is never 0 or 1, so that one slip by the observer rules nothing out."""
+    return (hits + 0.5) / (total + 1)
+
+
+def _as_observers(counts: np.ndarray, total: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each learner's deviance from its own cell, and by how much that exceeds the best cell's."""
+    # Cells share their noise, so a replicate is left out of every cell's mean.
+    others = _expected(counts.sum(1, keepdims=True) - counts, (counts.shape[1] - 1) * total)
+    own = deviance(others, counts, total)
+    excess = np.empty_like(own)
+    for r in range(counts.shape[1]):
+        p, hits = others[:, r], counts[:, r]
+        likelihood = hits @ np.log(p).T + (total - hits) @ np.log1p(-p).T  # learner × cell
+        excess[:, r] = 2 * (likelihood.max(1) - likelihood.diagonal())
+    return own, excess
+
+
+def _share(simulated: np.ndarray, observed: Any) -> np.ndarray:
+    """A Monte Carlo p-value, which counts the observer among the replicates."""
+    return (1 + (simulated >= observed - 1e-9).sum(-1)) / (1 + simulated.shape[-1])
+
+
+def _verdict(plausible: list[str], replicates: int) -> str:
+    if replicates < FEWEST_REPLICATES:
+        return f" It takes {FEWEST_REPLICATES} replicates to rule out any other cell."
+    if len(plausible) == 1:
+        return f" Every other cell is ruled out (p ≤ {ALPHA})."
+    listed = "; ".join(plausible) if len(plausible) <= 5 else f"{len(plausible):,} cells"
+    return f" Not ruled out (p > {ALPHA}): {listed}."

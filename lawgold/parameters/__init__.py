@@ -1,0 +1,1 @@
+"""What parameters are: validated tables, and the kinds of learner and schedule."""

@@ -1,0 +1,1 @@
+"""Running experiments: training, `run`, `evaluate` and scans."""

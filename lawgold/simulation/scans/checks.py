@@ -1,0 +1,23 @@
+"""Refusing a scan before any work, and before any heavy library is loaded."""
+
+from lawgold._support.errors import InputError
+from lawgold.experiment.grid import Grid
+from lawgold.experiment.memory import check_memory, kept_bytes, working_bytes
+
+MAX_LEARNERS = 10_000_000
+
+
+def check_scan(grid: Grid) -> None:
+    if not grid.axes:
+        raise InputError(
+            "there is nothing to scan. Add --over KEY=VALUES, as in "
+            "--over schedule.target_accuracy=0.6:0.05:0.95, or a [scan] table."
+        )
+    learners = len(grid.cells) * (grid.base.replicates or 1)
+    if learners > MAX_LEARNERS:
+        raise InputError(
+            f"{len(grid.cells):,} cells of {grid.base.replicates:,} replicates are {learners:,} "
+            f"learners, but the limit is {MAX_LEARNERS:,}."
+        )
+    # Every cell takes as much room in the result as the largest.
+    check_memory(learners * max(map(kept_bytes, grid.cells)), max(map(working_bytes, grid.cells)))

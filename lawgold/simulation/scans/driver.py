@@ -1,0 +1,181 @@
+"""`scan`: an experiment and its axes go in, and one Dataset comes out."""
+
+import sys
+import warnings
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, closing
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lawgold._support.checks import checked_workers
+from lawgold._support.errors import InputError
+from lawgold._support.progress import ProgressBar
+from lawgold._support.status import Status
+from lawgold._support.variables import Variable
+from lawgold.experiment import Experiment
+from lawgold.experiment.experiment import as_values
+from lawgold.experiment.grid import Grid
+from lawgold.experiment.memory import memory_limit, working_bytes
+from lawgold.results.layout import Layout
+from lawgold.simulation.scans.checks import check_scan
+from lawgold.simulation.scans.identity import identify
+from lawgold.simulation.scans.measures import Measures, check_measures, measures_digest
+from lawgold.simulation.scans.plan import Plan
+from lawgold.simulation.scans.pools import LocalPool, Pool, can_be_sent
+from lawgold.simulation.scans.report import failures, write_scan
+from lawgold.simulation.scans.store import Store, claimed
+from lawgold.simulation.scans.work import Piece, Trainer
+from lawgold.simulation.training import load_inputs
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def scan(
+    experiment: Experiment | Mapping[str, Any] | None,
+    axes: Mapping[Any, Any],
+    *,
+    workers: int | None = None,
+    client: Any = None,
+    out: str | Path | None = None,
+    measures: Measures | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> "xr.Dataset":
+    """Train every combination of the values in `axes`, with 50 replicates unless told otherwise.
+
+    A tuple of keys ties them into one axis, whose values are tuples too. `client` is a Dask client
+    or a scheduler's address. With `out`, work is saved in that folder as it finishes, and the same
+    call resumes it. `measures` maps names to functions of one learner's run.
+
+    >>> small = Experiment(trials=50, replicates=3)
+    >>> scan(small, {"schedule.target_accuracy": [0.7, 0.8]}).precision.dims
+    ('target_accuracy', 'replicate')
+    """
+    grid = Grid(as_values(experiment), axes)
+    check_scan(grid)
+    result = scan_grid(grid, workers, client, out, measures, overwrite, progress)
+    if lines := failures(result):
+        warnings.warn("\n".join(lines), RuntimeWarning, stacklevel=2)
+    return result
+
+
+def scan_grid(
+    grid: Grid,
+    workers: int | None = None,
+    client: Any = None,
+    out: str | Path | None = None,
+    measures: Measures | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+    needed_next: tuple[str, ...] = (),
+) -> "xr.Dataset":
+    """`scan`, for a grid that has passed `check_scan`.
+
+    The modules `needed_next` are imported while the workers train.
+    """
+    needed_next = ("lawgold.simulation.running", *needed_next)
+    workers = checked_workers(workers)
+    if measures is not None:
+        check_measures(measures, grid)
+    with ExitStack() as stack:
+        if client is not None:
+            from lawgold.simulation.scans.cluster import connected
+
+            client = stack.enter_context(connected(client))
+        trainer = Trainer(load_inputs(grid.cells), measures or {})
+        outcome, store = _Outcome(grid), None
+        if out is not None:
+            out = Path(out).expanduser()
+            stack.enter_context(claimed(out, identify(grid), overwrite))
+            digest = measures_digest(trainer.measures)
+            store = Store(out, [identity + digest for identity in grid.identities])
+            outcome.add(store.saved(outcome.missing.shape[1]))
+            if progress and (found := np.count_nonzero(~outcome.missing)):
+                total = outcome.missing.size
+                print(f"{found:,} of {total:,} learners are already in {out}.", file=sys.stderr)
+        plan = Plan(grid.cells, outcome.missing.copy())
+        with (
+            ProgressBar("scanning", plan.work, progress) as bar,
+            closing(_pool(plan, trainer, bar, workers, client)) as pool,
+            ExitStack() as saving,
+        ):
+            if store:
+                saving.callback(store.flush)  # after Ctrl-C too
+            for pieces in pool.results(plan.tasks(pool.workers)):
+                if store:
+                    store.add(pieces)
+                outcome.add(pieces)
+                if pieces and needed_next:  # by now the workers have imported what they need
+                    _import_beside_threads(needed_next)
+                    needed_next = ()
+        result = outcome.dataset()
+        if out is not None:
+            write_scan(result, out)
+        return result
+
+
+def _pool(plan: Plan, trainer: Trainer, bar: ProgressBar, workers: int | None, client: Any) -> Pool:
+    examples = [plan.cells[group[0]] for group in plan.groups]
+    plain = [example for example in examples if not example.compiled]
+    if client is not None and examples:
+        from lawgold.simulation.scans.cluster import ClusterPool
+
+        if not can_be_sent(plain, trainer.measures):
+            raise InputError("your learner, schedule or measure cannot be pickled for a cluster.")
+        return ClusterPool(trainer, bar, client)
+    if workers is None:
+        from loky import cpu_count  # it respects affinity and containers' quotas
+
+        fitting = memory_limit() / 2 / max(map(working_bytes, examples), default=1)
+        workers = int(min(cpu_count(), fitting))
+    workers = min(workers, int(plan.missing.sum()))
+    if workers <= 1 or (plain and not can_be_sent(plain, trainer.measures)):
+        return Pool(trainer, bar)
+    return LocalPool(trainer, bar, workers, compiled=not plain)
+
+
+def _import_beside_threads(modules: Iterable[str]) -> None:
+    """Imports hold the GIL, which training needs for moments; so hand it over promptly."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(2e-5)
+    try:
+        for module in modules:
+            import_module(module)
+    finally:
+        sys.setswitchinterval(usual)
+
+
+class _Outcome:
+    """The result as it fills."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.layout = Layout(grid, grid.base.replicates or 1)
+        self.missing = np.ones(self.layout.front, bool)
+        self.failed: list[Piece] = []
+
+    def add(self, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            variables = piece.variables
+            if piece.failure:
+                self.failed.append(piece)
+                blank = Variable((), np.full(1, np.nan))
+                variables = dict.fromkeys(("precision", "threshold", "training_error_rate"), blank)
+                variables["status"] = Variable((), np.full(1, Status.FAILED, np.int8))
+            self.layout.put(piece.cells, variables, piece.replicates)
+            self.missing[piece.cells, piece.replicates] = False
+
+    def dataset(self) -> "xr.Dataset":
+        from lawgold.simulation.running import coordinates
+
+        result = self.layout.dataset("scan", coordinates)
+        if self.failed:
+            reasons = np.full(self.missing.shape, "", object)
+            for piece in self.failed:
+                reasons[piece.cells, piece.replicates] = piece.failure
+            about = {"long_name": "why the simulation failed"}
+            result["failure"] = result.status.dims, reasons.reshape(result.status.shape), about
+        return result

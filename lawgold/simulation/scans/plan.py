@@ -1,0 +1,78 @@
+"""Dividing what is missing into tasks: large enough to be efficient, small enough to share out."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lawgold.experiment import Experiment
+from lawgold.experiment.memory import kept_bytes
+from lawgold.simulation.training import batch_key
+
+# Work is counted in weight updates, of which a core does some 4,000,000,000 a second.
+TASK_WORK = 4e8
+TASKS_PER_WORKER = 32  # at least, so that all finish at about the same time
+BATCH_WORK = 1e7  # setting a batch up and testing it
+PYTHON_SLOWDOWN = 500
+BATCH_WEIGHTS = 250_000  # in float32, these stay in a core's own cache
+BATCH_BYTES = 50e6  # of records
+
+
+class Batch(NamedTuple):
+    """Cells that are trained together, for one replicate."""
+
+    cells: list[int]
+    experiments: list[Experiment]
+    replicate: int
+
+    @property
+    def work(self) -> float:
+        return len(self.cells) * learner_work(self.experiments[0])
+
+    def part(self, rows: slice) -> "Batch":
+        return Batch(self.cells[rows], self.experiments[rows], self.replicate)
+
+
+Task = list[Batch]
+
+
+def learner_work(experiment: Experiment) -> float:
+    work = experiment.work * experiment.learner.trial_cost
+    return work if experiment.compiled else work * PYTHON_SLOWDOWN
+
+
+class Plan:
+    """The learners still to train. `missing` is (cell, replicate)."""
+
+    def __init__(self, cells: Sequence[Experiment], missing: np.ndarray) -> None:
+        self.cells, self.missing = cells, missing
+        groups = defaultdict(list)
+        for cell in np.flatnonzero(missing.any(1)).tolist():
+            groups[batch_key(cells[cell])].append(cell)
+        self.groups = list(groups.values())
+        self.work = sum(int(missing[g].sum()) * learner_work(cells[g[0]]) for g in self.groups)
+
+    def tasks(self, workers: int) -> Iterator[Task]:
+        task, work = [], 0.0
+        for batch in self._batches(workers):
+            task.append(batch)
+            work += batch.work + BATCH_WORK
+            if work >= min(TASK_WORK, self.work / (TASKS_PER_WORKER * workers)):
+                yield task
+                task, work = [], 0.0
+        if task:
+            yield task
+
+    def _batches(self, workers: int) -> Iterator[Batch]:
+        for group in self.groups:
+            first = self.cells[group[0]]
+            fitting = min(BATCH_WEIGHTS / first.learner.trial_cost, BATCH_BYTES / kept_bytes(first))
+            share = math.ceil(self.work / (workers * learner_work(first)))  # none is left idle
+            size = max(int(min(fitting if first.compiled else 1, share)), 1)
+            for cells in np.array_split(group, math.ceil(len(group) / size)):
+                missing = self.missing[cells]
+                for replicate in np.flatnonzero(missing.any(0)).tolist():
+                    wanted = cells[missing[:, replicate]].tolist()
+                    yield Batch(wanted, [self.cells[cell] for cell in wanted], replicate)

@@ -1,0 +1,107 @@
+"""Error rate and learning gain, and where the gain is greatest.
+
+`precision` is β and `difficulty` is Δ, the strength of the stimulus: a larger Δ is easier.
+"""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lawgold._numerics.distributions import Noise, distribution
+from lawgold._support.errors import InputError, nearest
+from lawgold._support.roots import boundary
+from lawgold.theory.analytic.arrays import checked
+from lawgold.theory.analytic.checks import check_positive
+
+
+def error_rate(
+    precision: ArrayLike, difficulty: ArrayLike, noise: Noise = "gaussian"
+) -> np.ndarray:
+    """ER = F(−βΔ).
+
+    >>> error_rate(2, [0, 0.5, 1]).round(4)
+    array([0.5   , 0.1587, 0.0228])
+    """
+    precision, difficulty = checked(precision=precision, difficulty=difficulty)
+    return distribution(noise).tail(precision * difficulty)
+
+
+def difficulty_for(
+    error_rate: ArrayLike, precision: ArrayLike = 1.0, noise: Noise = "gaussian"
+) -> np.ndarray:
+    """The Δ at which a learner of this precision has this error rate."""
+    error_rate, precision = checked(error_rate=error_rate, precision=precision)
+    check_positive("precision", precision.min(initial=1))
+    with np.errstate(divide="ignore"):  # no errors at all takes an infinite Δ
+        return distribution(noise).signal(error_rate) / precision
+
+
+def learning_gain(
+    precision: ArrayLike, difficulty: ArrayLike, noise: Noise = "gaussian"
+) -> np.ndarray:
+    """−∂ER/∂β = Δ·p(βΔ): the growth of precision in one trial, over the learning rate."""
+    precision, difficulty = checked(precision=precision, difficulty=difficulty)
+    return difficulty * distribution(noise).density(precision * difficulty)
+
+
+def gain_factor(error_rate: ArrayLike, noise: Noise = "gaussian") -> np.ndarray:
+    """K = −F⁻¹(ER)·p(F⁻¹(ER)). The learning gain at this error rate is K/β."""
+    return distribution(noise).gain(*checked(error_rate=error_rate))
+
+
+def relative_gain(error_rate: ArrayLike, noise: Noise = "gaussian") -> np.ndarray:
+    """The learning gain at this error rate, as a share of the greatest.
+
+    >>> relative_gain([0.05, 0.3]).round(3)
+    array([0.701, 0.754])
+    """
+    noise = distribution(noise)
+    return gain_factor(error_rate, noise) / noise.gain(optimal_error_rate(noise))
+
+
+def relative_precision(error_rate: ArrayLike, noise: Noise = "gaussian") -> np.ndarray:
+    """Precision after long training at this error rate, as a share of the greatest."""
+    return np.sqrt(relative_gain(error_rate, noise))
+
+
+def optimal_error_rate(noise: Noise = "gaussian") -> float:
+    """Training error rate at which a gradient learner improves fastest.
+
+    >>> round(optimal_error_rate("laplace"), 4)
+    0.1839
+    """
+    noise = distribution(noise)
+    return float(noise.tail(noise.optimum))
+
+
+def optimal_difficulty(precision: ArrayLike = 1.0, noise: Noise = "gaussian") -> np.ndarray:
+    """The Δ at which a learner of this precision improves fastest."""
+    (precision,) = checked(precision=precision)
+    check_positive("precision", precision.min(initial=1))
+    return distribution(noise).optimum / precision
+
+
+def near_optimal_band(
+    within: ArrayLike = 0.02,
+    noise: Noise = "gaussian",
+    of: Literal["gain", "precision"] = "gain",
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ends of the range of error rates, around the optimum, that lose at most `within`.
+
+    The loss is of the learning gain, or of the precision after long training.
+    """
+    measures = {"gain": relative_gain, "precision": relative_precision}
+    if of not in measures:
+        raise InputError(f"unknown measure {of!r}. {nearest(str(of), measures)}")
+    noise, measure = distribution(noise), measures[of]
+    floor = 1 - checked(within=within)[0]
+
+    def end(limit: float) -> np.ndarray:
+        # Walk outwards to the first drop below the floor, so that a second peak is left out.
+        path = np.linspace(optimal_error_rate(noise), limit, 200)
+        lowest = np.minimum.accumulate(measure(path, noise))
+        step = np.searchsorted(-lowest, -floor).clip(1, len(path) - 1)
+        return boundary(lambda rate: measure(rate, noise) >= floor, path[step - 1], path[step])
+
+    return end(0), end(0.5)

@@ -1,0 +1,56 @@
+"""The theory's main numbers for one kind of noise."""
+
+from typing import Any
+
+import numpy as np
+
+from lawgold._numerics.distributions import Noise, distribution
+from lawgold._support.noise_shapes import NOISES as NOISES
+from lawgold.theory.analytic import dynamics, gain
+
+ERROR_RATES = (0.01, 0.05, 0.10, 0.20, 0.30, 0.40, 0.45)
+TRIALS = (100, 1_000, 10_000, 100_000)
+
+
+def summary(
+    noise: Noise = "gaussian",
+    *,
+    within: float = 0.02,
+    precision: float = 1.0,
+    learning_rate: float = 0.01,
+    error_rate: float | None = None,
+    difficulty: float | None = None,
+) -> dict[str, Any]:
+    """What `lawgold theory --json` prints.
+
+    Both learning curves start from `precision`. The error rate that one holds, and the difficulty
+    that the other holds, default to those that are optimal at the start.
+    """
+    noise = distribution(noise)
+    best_rate = gain.optimal_error_rate(noise)
+    best_difficulty = float(gain.optimal_difficulty(precision, noise))
+    error_rate = best_rate if error_rate is None else error_rate
+    difficulty = best_difficulty if difficulty is None else difficulty
+    learner = precision, learning_rate, noise
+    adaptive = dynamics.precision_at_fixed_error_rate(TRIALS, error_rate, *learner)
+    fixed = dynamics.precision_at_fixed_difficulty(TRIALS, difficulty, *learner)
+    return {
+        "noise": noise.name,
+        "optimal_error_rate": best_rate,
+        "optimal_accuracy": 1 - best_rate,
+        "optimal_difficulty": best_difficulty,
+        "precision": precision,
+        "learning_rate": learning_rate,
+        "within": within,
+        "gain_band": np.array(gain.near_optimal_band(within, noise)).tolist(),
+        "precision_band": np.array(gain.near_optimal_band(within, noise, "precision")).tolist(),
+        "error_rates": list(ERROR_RATES),
+        "relative_gain": gain.relative_gain(ERROR_RATES, noise).tolist(),
+        "trials": list(TRIALS),
+        "fixed_error_rate": {"error_rate": error_rate, "precision": adaptive.tolist()},
+        "fixed_difficulty": {
+            "difficulty": difficulty,
+            "precision": fixed.tolist(),
+            "error_rate": gain.error_rate(fixed, difficulty, noise).tolist(),
+        },
+    }

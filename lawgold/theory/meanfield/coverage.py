@@ -1,0 +1,111 @@
+"""What the theory has no ground for. No heavy library is needed to find that out."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from lawgold._support.errors import InputError
+from lawgold.experiment import Experiment, Stage
+
+STAIRCASES = ("running-average", "weighted-up-down")
+SCHEDULES = (*STAIRCASES, "oracle", "fixed", "constant-stimuli", "ramp")
+# The values of gain × window above which a staircase overshoots, and above which it can swing
+# for ever: π²/2 over the steepest that accuracy can be in logit(coherence), 0.242.
+RINGS, SWINGS = 8, 20
+
+# A parameter of the learner that is not named here must keep its default.
+MODELLED = {
+    *("neurons", "copies", "cells", "preferred_direction", "tuning_width", "pooling_exponent"),
+    *("baseline", "preferred_gain", "null_suppression", "fano_factor"),
+    *("correlation", "correlation_ranks", "correlation_angle"),
+    *("decision_noise", "multiplicative_noise", "learning_rate", "weight_norm"),
+    *("expectation", "expectation_warmup", "expectation_window"),
+    *("expectation_rate", "initial_slope"),
+}
+FEWEST_INFORMATIVE, FEWEST_CELLS = 50, 20
+MOST_CORRELATED_CELLS = 2000
+LARGEST_UPDATE = 0.15  # one trial's, as a share of the weights' length
+
+
+def concerns(experiment: Experiment) -> bool:
+    """Whether this is the learner that the theory is about."""
+    return experiment.learner.kind == "mt"
+
+
+def _why_not(experiment: Experiment) -> str | None:
+    if not concerns(experiment):
+        return f"it is a theory of the learner mt, not of {experiment.learner.kind}"
+    reasons = [_learner(experiment.learner), *map(_schedule, experiment.stages)]
+    return next(filter(None, reasons), None)
+
+
+def _learner(spec: Any) -> str | None:
+    for name, field in type(spec).model_fields.items():
+        if name not in MODELLED and getattr(spec, name) != field.default:
+            return f"it holds only for learner.{name}={str(field.default).lower()}"
+    if spec.expectation == "none":
+        return "with learner.expectation=none nothing pulls the choice bias back to zero"
+    if spec.expectation == "window" and spec.expectation_window < 100:
+        return "with learner.expectation_window below 100, the expected reward is too noisy"
+    if spec.tuning_width < 1:
+        return "its quadrature cannot resolve a learner.tuning_width below 1°"
+    cells = spec.neurons // spec.copies
+    if spec.copies > 1 and cells < FEWEST_CELLS:
+        return f"replicates differ too much with fewer than {FEWEST_CELLS} cells in each direction"
+    if spec.correlation and cells > MOST_CORRELATED_CELLS:
+        return f"it takes at most {MOST_CORRELATED_CELLS:,} correlated cells in each direction"
+    return None
+
+
+def _schedule(stage: Stage) -> str | None:
+    kind = stage.schedule.kind
+    if kind not in SCHEDULES:
+        return f"it covers the schedules {', '.join(SCHEDULES)}, but not {kind}"
+    if kind not in STAIRCASES:
+        return None
+    gain, window, _ = running_average(stage.schedule)
+    if gain > 1:
+        return "the staircase's steps are not small: one trial can move logit(coherence) by over 1"
+    if gain * window > 2 * SWINGS:
+        return (
+            f"with schedule.gain × schedule.window above {2 * SWINGS}, the level swings too widely"
+        )
+    if gain * window > SWINGS and stage.trials > 40 * window:
+        return (
+            f"with schedule.gain × schedule.window above {SWINGS} the level keeps swinging, and "
+            "replicates fall out of step after about 40 windows"
+        )
+    return None
+
+
+def running_average(spec: Any) -> tuple[float, int, int]:
+    """A staircase's gain, window and warm-up. Weighted up-down is one with a window of 1."""
+    if spec.kind == "weighted-up-down":
+        return spec.step / spec.target, 1, 0
+    return spec.gain, spec.window, spec.warmup
+
+
+def why_not_with(spec: Any, informative: float, length: float) -> str | None:
+    """A reason that depends on the responses: how many neurons inform, and the length of x."""
+    if informative < FEWEST_INFORMATIVE:
+        return (
+            f"it averages over many neurons, but in effect only {informative:.0f} tell the two "
+            f"directions apart, and it needs {FEWEST_INFORMATIVE}"
+        )
+    if spec.learning_rate > (limit := LARGEST_UPDATE * spec.weight_norm**0.5 / length):
+        return (
+            "it assumes that one trial changes the weights little, which here needs "
+            f"learner.learning_rate below {limit:.2g}"
+        )
+    return None
+
+
+def refuse_if_all(cells: Sequence[Experiment], reasons: Mapping[int, str]) -> None:
+    if len(reasons) == len(cells):
+        raise InputError(f"the mean-field theory does not apply: {reasons[0]}.")
+
+
+def uncovered(cells: Sequence[Experiment]) -> dict[int, str]:
+    """The reason for each cell that its parameters alone rule out. They must not be all."""
+    reasons = {number: reason for number, cell in enumerate(cells) if (reason := _why_not(cell))}
+    refuse_if_all(cells, reasons)
+    return reasons

@@ -1,0 +1,114 @@
+"""The population, reduced to the dozen or so patterns of weights that learning can build.
+
+Every update is a multiple of the responses, so the mean weights stay among the mean responses to
+the stimuli, and what the noise covariance makes of those. In an orthonormal basis of that space,
+a step of the theory costs the same for any number of neurons.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebpts2
+
+from lawgold._numerics.angles import wrap
+from lawgold._numerics.compiled import rows
+from lawgold.experiment import Task
+from lawgold.learners.mt.accuracy import tabulate
+from lawgold.learners.mt.correlation import direction_correlation, rank_correlation
+from lawgold.learners.mt.population import Population, gain
+from lawgold.learners.mt.responses import Neurons
+from lawgold.theory.meanfield.quadrature import representatives
+
+# Moments are polynomials in the root of coherence, as a count's SD is, through these values of it.
+ROOTS = (chebpts2(8) + 1) / 2
+POWERS = np.arange(ROOTS.size)
+TOLERANCE = 1e-3  # a pattern weaker than this, relative to the strongest, is left out
+PRODUCTS = 3  # powers of the covariance that are applied to the signal
+PROFILE_DIRECTIONS = np.arange(-180.0, 181, 5)
+
+
+def powers(levels: np.ndarray) -> np.ndarray:
+    """What the coefficients in `Moments` multiply, along a new last axis."""
+    return np.sqrt(levels)[..., None] ** POWERS
+
+
+class Moments(NamedTuple):
+    """The responses in one task. The first axis is the power, and the second the side."""
+
+    mean: np.ndarray  # (..., mode)
+    covariance: np.ndarray  # (..., mode, mode)
+    total_variance: np.ndarray  # summed over all neurons
+    informative: float  # the effective number of neurons that tell the sides apart
+    length: float  # of the vector of responses, at full coherence
+
+
+class Modes(NamedTuple):
+    moments: dict[Task, Moments]
+    profiles: np.ndarray  # (mode, direction): the mean weight, at `PROFILE_DIRECTIONS`
+
+
+def find_modes(spec: Any, tasks: Sequence[Task], library: Population | None) -> Modes:
+    population, counts = representatives(spec, library)
+    responses = {task: _Responses(spec, task, population, counts) for task in tasks}
+    patterns = np.concatenate([one.patterns() for one in responses.values()])
+    strengths, mixtures = np.linalg.eigh(patterns @ patterns.T)
+    kept = strengths > TOLERANCE**2 * strengths[-1]
+    basis = (mixtures[:, kept] / np.sqrt(strengths[kept])).T @ patterns
+    moments = {task: one.project(basis) for task, one in responses.items()}
+    return Modes(moments, _profiles(spec, basis, population["preferred_direction"], counts))
+
+
+class _Responses:
+    """Moments as (level, side, neuron), scaled so that a plain sum is a sum over real neurons."""
+
+    def __init__(self, spec: Any, task: Task, population: Population, counts: np.ndarray) -> None:
+        gains = gain(population, np.array(task.directions)[:, None], spec.tuning_width)
+        independent = spec.model_copy(update={"neurons": counts.size, "correlation": 0.0})
+        table = rows(ROOTS.size, 2, 3, counts.size)
+        tabulate(Neurons.of(independent, population, gains), ROOTS**2, task.duration, table)
+        mean, self.variance, self.slope = np.moveaxis(table[..., : counts.size].astype(float), 2, 0)
+        self.spec, self.counts, self.mean = spec, counts, mean * np.sqrt(counts)
+        self.signal = self.mean[:, 1] - self.mean[:, 0]
+        if spec.correlation:
+            self.factors = direction_correlation(spec), rank_correlation(spec)
+
+    def covary(self, weights: np.ndarray, level: int, side: int) -> np.ndarray:
+        """The covariance times each row of `weights`, to first order in the correlations."""
+        product = self.variance[level, side] * weights
+        if self.spec.correlation:
+            slope, (directions, ranks) = self.slope[level, side], self.factors
+            own = slope * weights
+            shared = directions @ own.reshape(-1, len(directions), len(ranks)) @ ranks
+            product += slope * (shared.reshape(own.shape) - self.spec.correlation * own)
+        return product
+
+    def patterns(self) -> np.ndarray:
+        groups = [self.mean.sum(1), self.signal]
+        pattern = self.signal[-1:]
+        for _ in range(PRODUCTS):
+            groups.append(pattern := self.covary(pattern, 0, 0))
+        return np.concatenate([group / (np.linalg.norm(group) or 1) for group in groups])
+
+    def project(self, basis: np.ndarray) -> Moments:
+        products = [[self.covary(basis, int(k), side) @ basis.T for side in (0, 1)] for k in POWERS]
+        values = self.mean @ basis.T, np.array(products), self.variance @ self.counts
+        to_coefficients = np.linalg.inv(powers(ROOTS**2))
+        mean, covariance, total = (np.tensordot(to_coefficients, value, 1) for value in values)
+        squares = self.signal[-1] ** 2
+        informative = squares.sum() ** 2 / (np.sum(squares**2 / self.counts) or 1)
+        length = np.sqrt(np.max((self.mean[-1] ** 2).sum(1) + values[2][-1]))
+        return Moments(mean, covariance, total, informative, length)
+
+
+def _profiles(
+    spec: Any, basis: np.ndarray, directions: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    directions, group = np.unique(directions, return_inverse=True)
+    low, high = sorted(spec.preferred_direction)
+    present = np.abs(wrap(PROFILE_DIRECTIONS - (low + high) / 2)) <= (high - low) / 2
+    means = (
+        np.bincount(group, mode * np.sqrt(counts)) / np.bincount(group, counts) for mode in basis
+    )
+    profiles = [np.interp(PROFILE_DIRECTIONS, directions, mean, period=360) for mean in means]
+    return np.where(present, np.reshape(profiles, (-1, present.size)), np.nan)

@@ -1,0 +1,117 @@
+"""`predict`: the experiment and axes of a scan go in, and a Dataset like a scan's comes out."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from lawgold._support.progress import ProgressBar
+from lawgold._support.status import Status
+from lawgold._support.variables import Variable
+from lawgold.experiment import Experiment
+from lawgold.experiment.experiment import as_values
+from lawgold.experiment.grid import Grid
+from lawgold.experiment.memory import check_memory, kept_bytes
+from lawgold.results.layout import Layout
+from lawgold.simulation.running import coordinates
+from lawgold.simulation.training import Inputs, batch_key, load_inputs
+from lawgold.theory.meanfield.coverage import refuse_if_all, uncovered, why_not_with
+from lawgold.theory.meanfield.dynamics import MeanField, steps_key
+from lawgold.theory.meanfield.modes import PROFILE_DIRECTIONS, find_modes
+from lawgold.theory.meanfield.outcomes import UNALIKE, measure
+
+BATCH = 48  # learners at a time, so that their arrays stay in the processor's cache
+
+
+def predict(
+    experiment: Experiment | Mapping[str, Any] | None = None,
+    axes: Mapping[Any, Any] | None = None,
+    *,
+    progress: bool = True,
+) -> xr.Dataset:
+    """What a scan of the MT learner would find on average, from theory and with no trials.
+
+    The result has one replicate, which stands for the mean of many. A cell that the theory does
+    not cover is NaN, and the attribute `not_predicted` says why; if that is every cell, it raises
+    `InputError`.
+
+    >>> prediction = predict({"trials": 1000}, {"schedule.target_accuracy": [0.6, 0.8]})
+    >>> prediction.precision.round().values.tolist()
+    [[7.0], [8.0]]
+    """
+    return predict_grid(Grid(as_values(experiment), axes or {}), progress)
+
+
+def predict_grid(grid: Grid, progress: bool = True) -> xr.Dataset:
+    reasons, batches = uncovered(grid.cells), defaultdict(list)
+    for number, cell in enumerate(grid.cells):
+        if number not in reasons:
+            batches[_key(cell)].append(number)
+    covered = [grid.cells[number] for numbers in batches.values() for number in numbers]
+    check_memory(sum(kept_bytes(_without_neurons(cell)) for cell in covered), 0)
+    inputs, layout = load_inputs(covered), Layout(grid, replicates=1)
+    with ProgressBar("predicting", len(covered), progress) as bar:
+        for numbers in batches.values():
+            for first in range(0, len(numbers), BATCH):
+                reasons |= _predict_batch(layout, numbers[first : first + BATCH], inputs)
+                bar(len(numbers[first : first + BATCH]))
+    refuse_if_all(grid.cells, reasons)
+    status = np.full(len(reasons), Status.NOT_PREDICTED, np.int8)
+    layout.put(list(reasons), {"status": Variable((), status)})
+    result = layout.dataset("prediction", _coordinates)
+    result.weight_profile.attrs["long_name"] = "mean weight of the neurons that prefer a direction"
+    result.attrs["fingerprint"] = grid.fingerprint()
+    if reasons:
+        result.attrs["not_predicted"] = _explain(grid, reasons)
+    return result
+
+
+def _key(cell: Experiment) -> Hashable:
+    starts = accumulate((stage.trials for stage in cell.stages), initial=0)
+    return batch_key(cell), *map(steps_key, cell.stages, starts)
+
+
+def _without_neurons(cell: Experiment) -> Experiment:
+    """For counting memory: a weight profile takes the place of the weights."""
+    return cell.replace({"record.weights": False}) if cell.record.weights else cell
+
+
+def _predict_batch(layout: Layout, numbers: Sequence[int], inputs: Inputs) -> dict[int, str]:
+    """Put cells in the layout, and return the reason for each that was left out."""
+    cells = layout.grid.cells
+    first = cells[numbers[0]]
+    library = inputs[first.learner.source(first.seed)]
+    modes = find_modes(first.learner, [stage.task for stage in first.stages], library)
+    reasons = {}
+    for n in numbers:
+        for stage in cells[n].stages:
+            moments = modes.moments[stage.task]
+            if reason := why_not_with(stage.learner, moments.informative, moments.length):
+                reasons[n] = reason
+    if not (left := np.array([n for n in numbers if n not in reasons])).size:
+        return reasons
+    theory = MeanField(first.learner, modes, left.size)
+    phases = zip(*(cells[n].stages for n in left), strict=True)
+    variables = measure(first, modes, [theory.train(stages) for stages in phases])
+    kept = variables["status"].values != Status.NOT_PREDICTED
+    layout.put(left[kept].tolist(), {n: Variable(d, v[kept]) for n, (d, v) in variables.items()})
+    return reasons | dict.fromkeys(left[~kept].tolist(), UNALIKE)
+
+
+def _coordinates(cell: Experiment) -> dict[str, Any]:
+    return coordinates(cell) | {"direction": ("direction", PROFILE_DIRECTIONS)}
+
+
+def _explain(grid: Grid, reasons: Mapping[int, str]) -> str:
+    cells = defaultdict(list)
+    for number, reason in sorted(reasons.items()):
+        cells[reason].append(number)
+    return " ".join(
+        f"The mean-field theory does not apply to {grid.label(grid.places[first])}"
+        + (f" and {len(others):,} more cell{'s' * (len(others) > 1)}" if others else "")
+        + f": {reason}."
+        for reason, (first, *others) in cells.items()
+    )

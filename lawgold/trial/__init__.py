@@ -1,0 +1,1 @@
+"""One trial: its records, its feedback, and the loop that runs them."""

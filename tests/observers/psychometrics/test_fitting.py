@@ -1,0 +1,278 @@
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import brentq, minimize_scalar
+from scipy.special import expit
+from scipy.stats import binom, chi2
+
+import lawgold as lg
+from lawgold import InputError, Status
+from lawgold.observers.psychometrics import observations
+from lawgold.observers.psychometrics.bootstrap import interval
+
+LEVELS = np.array([0.032, 0.064, 0.128, 0.256, 0.512])
+HITS = np.array([58, 69, 86, 97, 98])
+
+
+def weibull(x, shape=1.4, scale=0.09, lapse=0.0):
+    return 0.5 + (0.5 - lapse) * (1 - np.exp(-((x / scale) ** shape)))
+
+
+def session(trials=600, seed=0):
+    rng = np.random.default_rng(seed)
+    coherence, side = rng.choice([0, *LEVELS], trials), rng.choice([-1, 1], trials)
+    choice = np.where(rng.random(trials) < expit(15 * coherence * side + 0.5), 1, -1)
+    columns = {"coherence": coherence, "side": side, "choice": choice, "correct": choice == side}
+    return pd.DataFrame(columns)
+
+
+def test_the_two_monkeys_of_roitman_and_shadlen(shared_data):
+    path = shared_data / "roitman_rts.csv"
+    slopes = [round(fit.slope, 3) for fit in lg.fit(path, by="monkey")]
+    curves = lg.fit(path, by="monkey", curve="weibull")
+    assert slopes == [18.822, 21.963]
+    assert [round(fit.threshold, 5) for fit in curves] == [0.08236, 0.06741]
+    assert [round(fit.shape, 3) for fit in curves] == [1.444, 1.199]
+
+
+def test_one_table_saved_five_ways(shared_data):
+    paths = sorted((shared_data / "trial_tables").iterdir())
+    perfect, *others = map(lg.fit, paths)
+    assert [round(fit.slope, 4) for fit in others] == [9.1146] * 5
+    assert "no finite slope" in perfect.message
+
+
+def test_choices_match_scikit_learn():
+    from sklearn.linear_model import LogisticRegression
+
+    table = session()
+    signed = table.coherence * table.side
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-10)
+    model.set_params(**({"alpha": 0.0} if "alpha" in model.get_params() else {"C": np.inf}))
+    model.fit(signed.to_frame(), table.choice)
+    words = pd.DataFrame({"Coh": signed, "Response": table.choice.map({1: "right", -1: "left"})})
+    for fit in (lg.fit(table, choice="choice"), lg.fit(words), lg.fit(signed, choice=table.choice)):
+        assert fit.curve == "choice"
+        assert (fit.slope, fit.bias) == pytest.approx((model.coef_[0, 0], model.intercept_[0]))
+        assert fit.p(fit.pse) == pytest.approx(0.5)
+        assert fit.p(fit.pse + fit.threshold) == pytest.approx(1 - 0.5 / np.e)
+
+
+@pytest.mark.parametrize("curve", ["logistic", "weibull"])
+def test_every_form_of_the_data_gives_one_fit(curve):
+    table = session()
+    counts = table.groupby("coherence").correct.agg(["sum", "size"])
+    rows = counts.reset_index().to_numpy()
+    expected = lg.fit(table, curve=curve)
+    for arguments, options in [
+        ((table.coherence, table.correct), {}),
+        ((), {"level": list(table.coherence), "correct": list(table.correct)}),
+        ((table.assign(coherence=table.coherence * table.side),), {}),
+        ((table.assign(n=np.arange(600) + 1, n_correct=table.correct.cumsum()),), {}),
+        ((table.sample(frac=1, random_state=0),), {}),
+        ((rows,), {}),
+        ((*rows.T,), {}),
+        ((counts,), {"correct": "sum", "total": "size"}),
+        ((counts.set_axis(["Correct", "Trials"], axis=1),), {}),
+    ]:
+        fit = lg.fit(*arguments, **options, curve=curve)
+        assert (fit.parameters, fit.intervals) == (expected.parameters, expected.intervals)
+
+
+@pytest.mark.parametrize("lapse", [0, 0.01, "free"])
+@pytest.mark.parametrize("curve", ["logistic", "weibull"])
+def test_units_thresholds_and_the_ceiling(curve, lapse):
+    fit, scaled = (lg.fit(LEVELS * k, HITS, 100, curve=curve, lapse=lapse) for k in (1, 100))
+    assert scaled.threshold == pytest.approx(100 * fit.threshold)
+    if curve == "logistic":
+        assert scaled.slope == pytest.approx(fit.slope / 100)
+    assert fit.p([0, 1e6]) == pytest.approx([0.5, 1 - fit.lapse])
+    for accuracy in (0.51, 0.75, 0.95):
+        assert fit.p(fit.threshold_at(accuracy)) == pytest.approx(accuracy)
+    with pytest.raises(InputError, match="accuracy"):
+        fit.threshold_at(1 - fit.lapse / 2)
+
+
+def test_deviance_and_its_p_value_match_scipy():
+    hits = np.array([580, 690, 800, 915, 990])
+    fit = lg.fit(LEVELS * [1, 1, 1, 0.9, 0.8], hits, 1000, curve="weibull", bootstrap=4000)
+    best, ours = (binom.logpmf(hits, 1000, p).sum() for p in (hits / 1000, fit.p(fit.counts.level)))
+    assert fit.deviance == pytest.approx(2 * (best - ours))
+    assert 0.01 < fit.p_value == pytest.approx(chi2.sf(fit.deviance, 3), abs=0.02)
+    assert "fits poorly" in lg.fit(LEVELS, [0, 0, 20, 20, 20], 20).message
+
+
+def test_the_lapse_interval_is_the_profile_likelihoods():
+    fit = lg.fit(LEVELS, 10 * HITS, 1000, lapse="free")
+
+    def drop(lapse):
+        def cost(slope):
+            return -binom.logpmf(
+                10 * HITS, 1000, lapse + (1 - 2 * lapse) * expit(slope * LEVELS)
+            ).sum()
+
+        least = minimize_scalar(cost, bounds=(1, 60)).fun
+        return 2 * (least + binom.logpmf(10 * HITS, 1000, fit.p(LEVELS)).sum()) - chi2.ppf(0.95, 1)
+
+    ends = brentq(drop, 1e-6, fit.lapse), brentq(drop, fit.lapse, 0.3)
+    assert fit.intervals["lapse"] == pytest.approx(ends, abs=1e-4)
+    # No lapse in n easy trials: the rule of three, where χ² alone would give 1.92 / n.
+    none = lg.fit([0.01, 0.02, 10], [600, 690, 1000], 1000, lapse="free")
+    assert none.intervals["lapse"] == pytest.approx((0, 3 / 1000), rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("hits", "curve", "status"),
+    [
+        ([20] * 5, "logistic", Status.ALL_CORRECT),
+        ([0] * 5, "weibull", Status.ALL_WRONG),
+        ([10] * 5, "logistic", Status.AT_CHANCE),
+        ([9, 11, 10, 12, 11], "logistic", Status.AT_CHANCE),
+        ([9, 11, 10, 12, 11], "weibull", Status.AT_CHANCE),
+        ([10, 10, 10, 20, 20], "weibull", Status.STEP),
+        ([16] * 5, "weibull", Status.FLAT),
+        ([15], "logistic", Status.SINGLE_LEVEL),
+        ([15], "weibull", Status.SINGLE_LEVEL),
+    ],
+)
+def test_no_threshold_is_passed_off_as_an_estimate(hits, curve, status):
+    fit = lg.fit(LEVELS[: len(hits)], hits, 20, curve=curve)
+    assert fit.status == status
+    assert fit.to_dict()["threshold"] is None and fit.message in repr(fit)
+    with pytest.raises(InputError, match="no threshold"):
+        fit.threshold_at(0.75)
+
+
+def test_thresholds_that_no_coherence_reaches():
+    shallow = {"coherence": LEVELS, "n_correct": 1000 * expit(LEVELS) // 1, "n": 1000}
+    assert lg.fit(shallow).status == Status.THRESHOLD_OUT_OF_RANGE
+    low = lg.fit(
+        LEVELS, 1000 * weibull(LEVELS, lapse=0.25) // 1, 1000, curve="weibull", lapse="free"
+    )
+    assert low.status == Status.THRESHOLD_OUT_OF_RANGE and np.isnan(low.threshold)
+    assert low.lapse == pytest.approx(0.25, abs=0.002)
+
+
+def test_failed_samples_are_counted_and_open_the_interval():
+    fit = lg.fit([0.1, 0.2], [9, 10], 10, bootstrap=4000)
+    perfect = np.prod(fit.p([0.1, 0.2]) ** 10)
+    assert fit.failed_samples / 4000 == pytest.approx(perfect, abs=0.03)
+    assert fit.intervals["slope"][1] == np.inf and fit.intervals["threshold"][0] == 0
+    assert interval(np.append(np.arange(95.0), [np.nan] * 5), 47, 0.95) == (-np.inf, np.inf)
+
+
+def test_a_level_for_every_trial():
+    rng = np.random.default_rng(3)
+    level = np.append(0, np.exp(rng.normal(-2.3, 1, 30_000)))
+    correct = rng.random(level.size) < weibull(level, lapse=0.03)
+    fit = lg.fit(level, correct, curve="weibull", lapse="free", confidence=0.99)
+    exact = lg.fit_counts(level, correct, 1, lapse="free")
+    assert fit.threshold == pytest.approx(exact.threshold, rel=1e-5)
+    for name, truth in {"shape": 1.4, "scale": 0.09, "lapse": 0.03}.items():
+        low, high = fit.intervals[name]
+        assert 0.7 * truth < low < truth < high < 1.3 * truth
+    assert fit.p_value > 0.01
+
+
+def test_groups_and_blocks_equal_their_own_fits():
+    table = session(1000).assign(who=["b", "a"] * 500, day=np.repeat([10, 9], 500))
+    fits = lg.fit(table, by="who", block=200)
+    assert [fit.label for fit in fits[2:4]] == ["who b, trials 401–500", "who a, trials 1–200"]
+    alone = lg.fit(table[table.who == "a"][200:400])
+    assert (fits[4].slope, fits[4].intervals) == (alone.slope, alone.intervals)
+    frame = lg.fit(table, by=["day", "who"], bootstrap=0).to_frame()
+    assert list(frame.day + frame.who) == ["10b", "10a", "9b", "9a"]
+    assert frame.slope[3] == lg.fit(table[501::2]).slope
+    assert len(lg.fit(table.coherence, table.correct, by=table.who)) == 2
+    assert len(lg.fit(table, by="coherence")) == 6
+    assert len(lg.fit(table.assign(replicate=table.day), block=250)) == 4
+
+
+def test_a_fit_is_seeded_and_survives_pickling():
+    fit = lg.fit(LEVELS, HITS, 100)
+    assert pickle.loads(pickle.dumps(fit)).to_dict() == lg.fit(LEVELS, HITS, 100).to_dict()
+    assert fit.intervals != lg.fit(LEVELS, HITS, 100, seed=1).intervals
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        ({"coherence": [6.4, 51.2]}, {}, r"row 0: 6.4 .* Did you mean 0.064\?"),
+        ({"correct": [1, 2]}, {}, "column correct, row 1: 2 is not 1 or 0"),
+        ({"correct": [1, 2], "n": [5, 6]}, {}, "row 1: 2 is not 1 or 0.*name the `total`"),
+        ({"correct": [3, 7], "n": [5, 6]}, {}, "row 1: 7 is more than column n"),
+        ({"correct": [3, 4], "n": [5, 6]}, {"block": 1}, "holds counts"),
+        ({"correct": [0, 0], "n": [0, 0]}, {"total": "n"}, "0 trials"),
+        ({"contrast": [1, 2]}, {}, "coherence .* and contrast"),
+        ({"x": [-1, 1]}, {"level": "x"}, "row 0: -1 is negative"),
+        ({"choice": [0, 1]}, {"choice": "choice"}, "signed levels"),
+        ({"choice": [1, 2], "side": [1, 0]}, {"choice": "choice"}, "row 1: 2 is not a side"),
+        ({"c": [0, 1], "side": [1, 0]}, {"choice": "c", "curve": "weibull"}, "not choices"),
+        ({}, {"choice": "c", "correct": "correct"}, "not both"),
+        ({}, {"by": "subject"}, "no column subject"),
+        ({}, {"accuracy": 85}, r"Did you mean 0.85\?"),
+        ({}, {"confidence": 95}, r"Did you mean 0.95\?"),
+        ({}, {"lapse": 2}, r"Did you mean 0.02\?"),
+        ({}, {"lapse": 0.2}, "ceiling"),
+        ({}, {"lapse": "fre"}, "the word free"),
+        ({}, {"curve": "weibul"}, "Did you mean weibull"),
+        ({}, {"block": 0}, "block is 0"),
+        ({}, {"bootstrap": 10}, "from 39"),
+        ({}, {"correct": [1, 0]}, "a flat array for each column"),
+    ],
+)
+def test_bad_input_is_refused(change, options, message):
+    with pytest.raises(InputError, match=message):
+        lg.fit({"coherence": [0.1, 0.2], "correct": [0, 1]} | change, **options)
+
+
+def test_limits_and_lengths(monkeypatch):
+    with pytest.raises(InputError, match="level has 2, correct has 3"):
+        lg.fit([1, 2], [0, 1, 1])
+    monkeypatch.setattr(observations, "MAX_FITS", 5)
+    with pytest.raises(InputError, match="6 fits"):
+        lg.fit(session(), block=100)
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    st.lists(st.tuples(st.integers(0, 8), st.integers(0, 12), st.integers(0, 4)), min_size=1),
+    st.sampled_from(["logistic", "weibull", "choice"]),
+    st.sampled_from([0, 0.02, "free"]),
+)
+def test_any_counts_give_a_status_or_estimates_inside_their_intervals(rows, curve, lapse):
+    level, hits, misses = np.array([*rows, (3, 1, 0)]).T
+    response = {"choice": hits} if curve == "choice" else {"correct": hits, "curve": curve}
+    fit = lg.fit(level, total=hits + misses, lapse=lapse, bootstrap=99, **response)
+    record = json.loads(json.dumps(fit.to_dict(), allow_nan=False))
+    assert (record["threshold"] is not None) == (fit.status == Status.OK)
+    for name, (low, high) in fit.intervals.items():
+        assert low <= record[name] <= high
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("curve", "lapse", "truth"),
+    [
+        ("logistic", 0, {"slope": 15}),
+        ("weibull", 0, {"shape": 1.4, "scale": 0.09}),
+        ("weibull", "free", {"shape": 1.4, "scale": 0.09, "lapse": 0.02}),
+    ],
+)
+def test_intervals_cover_the_truth(curve, lapse, truth):
+    def p(x):
+        return weibull(x, **truth) if curve == "weibull" else expit(truth["slope"] * x)
+
+    values = truth | {"threshold": brentq(lambda x: p(x) - (1 - 0.5 / np.e), 0, 1)}
+    observers = np.random.default_rng(0).binomial(100, p(LEVELS), (1000, LEVELS.size))
+    fits = [
+        lg.fit(LEVELS, k, 100, curve=curve, lapse=lapse, seed=i) for i, k in enumerate(observers)
+    ]
+    for name, value in values.items():
+        low, high = np.array([fit.intervals.get(name, (np.nan,) * 2) for fit in fits]).T
+        assert 0.92 <= np.mean((low <= value) & (value <= high)) <= 0.98, name
