@@ -15,17 +15,23 @@ from lawgold.results import cells
 MOST_CELLS = 1000  # every cell's replicates are compared with every cell
 FEWEST_REPLICATES = 20  # so that a p-value can fall below ALPHA
 ALPHA = 0.05
+MOST_LISTED = 5  # cells named in the message
+
+Bounds = tuple[float | None, float | None]
 
 
 @dataclass(frozen=True, eq=False)
 class Match:
     """The best cell's value on each axis, and the evidence for it.
 
+    `bounds` has, for each axis of numbers, the nearest values below and above the cells that are
+    not ruled out; None where the grid ends first. Nothing between them is ruled out.
     `table` has a row for each cell. `curves` has the `observer`'s accuracy in each block, and
     the `model`'s in each row of the table. `fit_p_value` is small if even the best cell fits badly.
     """
 
-    best: dict[str, Any]
+    best: dict[str, float | str]
+    bounds: dict[str, Bounds]
     fit_p_value: float
     message: str
     table: pd.DataFrame
@@ -44,6 +50,7 @@ def match(
     between its mean accuracy and the observer's, over the blocks between checkpoints. A cell's
     `p_value` is the share of its own replicates that, taken as the observer, favour another cell
     at least as strongly. So it allows for the ways in which one learner differs from the next.
+    Values between the cells are not tried, so the answer is the range in `bounds`, not `best`.
     """
     dims = cells.axes_of(scan)
     accuracy, levels, ends = _blocks(scan, dims)
@@ -75,29 +82,31 @@ def match(
     p_values = _share(excess, (misfit - misfit[best])[:, None])
     fit_p_value = float(_share(own[best], misfit[best]))
 
-    table = pd.MultiIndex.from_product([scan[dim].values for dim in dims], names=dims).to_frame(
-        index=False
-    )
-    names = [cells.where(scan, dict(zip(dims, at, strict=True))) for at in _places(scan, dims)]
+    places = pd.MultiIndex.from_product([scan[dim].values for dim in dims], names=dims)
+    table = places.to_frame(index=False).assign(deviance=misfit, p_value=p_values)
+    names = np.array([cells.named(place) for place in table[dims].to_dict("records")])
     curves = xr.Dataset(
         {"observer": ("block", hits / total), "model": (("cell", "block"), model)},
         {"cell": names, "block_end": ("block", ends), "block_trials": ("block", total)},
     )
-    values = table.iloc[[best]].to_dict("records")[0]
-    message = f"{names[best]} matches the observer's first {ends[-1]:,} trials best."
-    for dim in dims:
-        if table[dim].dtype.kind in "if" and table[dim].nunique() > 1:
-            edge = values[dim] in (table[dim].min(), table[dim].max())
-            message += f" That is the edge of the grid: extend {dim}." * edge
-    message += _verdict([n for n, p in zip(names, p_values, strict=True) if p > ALPHA], replicates)
+    plausible = p_values > ALPHA
+    bounds = {
+        dim: _bounds(table[dim].to_numpy(), plausible)
+        for dim in dims
+        if cells.is_numeric(scan[dim]) and scan.sizes[dim] > 1
+    }
+    sentences = [f"{names[best]} matches the observer's first {ends[-1]:,} trials best."]
+    if replicates < FEWEST_REPLICATES:
+        sentences.append(f"It takes {FEWEST_REPLICATES} replicates to rule out any other cell.")
+    else:
+        sentences += _resolution(names[plausible].tolist(), bounds)
     if fit_p_value <= ALPHA:
-        message += f" But even the best cell fits poorly (p = {fit_p_value:.2g})."
-    table = table.assign(deviance=misfit, p_value=p_values)
-    return Match(values, fit_p_value, message, table, curves)  # type: ignore[arg-type]
-
-
-def _places(scan: xr.Dataset, dims: list[str]) -> Any:
-    return np.ndindex(*(scan.sizes[dim] for dim in dims))
+        sentences.append(
+            f"Even the best cell fits poorly (p = {fit_p_value:.2g}): the observer lies off the "
+            "grid, or does not learn as the model does."
+        )
+    values = {dim: table[dim].tolist()[best] for dim in dims}
+    return Match(values, bounds, fit_p_value, " ".join(sentences), table, curves)
 
 
 def _blocks(scan: xr.Dataset, dims: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -140,15 +149,33 @@ def _as_observers(counts: np.ndarray, total: np.ndarray) -> tuple[np.ndarray, np
     return own, excess
 
 
-def _share(simulated: np.ndarray, observed: Any) -> np.ndarray:
+def _share(simulated: np.ndarray, observed: np.ndarray) -> np.ndarray:
     """A Monte Carlo p-value, which counts the observer among the replicates."""
     return (1 + (simulated >= observed - 1e-9).sum(-1)) / (1 + simulated.shape[-1])
 
 
-def _verdict(plausible: list[str], replicates: int) -> str:
-    if replicates < FEWEST_REPLICATES:
-        return f" It takes {FEWEST_REPLICATES} replicates to rule out any other cell."
-    if len(plausible) == 1:
-        return f" Every other cell is ruled out (p ≤ {ALPHA})."
-    listed = "; ".join(plausible) if len(plausible) <= 5 else f"{len(plausible):,} cells"
-    return f" Not ruled out (p > {ALPHA}): {listed}."
+def _bounds(values: np.ndarray, plausible: np.ndarray) -> Bounds:
+    below = values[values < values[plausible].min()].tolist()
+    above = values[values > values[plausible].max()].tolist()
+    return max(below, default=None), min(above, default=None)
+
+
+def _resolution(plausible: list[str], bounds: dict[str, Bounds]) -> list[str]:
+    """What the grid can tell apart, and what it cannot."""
+    listed = "; ".join(plausible) if len(plausible) <= MOST_LISTED else f"{len(plausible):,} cells"
+    sentences = [f"Of the cells tried, not ruled out (p > {ALPHA}): {listed}."]
+    for dim, (low, high) in bounds.items():
+        if low is not None and high is not None:
+            sentences.append(
+                f"{dim} may lie anywhere between {low:g} and {high:g}; only a finer grid can "
+                "narrow that."
+            )
+        elif low is not None:
+            sentences.append(f"{dim} may lie anywhere above {low:g}: extend the grid upwards.")
+        elif high is not None:
+            sentences.append(f"{dim} may lie anywhere below {high:g}: extend the grid downwards.")
+        else:
+            sentences.append(f"The grid sets no limit on {dim}: extend it both ways.")
+    if len(bounds) > 1:
+        sentences.append("Each range supposes one of the values tried on the other axes.")
+    return sentences

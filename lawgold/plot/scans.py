@@ -29,6 +29,7 @@ from lawgold.plot.style import (
 from lawgold.results import cells
 from lawgold.results.cells import axes_of, by_replicate, label, mean_and_sem, target_axis
 from lawgold.results.summaries import status_counts
+from lawgold.theory.meanfield.comparison import theory_for
 
 MOST_FACETS = 12
 MOST_CURVES = 8
@@ -142,7 +143,7 @@ def curve(
         style = ("o" if len(y) <= MOST_MARKERS else "") + "-" * ordered
         ax.errorbar(centre[order], mean[order], half[order], fmt=style or ".", color=colour,
                     label=name, markersize=3.5, linewidth=1)  # fmt: skip
-        predicted = cells.theory_for(part)[0] if theory and of == "precision" else None
+        predicted = theory_for(part)[0] if theory and of == "precision" else None
         if predicted is not None and predicted.precision.notnull().any():
             x = cells.achieved(predicted, dim).values[:, 0] if target else centre
             line: Any = {} if ordered else {"linestyle": "", "marker": "_", "markersize": 14}

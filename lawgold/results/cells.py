@@ -1,19 +1,16 @@
 """Reading the cells of a scan or a prediction, or of a selection from one."""
 
-import math
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lawgold._support.errors import InputError, nearest
+from lawgold._support.text import printable
 
 if TYPE_CHECKING:
     import xarray as xr
-
-MOST_PREDICTED = 200  # cells
 
 
 def axes_of(result: "xr.Dataset") -> list[str]:
@@ -96,22 +93,20 @@ def t_quantile(p: float, freedom: Any) -> Any:
     return z + sum(term / freedom**power for power, term in enumerate(terms, 1))
 
 
-def label(value: Any) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
+def is_numeric(labels: "xr.DataArray") -> bool:
+    return labels.dtype.kind in "if"
 
 
-def where(result: "xr.Dataset", steps: Mapping[str, Any]) -> str:
+def label(value: object) -> str:
+    """A value on an axis, as text that is safe in a terminal and in a figure."""
+    return f"{value:g}" if isinstance(value, float) else printable(str(value))
+
+
+def named(place: Mapping[Hashable, object]) -> str:
     """A place in the grid, such as `neurons=2400, window=20`."""
-    return ", ".join(f"{dim}={label(result[dim].values[i])}" for dim, i in steps.items())
+    return ", ".join(f"{dim}={label(value)}" for dim, value in place.items())
 
 
-def theory_for(result: "xr.Dataset") -> tuple["xr.Dataset | None", str]:
-    """The prediction to set beside a simulation unasked, and in words what it leaves out."""
-    if result.attrs.get("kind") not in ("run", "scan") or "experiment" not in result.attrs:
-        return None, ""
-    axes = tomllib.loads(result.attrs["experiment"]).get("scan", {})
-    if math.prod(map(len, axes.values())) > MOST_PREDICTED:
-        return None, f"Beyond {MOST_PREDICTED} cells, ask for it with lawgold predict."
-    from lawgold.theory.meanfield import prediction_for
-
-    return prediction_for(result)
+def where(result: "xr.Dataset", steps: Mapping[str, int]) -> str:
+    """The name of the place that is so many steps along each axis."""
+    return named({dim: result[dim].values[step] for dim, step in steps.items()})

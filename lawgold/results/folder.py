@@ -68,9 +68,8 @@ def write_figures(result: "xr.Dataset", folder: Path, ending: str, prefix: str =
 
 def write_comparison(result: "xr.Dataset", folder: Path) -> tuple["pd.DataFrame | None", str]:
     """Write `comparison.csv` if the theory applies. Gives that table, and what it leaves out."""
-    from lawgold.results.cells import theory_for
     from lawgold.results.export import csv_text
-    from lawgold.theory.meanfield import compare
+    from lawgold.theory.meanfield.comparison import compare, theory_for
 
     prediction, why_not = theory_for(result)
     if prediction is None:

@@ -13,9 +13,9 @@ def accuracy(rate):
     return 1 - 0.5 * np.exp(-0.1 * np.multiply.outer(rate, np.arange(BLOCKS) + 0.5))
 
 
-def scan(rng, replicates=39, spread=0.0):
+def scan(rng, replicates=39, spread=0.0, grid=RATES):
     """Binomial learners with a known curve. `spread` makes one differ from the next."""
-    rates = RATES[:, None] * np.exp(spread * rng.normal(size=replicates))
+    rates = grid[:, None] * np.exp(spread * rng.normal(size=replicates))
     correct = rng.binomial(LENGTH, accuracy(rates)) / LENGTH
     dims = ("rate", "replicate", "block")
     return xr.Dataset(
@@ -24,7 +24,11 @@ def scan(rng, replicates=39, spread=0.0):
             "block_accuracy": (dims, correct),
             "block_level": (dims, np.full(correct.shape, 0.2)),
         },
-        {"rate": RATES, "block_end": ("block", LENGTH * np.arange(1, BLOCKS + 1))},
+        {
+            "rate": grid,
+            "replicate": range(replicates),
+            "block_end": ("block", LENGTH * np.arange(1, BLOCKS + 1)),
+        },
     )
 
 
@@ -56,12 +60,22 @@ def test_the_true_value_is_seldom_ruled_out_though_learners_differ(spread):
     assert rejected[0] > 0.4 and rejected[-1] > 0.4
 
 
+def test_a_rate_between_two_cells_lies_within_the_bounds_that_are_stated():
+    rng = np.random.default_rng(4)
+    coarse = scan(rng, grid=np.array([0.02, 0.1, 0.5, 2.5, 12.5]))
+    for _ in range(20):
+        found = lg.match(coarse, observer(rng, accuracy(1.2)))
+        low, high = found.bounds["rate"]
+        assert 0.1 <= low < 1.2 < high and f"anywhere between {low:g} and {high:g}" in str(found)
+
+
 def test_an_edge_a_poor_fit_and_too_few_replicates_are_stated():
     rng = np.random.default_rng(2)
     expert = observer(rng, np.ones(BLOCKS))
     said = str(lg.match(scan(rng), expert))
-    assert "edge of the grid" in said and "fits poorly" in said
-    assert "takes 20 replicates" in str(lg.match(scan(rng, 5), expert))
+    assert "anywhere above 1.4: extend the grid upwards" in said and "fits poorly" in said
+    few = lg.match(scan(rng, 5), expert)
+    assert "takes 20 replicates" in str(few) and few.bounds == {"rate": (None, None)}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A simulation beside its prediction."""
 
+import math
 import tomllib
 from functools import lru_cache
 
@@ -12,6 +13,18 @@ from lawgold.experiment import fingerprint
 from lawgold.experiment.grid import Grid
 from lawgold.results.files import experiment_of
 from lawgold.theory.meanfield.coverage import concerns, uncovered
+
+MOST_PREDICTED = 200  # cells
+
+
+def theory_for(result: xr.Dataset) -> tuple[xr.Dataset | None, str]:
+    """The prediction to set beside a simulation unasked, and in words what it leaves out."""
+    if result.attrs.get("kind") not in ("run", "scan") or "experiment" not in result.attrs:
+        return None, ""
+    axes = tomllib.loads(result.attrs["experiment"]).get("scan", {})
+    if math.prod(map(len, axes.values())) > MOST_PREDICTED:
+        return None, f"Beyond {MOST_PREDICTED} cells, ask for it with lawgold predict."
+    return prediction_for(result)
 
 
 def prediction_for(result: xr.Dataset) -> tuple[xr.Dataset | None, str]:
