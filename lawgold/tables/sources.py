@@ -1,6 +1,7 @@
 """From a file or a DataFrame to headings and cells, whatever stands above the header."""
 
 import csv
+import io
 import re
 import warnings
 from collections.abc import Collection
@@ -12,9 +13,9 @@ from zipfile import BadZipFile
 import pandas as pd
 
 from lawgold._support.errors import InputError, nearest
+from lawgold._support.inputs import InputFile
 from lawgold.tables.headings import Roles
 
-MAX_BYTES = 2**31
 HEADER_ROWS = 100  # the header must be among the first rows
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "None", "none", "null", "NULL")
 
@@ -27,19 +28,15 @@ class Sheet(NamedTuple):
 
 
 def load(source: Any, roles: Roles, labels: Collection[str], sheet: str | None) -> Sheet:
-    if not isinstance(source, str | Path):
+    if isinstance(source, str | Path):
+        source = InputFile(Path(source).expanduser())
+    if not isinstance(source, InputFile):
         return _from_memory(source)
-    path = Path(source).expanduser()
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**30} GB.")
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
-            return _from_workbook(path, roles, sheet)
-        if sheet is not None:
-            raise InputError(f"{path} is not an xlsx workbook, so it has no sheet {sheet}.")
-        return _from_text(path, roles, labels)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}.") from None
+    if source.path.suffix.lower() in (".xlsx", ".xlsm"):
+        return _from_workbook(source, roles, sheet)
+    if sheet is not None:
+        raise InputError(f"{source} is not an xlsx workbook, so it has no sheet {sheet}.")
+    return _from_text(source, roles, labels)
 
 
 def _from_memory(source: Any) -> Sheet:
@@ -60,9 +57,9 @@ def _header(rows: list[list[str]], roles: Roles) -> tuple[tuple[int, int], int]:
     return max(merits), merits.index(max(merits))
 
 
-def _from_text(path: Path, roles: Roles, labels: Collection[str]) -> Sheet:
+def _from_text(path: InputFile, roles: Roles, labels: Collection[str]) -> Sheet:
     # A stray byte in a column of notes does no harm, and escaping keeps different labels apart.
-    with path.open(encoding="utf-8-sig", errors="backslashreplace") as file:
+    with io.TextIOWrapper(io.BytesIO(path.contents), "utf-8-sig", "backslashreplace") as file:
         lines = list(islice(iter(file.readline, ""), HEADER_ROWS))
         if any("\0" in line for line in lines):
             raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8 or as xlsx.")
@@ -124,17 +121,18 @@ def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _too_many_cells(path: Path, row: int) -> InputError:
+def _too_many_cells(path: InputFile, row: int) -> InputError:
     return InputError(
         f"{path}, row {row}: there are more cells than headings. Is a heading missing, or does a "
         "cell hold the separator, such as a decimal comma, without quotation marks?"
     )
 
 
-def _from_workbook(path: Path, roles: Roles, sheet: str | None) -> Sheet:
+def _from_workbook(path: InputFile, roles: Roles, sheet: str | None) -> Sheet:
+    file = io.BytesIO(path.contents)
     try:
         book = pd.read_excel(
-            path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+            file, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl"
         )
     except (BadZipFile, KeyError, ValueError, SyntaxError) as error:
         raise InputError(f"{path} is not an xlsx workbook: {error}") from None

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lawgold._support import inputs
 from lawgold._support.errors import InputError
-from lawgold.tables import read_table, sources
+from lawgold.tables import read_table
 
 USUAL = {"level": "coherence coh", "correct": "correct .corr"}
 
@@ -147,7 +148,7 @@ def test_files_that_cannot_be_read(saved, tmp_path, monkeypatch):
     ]:
         with pytest.raises(InputError, match=message):
             trials(path)
-    monkeypatch.setattr(sources, "MAX_BYTES", 5)
+    monkeypatch.setattr(inputs, "MAX_BYTES", 5)
     with pytest.raises(InputError, match="larger than the limit"):
         trials(saved("coh,correct\n0,1\n"))
 
@@ -182,3 +183,8 @@ def test_a_single_heading_may_hold_spaces(tmp_path, text):
     (tmp_path / "levels.csv").write_text(text)
     table = read_table(tmp_path / "levels.csv", {"level": "coherence motion_coherence"})
     assert list(table.select("level").proportions("level")) == [0.5, 0.25]
+
+
+def test_an_input_file_is_read_from_its_contents(tmp_path):
+    text = b"coherence,correct\n0.512,1\n0,0\n0.032,1\n"
+    assert trials(inputs.InputFile(tmp_path / "gone.csv", text)) == CLEAN
