@@ -4,10 +4,14 @@ import sys
 import threading
 import time
 from datetime import timedelta
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 QUIET_SECONDS = 1.0
 LOG_SECONDS = 10.0
+REDRAW_SECONDS = 0.2
 
 
 class ProgressBar:
@@ -21,7 +25,7 @@ class ProgressBar:
         self.done = 0.0
         self.first: float | None = None
         self.began = self.due = 0.0
-        self.bar: Any = None
+        self.bar: Progress | None = None
         self.lock = threading.Lock()
 
     def __call__(self, work: float) -> None:
@@ -34,24 +38,16 @@ class ProgressBar:
                 self._draw(self.done - self.first)
 
     def _draw(self, timed: float) -> None:
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, TextColumn
-
         now, share = time.monotonic(), self.done / self.total
         left = timedelta(seconds=round((now - self.began) * (self.total - self.done) / timed))
         text = f"{self.label}: {share:.0%}, {left} remaining"
-        if self.bar is None and (
-            (console := Console(stderr=True)).is_terminal or console.is_jupyter
-        ):
-            columns = BarColumn(), TextColumn("{task.description}", markup=False)
-            self.bar = Progress(*columns, console=console, transient=True, auto_refresh=False)
-            self.bar.add_task(text, total=1)
-            self.bar.start()
+        self.bar = self.bar or _start_bar()
         if self.bar is None:
             print(text, file=sys.stderr)
+            self.due = now + LOG_SECONDS
         else:
             self.bar.update(self.bar.task_ids[0], completed=share, description=text, refresh=True)
-        self.due = now + (0.2 if self.bar else LOG_SECONDS)
+            self.due = now + REDRAW_SECONDS
 
     def __enter__(self) -> Self:
         return self
@@ -59,3 +55,19 @@ class ProgressBar:
     def __exit__(self, *_: object) -> None:
         if self.bar is not None:
             self.bar.stop()
+
+
+def _start_bar() -> "Progress | None":
+    """A bar, if standard error is a terminal or a notebook."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    # The command line escapes control characters, but a bar is drawn with them.
+    console = Console(file=getattr(sys.stderr, "unescaped", sys.stderr))
+    if not (console.is_terminal or console.is_jupyter):
+        return None
+    columns = BarColumn(), TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, console=console, transient=True, auto_refresh=False)
+    bar.add_task("", total=1)
+    bar.start()
+    return bar

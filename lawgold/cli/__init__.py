@@ -8,13 +8,15 @@ import io
 import pkgutil
 import sys
 import warnings
+from contextlib import redirect_stderr, redirect_stdout
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, TextIO, cast
 
 import typer
 
 import lawgold
 from lawgold._support.errors import InputError
+from lawgold._support.text import printable
 from lawgold.cli import commands
 
 app = typer.Typer(
@@ -42,14 +44,28 @@ def _program(
     """Simulate perceptual learning, scan its parameters, and compare it with theory."""
 
 
+class _Escaped:
+    """A stream that spells out control characters, so that no label can command the terminal."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self.unescaped = stream
+
+    def write(self, text: str) -> int:
+        return self.unescaped.write(printable(text))
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self.unescaped, name)
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 on success, 2 for bad input and 1 for any other failure."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack ± or β
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda text, *_: print(f"note: {text}", file=sys.stderr)  # type: ignore
+    out, err = (cast(TextIO, _Escaped(stream)) for stream in (sys.stdout, sys.stderr))
+    with redirect_stdout(out), redirect_stderr(err), warnings.catch_warnings():
+        warnings.showwarning = lambda text, *_: print(f"note: {text}", file=err)  # type: ignore
+        try:
             app(arguments, prog_name="lawgold")
-    except (InputError, OSError, MemoryError) as error:
-        print(f"error: {str(error) or 'out of memory'}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        except (InputError, OSError, MemoryError) as error:
+            print(f"error: {str(error) or 'out of memory'}", file=err)
+            sys.exit(2 if isinstance(error, InputError) else 1)

@@ -6,11 +6,18 @@ from typing import Annotated
 
 import typer
 
+from lawgold._support.files import expanded
+
 
 class Format(StrEnum):
     png = "png"
     pdf = "pdf"
     svg = "svg"
+
+
+def from_home(path: Path | None) -> Path | None:
+    """Expand `~`, which shells leave alone in `--out=~/results`."""
+    return path and expanded(path)
 
 
 File = Annotated[Path | None, typer.Argument(metavar="[FILE.toml]", help="An experiment file.")]
@@ -21,8 +28,11 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a parameter. May be repeated."),
 ]
-Out = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Where the files go.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a different result.")]
+Out = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="DIR", callback=from_home, help="Where the files go."),
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that are in the way.")]
 FigureFormat = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="The figures' file format.")
 ]

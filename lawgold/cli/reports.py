@@ -11,7 +11,6 @@ import xarray as xr
 import lawgold as lg
 from lawgold._support.errors import InputError
 from lawgold.experiment.grid import Grid
-from lawgold.results import folder as outputs
 from lawgold.results.cells import axes_of, mean_and_sem, target_axis
 from lawgold.results.summaries import aligned, run_summary, status_counts, summary_table
 
@@ -27,19 +26,6 @@ def print_row(name: str, text: str) -> None:
 
 def print_files(folder: Path, names: Iterable[str]) -> None:
     print_row("files", f"{folder}: {', '.join(names)}")
-
-
-def finish(
-    result: xr.Dataset,
-    folder: Path,
-    figure_format: str,
-    comparison: pd.DataFrame | None = None,
-    files: Iterable[str] = outputs.RESULT_FILES,
-) -> None:
-    """Draw a saved result's figures, and name all that was written."""
-    tables = [] if comparison is None else [outputs.COMPARISON]
-    figures = [path.name for path in outputs.write_figures(result, folder, figure_format)]
-    print_files(folder, [*files, *tables, *figures])
 
 
 def scan_summary(result: xr.Dataset) -> str:

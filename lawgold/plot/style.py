@@ -11,7 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from lawgold._support.files import atomic
+from lawgold._support.errors import InputError, nearest
+from lawgold._support.files import atomic, check_writable, expanded
+from lawgold._support.text import printable
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -103,7 +105,25 @@ def shades(count: int) -> np.ndarray:
 
 @styled
 def save(figure: Figure, path: str | Path) -> Path:
-    """Write a figure as PNG, PDF or SVG, according to the file's ending."""
-    with atomic(Path(path)) as partial:
+    """Write a figure to a file, which appears whole or not at all.
+
+    Args:
+        figure: Any Matplotlib figure.
+        path: Its ending gives the format, such as `.pdf` or `.svg`. With none, `.png` is added.
+
+    Returns:
+        The file's path.
+    """
+    path = expanded(path)
+    if not path.suffix:
+        path = path.with_suffix(".png")
+    ending, known = path.suffix[1:].lower(), figure.canvas.get_supported_filetypes()
+    if ending not in known:
+        raise InputError(f"{path} does not end in a figure's format. {nearest(ending, known)}")
+    check_writable(path.parent)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic(path) as partial:
         figure.savefig(partial, dpi=200)
-    return Path(path)
+        if ending == "svg":  # XML forbids control characters, which a label may hold
+            partial.write_text(printable(partial.read_text("utf-8")), "utf-8")
+    return path

@@ -3,28 +3,31 @@
 Such a module imports heavy libraries inside its functions, so that listing them is quick.
 """
 
-import hashlib
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import lawgold as lg
 from lawgold._support.errors import InputError, nearest
-from lawgold._support.files import check_writable, write_text
 from lawgold._support.text import normal_key, normal_word
 from lawgold.experiment import Experiment, fingerprint
 from lawgold.experiment.axes import storable
 from lawgold.experiment.grid import Grid
-from lawgold.results import folder as outputs
+from lawgold.results.folder import Contents, Folder, Work, read_record
+from lawgold.results.result_folder import ResultFolder
 from lawgold.simulation.scans.checks import check_scan
+from lawgold.simulation.scans.identity import scan_work
 
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
     from matplotlib.figure import Figure
+
+    from lawgold.simulation.scans.measures import Measures
 
 
 @dataclass
@@ -44,18 +47,14 @@ class Report:
         tables = [f"{name}\n{_flat(t).to_string(**shown)}" for name, t in self.tables.items()]
         return "\n\n".join([*tables, "\n".join(self.notes + self.failures)]).strip()
 
-    def paths(self, folder: Path, figure_format: str) -> dict[Path, Any]:
-        tables = {folder / f"{name}.csv": table for name, table in self.tables.items()}
-        return tables | {folder / f"{n}.{figure_format}": one for n, one in self.figures.items()}
-
-    def save(self, folder: Path, figure_format: str = "png") -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, item in self.paths(folder, figure_format).items():
-            if path.suffix == ".csv":
-                write_text(path, lg.export.csv_text(_flat(item)))
-            else:
-                lg.plot.save(item, path)
-            self.files.append(path)
+    def contents(self, figure_format: str) -> dict[str, Contents]:
+        """Its tables and figures, by the names of their files."""
+        files: dict[str, Contents] = {}
+        for name, table in self.tables.items():
+            files[f"{name}.csv"] = lg.export.csv_text(_flat(table))
+        for name, figure in self.figures.items():
+            files[f"{name}.{figure_format}"] = partial(lg.plot.save, figure)
+        return files
 
 
 def _flat(table: "pd.DataFrame") -> "pd.DataFrame":
@@ -87,34 +86,44 @@ class Bench:
     def run(self, name: str, base: Experiment) -> "xr.Dataset":
         """`lg.run` with the user's changes, saved under `name`."""
         experiment = self.experiment(base)
-        if self.out is not None:
-            digest = fingerprint(experiment.resolved())
-            outputs.check_folder(self.out / name, digest, "run", self.overwrite)
-        self.results[name] = result = lg.run(experiment, workers=self.workers)
-        if self.out is not None:
-            outputs.write_result(result, self.out / name, self.overwrite)
+        if self.out is None:
+            result = lg.run(experiment, workers=self.workers)
+        else:
+            plan = experiment.resolved()
+            work = Work.of("run", {"fingerprint": fingerprint(plan)})
+            with ResultFolder(self.out / name, work, plan, self.overwrite) as folder:
+                result = lg.run(experiment, workers=self.workers)
+                folder.write_result(result)
             self.files.append(self.out / name)
+        self.results[name] = result
         return result
 
     def scan(
-        self, name: str, base: Experiment, axes: Mapping[Any, Any], **options: Any
+        self,
+        name: str,
+        base: Experiment,
+        axes: Mapping[Any, Any],
+        measures: "Measures | None" = None,
     ) -> "xr.Dataset":
         """`lg.scan` with the user's changes, saved under `name`; "" is the folder itself."""
         grid = Grid(self.experiment(base).given(), axes)
-        for key in set(grid.keys.values()).intersection(map(normal_key, self.changes)):
-            raise InputError(f"this recipe scans {key}, so it cannot be set. Use lawgold scan.")
+        if both := sorted(set(grid.keys.values()) & set(map(normal_key, self.changes))):
+            raise InputError(f"this recipe scans {both[0]}, so it cannot be set. Use lawgold scan.")
         check_scan(grid)
 
         from lawgold.simulation.scans.driver import scan_grid
         from lawgold.simulation.scans.report import FIGURE_MODULES, failures
 
-        out = None if self.out is None else self.out / name
-        options |= {"overwrite": self.overwrite, "needed_next": FIGURE_MODULES}
-        result = scan_grid(grid, self.workers, self.client, out, **options)
+        folder = None
+        if self.out is not None:
+            folder = ResultFolder(self.out / name, scan_work(grid), grid, self.overwrite)
+        result = scan_grid(
+            grid, self.workers, self.client, folder, measures, needed_next=FIGURE_MODULES
+        )
         self.results[name or "scan"] = result
         self.failures += failures(result)
-        if out is not None:
-            self.files += [out] if name else [out / file for file in outputs.SCAN_FILES]
+        if folder is not None:
+            self.files += [folder.path] if name else [folder.path / n for n in folder.names()]
         return result
 
 
@@ -141,8 +150,8 @@ def listing() -> str:
 
 
 def default_folder(name: str, changes: Mapping[str, Any]) -> Path:
-    text = repr((lg.__version__, sorted(changes.items())))
-    return outputs.default_folder(normal_word(name), hashlib.sha256(text.encode()).hexdigest())
+    work = Work.of(normal_word(name), {"version": lg.__version__, **changes})
+    return work.default_folder(work.kind)
 
 
 def reproduce(
@@ -155,36 +164,38 @@ def reproduce(
     overwrite: bool = False,
     figure_format: str = "png",
 ) -> Report:
-    """Run a recipe, with any changes such as `{"replicates": 10}`. Nothing is saved without `out`.
+    """Run a recipe: a ready-made study, such as a published figure.
 
-    The report has `figures`, `tables`, `notes` and the `results` behind them, and prints as text.
+    Args:
+        name: The recipe. `lawgold reproduce` lists them.
+        changes: Parameters to change, such as `{"replicates": 10}`.
+        workers: Cores to use. By default all that are allowed.
+        client: A Dask client, or a scheduler's address.
+        out: A folder for the results, tables and figures. Nothing is saved without it.
+        overwrite: Whether to replace files there that came from other work, or were edited.
+        figure_format: `png`, `pdf` or `svg`.
+
+    Returns:
+        A report with `figures`, `tables`, `notes` and the `results` behind them. It prints as text.
     """
-    known = recipes()
+    known, changes = recipes(), changes or {}
     if normal_word(name) not in known:
         raise InputError(f"there is no recipe {name}. {nearest(name, known)}")
-    bench = Bench(
-        changes or {}, workers, client, Path(out).expanduser() if out else None, overwrite
-    )
-    if bench.out is not None:
-        check_writable(bench.out)
-    report = known[normal_word(name)](bench)
+    name = normal_word(name)
+    folder = _folder(name, changes, out, overwrite) if out else None
+    bench = Bench(changes, workers, client, folder.path if folder else None, overwrite)
+    report = known[name](bench)
     report.results = bench.results | report.results
     report.files, report.failures = bench.files, bench.failures
-    if bench.out is not None:
-        _save(report, normal_word(name), bench, bench.out, figure_format)
+    if folder:
+        report.files += folder.write(report.contents(figure_format))
     return report
 
 
-def _save(report: Report, name: str, bench: Bench, folder: Path, figure_format: str) -> None:
-    """Replace only what the same recipe wrote, perhaps with other replicates."""
-    settings = sorted(
-        f"{k}={storable(k, v)}" for k, v in bench.changes.items() if k != "replicates"
-    )
-    note, text = folder / "recipe.txt", "\n".join([name, *settings, ""])
-    ours = bench.overwrite or (note.exists() and lg.export.holds(note, text))
-    for path in filter(Path.exists, [] if ours else [note, *report.paths(folder, figure_format)]):
-        raise InputError(f"{folder} already holds another {path.name}. {outputs.REPLACE}")
-    folder.mkdir(parents=True, exist_ok=True)
-    write_text(note, text)
-    report.save(folder, figure_format)
-    report.files.append(note)
+def _folder(name: str, changes: Mapping[str, Any], out: str | Path, overwrite: bool) -> Folder:
+    """Where a report goes. With other replicates, it may replace the recipe's earlier one."""
+    settings = {key: storable(key, value) for key, value in changes.items() if key != "replicates"}
+    folder = Folder(out, Work.of(name, settings), overwrite)
+    # The report's names are not yet known, but will be those that it had before.
+    folder.check(*(n for n, entry in read_record(folder.path).items() if entry.work.kind == name))
+    return folder

@@ -2,7 +2,6 @@
 
 import tomllib
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -63,11 +62,6 @@ def csv_text(frame: pd.DataFrame) -> str:
 
     text = {name: frame[name].map(inert) for name in frame if frame[name].dtype.kind == "O"}
     return frame.assign(**text).rename(columns=inert).to_csv(index=False, lineterminator="\n")
-
-
-def holds(path: Path, text: str) -> bool:
-    """Whether a file already has this text, so that writing it again loses nothing."""
-    return path.is_file() and path.read_text(encoding="utf-8", errors="replace") == text
 
 
 def check_unmixed(result: "xr.Dataset", name: str, apart: Iterable[Any] = ()) -> None:

@@ -2,21 +2,20 @@
 
 import json
 import tomllib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
-from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
 from lawgold._support.errors import InputError
-from lawgold._support.files import atomic, check_exists, check_writable
+from lawgold._support.files import atomic, check_exists, check_writable, expanded
 from lawgold._support.status import Status
 from lawgold._support.variables import Variable, Variables
 from lawgold._support.versions import versions
 from lawgold.experiment import Experiment, fingerprint, to_toml
+from lawgold.results import netcdf
 
 FORMAT_VERSION = 1
 
@@ -111,60 +110,54 @@ def experiment_of(result: xr.Dataset) -> Experiment:
 
 
 def load(path: str | Path) -> xr.Dataset:
-    """Read a `result.nc`, or the one in a folder. No handle stays open."""
-    path = Path(path).expanduser()
-    with _opened(path / "result.nc" if path.is_dir() else path) as result:
-        return result.load()
+    """Read a saved result. No handle stays open.
 
+    Args:
+        path: A `.nc` file, or a folder that holds `result.nc`.
 
-def load_attributes(path: Path) -> dict[str, Any]:
-    with _opened(path) as result:
-        return result.attrs
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[xr.Dataset]:
+    Returns:
+        The whole result, in memory.
+    """
+    path = expanded(path)
+    if path.is_dir():
+        path /= "result.nc"
     check_exists(path)
-    try:
-        with xr.open_dataset(path, engine="netcdf4") as result:
-            if "format_version" not in result.attrs:
-                raise InputError(f"{path} is not a lawgold result.")
-            if (found := result.attrs["format_version"]) > FORMAT_VERSION:
-                raise InputError(
-                    f"{path} has format version {found}, but this lawgold reads up to "
-                    f"{FORMAT_VERSION}. Upgrade lawgold."
-                )
-            yield result
-    except (OSError, RuntimeError, AttributeError) as error:
-        reason = getattr(error, "strerror", error)
-        raise InputError(f"{path} is damaged, or is not a result file ({reason}).") from None
+    result = netcdf.read(path)
+    if "format_version" not in result.attrs:
+        raise InputError(f"{path} is not a lawgold result.")
+    if (found := result.attrs["format_version"]) > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {found}, but this lawgold reads up to "
+            f"{FORMAT_VERSION}. Upgrade lawgold."
+        )
+    return result
 
 
 def save(result: xr.Dataset, path: str | Path, overwrite: bool = False) -> Path:
-    """Write a result to a `.nc` file, or to `result.nc` in a folder, atomically."""
+    """Write a result to a netCDF file, which appears whole or not at all.
+
+    Args:
+        result: What `run`, `scan`, `predict` or an analysis returned.
+        path: A name that ends in `.nc`, or a folder for `result.nc`.
+        overwrite: Whether to replace a different result.
+
+    Returns:
+        The file's path.
+    """
     if not isinstance(result, xr.Dataset) or "format_version" not in result.attrs:
         raise InputError("this is not a lawgold result. Save other data with its own to_netcdf.")
-    path = Path(path).expanduser()
+    path = expanded(path)
     if path.suffix.lower() != ".nc" or path.is_dir():
         path /= "result.nc"
     check_writable(path.parent)
-    if path.exists() and not overwrite:
-        saved = load(path)
-        if saved.attrs.get("fingerprint") != result.attrs.get("fingerprint") or not saved.equals(
-            result
-        ):
-            raise InputError(
-                f"{path} holds a different result. Replace it with --overwrite "
-                "(in Python, overwrite=True)."
-            )
-        return path
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with atomic(path) as partial:
-        try:
-            # As `to_netcdf`, which would first import all of Dask to ask for a lock.
-            store = xr.backends.NetCDF4DataStore.open(partial, "w", lock=NETCDF4_PYTHON_LOCK)
-            with store:
-                result.dump_to_store(store)
-        except RuntimeError as error:  # how netCDF reports a full disk
-            raise OSError(f"cannot write {path} ({error}). Is the disk full?") from None
+    with netcdf.LOCK:  # so that of two threads with one path, the second sees the first's file
+        if path.exists() and not overwrite:
+            saved = load(path)
+            same_experiment = saved.attrs.get("fingerprint") == result.attrs.get("fingerprint")
+            if same_experiment and saved.equals(result):
+                return path
+            raise InputError(f"{path} holds a different result. Replace it with overwrite=True.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic(path) as partial:
+            netcdf.write(result, partial)
     return path

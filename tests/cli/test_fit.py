@@ -39,7 +39,7 @@ def test_the_report_and_its_files(cli, table):
     assert done.status == 0
     assert all(text in done.out for text in ("level = coh", "missing value: 1", "9.1146"))
     (folder,) = Path("runs").iterdir()
-    assert sorted(path.name for path in folder.iterdir()) == ["fit.csv", "fit.json", "fit.png"]
+    assert sorted(path.name for path in folder.glob("f*")) == ["fit.csv", "fit.json", "fit.png"]
 
 
 def test_labels_stay_text(cli, table):

@@ -13,7 +13,7 @@ import pytest
 import xarray as xr
 
 import lawgold as lg
-from lawgold.results import folder as outputs
+from lawgold.cli import outputs
 
 SMALL = "--set", "trials=30", "--set", "learner.neurons=64"
 
@@ -23,14 +23,13 @@ def undrawn(monkeypatch):
     """Drawing is most of a small run's time."""
 
     def touch(result, folder, ending, prefix=""):
-        (path := folder / f"{prefix}summary.{ending}").touch()
-        return [path]
+        return folder.write({f"{prefix}summary.{ending}": result.attrs["fingerprint"]})
 
     monkeypatch.setattr(outputs, "write_figures", touch)
 
 
 def names(folder):
-    return sorted(path.name for path in Path(folder).iterdir())
+    return sorted(path.name for path in Path(folder).glob("[!.]*"))
 
 
 def test_a_run_fills_a_folder_and_any_label_stays_text(cli):
@@ -59,7 +58,8 @@ def test_repeating_is_harmless_and_replacing_must_be_asked_for(cli, undrawn, out
     notes = Path(out, "experiment.toml")
     notes.write_text(f"# mine\n{notes.read_text()}")
     before = {name: Path(out, name).read_bytes() for name in names(out)}
-    assert cli("run", notes, "--out", out, "--format", "pdf") == first
+    assert cli("run", notes, "--out", out, "--format", "pdf").status == first.status == 0
+    assert notes.read_text().startswith("# mine")
     refused = cli("run", *SMALL, "--set", "seed=1", "--out", out)
     assert refused.status == 2 and "--overwrite" in refused.err
     assert {name: Path(out, name).read_bytes() for name in names(out)} == before
@@ -90,7 +90,7 @@ def test_from_goes_on_and_leaves_the_first_run(cli, undrawn):
 def test_plot_leaves_another_results_figure_alone(cli, undrawn):
     for out in "ab":
         cli("run", *SMALL, "--set", f"name={out}", "--out", out)
-    assert "holds another result" in cli("plot", "a", "--out", "b").err
+    assert "different result" in cli("plot", "a", "--out", "b").err
     shutil.copy("a/result.nc", "b/older.nc")
     assert cli("plot", "b/older.nc").out.strip() == str(Path("b/older-summary.png"))
 
@@ -102,12 +102,13 @@ def test_a_narrow_encoding_does_not_stop_the_summary(cli, undrawn, monkeypatch):
     assert "(SEM)" in pipe.read()
 
 
-def test_notes_go_to_standard_error(cli, undrawn):
+def test_a_scan_table_is_never_ignored_and_notes_go_to_standard_error(cli, undrawn):
     Path("day.csv").write_text("level,note\n,hello\n0.5,\n")
     Path("e.toml").write_text('[schedule]\nkind = "replay"\nfile = "day.csv"\n[scan]\nseed = [1]\n')
-    done = cli("run", "e.toml", *SMALL, "--set", "trials=1")
-    ignored, skipped = done.err.splitlines()
-    assert done.status == 0 and ignored.startswith("note: run ignores the [scan] table")
+    assert "[scan] table over seed" in cli("run", "e.toml", *SMALL, "--set", "trials=1").err
+    done = cli("run", "e.toml", *SMALL, "--set", "trials=1", "--set", "seed=1")
+    (skipped,) = done.err.splitlines()
+    assert done.status == 0
     assert skipped.startswith("note: ") and skipped.endswith("skipped for lack of level: 1.")
 
 

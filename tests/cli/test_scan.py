@@ -29,7 +29,7 @@ def test_a_scan_fills_one_folder_that_grows_and_reruns_from_its_own_file(cli):
     file.write_text("# mine\n" + file.read_text())
     assert "6 of 6 learners are already" in cli("scan", file).err
     assert file.read_text().startswith("# mine")
-    more = cli("scan", *SMALL, "--over", "schedule.target_accuracy=0.6:0.1:0.9")
+    more = cli("scan", *SMALL, "--over", "schedule.target_accuracy=0.6:0.1:0.9", "--overwrite")
     assert f"6 of 8 learners are already in {folder}" in more.err
 
 

@@ -88,4 +88,4 @@ def test_analyse_keeps_the_figures_of_other_runs(cli):
         lg.save(lg.run(SMALL.replace({"seed": seed, "replicates": 1})), name)
     assert cli("analyse", "a", "--out", "both").status == 0
     refused = cli("analyse", "b", "--out", "both")
-    assert refused.status == 2 and "other runs" in refused.err
+    assert refused.status == 2 and "different result" in refused.err

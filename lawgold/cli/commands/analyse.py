@@ -1,11 +1,16 @@
+"""`lawgold analyse`."""
+
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import lawgold as lg
 from lawgold._support.errors import InputError
-from lawgold._support.files import check_exists, check_writable
+from lawgold._support.files import check_exists
+from lawgold._support.text import printable
 from lawgold.cli import options
 
 ANALYSES = (
@@ -26,24 +31,20 @@ def command(
     figure_format: options.FigureFormat = options.Format.png,
 ) -> None:
     """Make Law and Gold's analyses of saved runs, and draw them side by side."""
+    from lawgold.cli.outputs import figure_files
+    from lawgold.results.folder import Contents, Folder, Work, file_digest
+
+    paths = [path / "result.nc" if path.is_dir() else path for path in paths]
     check_exists(*paths)
-    places = [path.resolve() for path in paths]
-    labels = [place.parent.name if place.name == "result.nc" else place.stem for place in places]
-    labels = [
-        place.name if place.is_dir() else text for place, text in zip(places, labels, strict=True)
-    ]
-    if len(set(labels)) < len(labels):
-        labels = [f"{number}-{text}" for number, text in enumerate(labels, 1)]
-    check_writable(out or Path("runs"))
+    runs = dict(zip(_labels(paths), paths, strict=True))
+    work = Work.of("analyse", {f"run {label}": file_digest(path) for label, path in runs.items()})
+    folder = Folder(out or work.default_folder("analyses"), work, overwrite)
+    folder.check(
+        *(f"{label}.{name}.nc" for label in runs for name in ANALYSES),
+        *(f"{name}.{figure_format}" for name in ("analyses", "weight_map")),
+    )
 
-    import hashlib
-
-    import lawgold as lg
-    from lawgold._support.files import write_text
-    from lawgold.results.export import holds
-    from lawgold.results.folder import REPLACE, default_folder
-
-    results = {label: lg.load(path) for label, path in zip(labels, paths, strict=True)}
+    results = {label: lg.load(path) for label, path in runs.items()}
     found, refusals = {}, {}
     for name in ANALYSES:
         try:
@@ -55,23 +56,24 @@ def command(
     for name, reason in refusals.items():
         print(f"note: no {name}: {reason}", file=sys.stderr)
 
-    identities = [(label, one.attrs["fingerprint"]) for label, one in results.items()]
-    folder = out or default_folder(
-        "analyses", hashlib.sha256(repr(identities).encode()).hexdigest()
-    )
-    # The figures show all of the runs together, so a note says whose they are.
-    note, text = folder / "analyses.txt", "".join(f"{label} {code}\n" for label, code in identities)
-    figures = [folder / f"{name}.{figure_format}" for name in ("analyses", "weight_map")]
-    if not (overwrite or holds(note, text)):
-        for path in filter(Path.exists, (note, *figures)):
-            raise InputError(f"{path} belongs to other runs. {REPLACE}")
-    for name, analyses in found.items():
-        for label, analysis in analyses.items():
-            print(lg.save(analysis, folder / f"{label}.{name}.nc", overwrite))
-
     from lawgold.plot.overview import overview
+    from lawgold.results import netcdf
 
-    write_text(note, text)
-    print(lg.plot.save(overview(found), figures[0]))
+    files: dict[str, Contents] = {
+        f"{label}.{name}.nc": partial(netcdf.write, analysis)
+        for name, analyses in found.items()
+        for label, analysis in analyses.items()
+    }
+    figures = {"analyses": overview(found)}
     if maps := found.get("weight_map"):
-        print(lg.plot.save(lg.plot.weight_map(maps), figures[1]))
+        figures["weight_map"] = lg.plot.weight_map(maps)
+    print(*folder.write(files | figure_files(figures, figure_format)), sep="\n")
+
+
+def _labels(paths: list[Path]) -> list[str]:
+    """Each run's file name, or its folder's for a `result.nc`; numbered if two are alike."""
+    places = [path.resolve() for path in paths]
+    names = [place.parent.name if place.name == "result.nc" else place.stem for place in places]
+    if len(set(names)) < len(names):
+        names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
+    return [printable(name) for name in names]

@@ -8,8 +8,8 @@ import typer
 
 import lawgold as lg
 from lawgold._support.errors import InputError
-from lawgold._support.files import check_exists, check_writable, write_text
-from lawgold.cli.options import Overwrite
+from lawgold._support.files import check_exists
+from lawgold.cli.options import Overwrite, from_home
 
 
 def command(
@@ -23,16 +23,21 @@ def command(
         int | None, typer.Option(metavar="N", help="Keep one replicate, counted from 0.")
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="Write here, not to standard output.")
+        Path | None,
+        typer.Option(
+            metavar="FILE.csv", callback=from_home, help="Write here, not to standard output."
+        ),
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Give a run's trials as a CSV table."""
+    from lawgold.results.folder import Folder
+
     check_exists(path)
     if out:
         if out.is_dir() or out.suffix.lower() != ".csv":
             raise InputError(f"--out is {out}, but it names a file that ends in .csv.")
-        check_writable(out.parent)
+        folder = Folder(out.parent, None, overwrite)
 
     from lawgold.results import export
 
@@ -42,11 +47,7 @@ def command(
             raise InputError(f"{path} has replicates {known[0]} to {known[-1]}, not {replicate}.")
         result = result.sel(replicate=[replicate])
     text = export.csv_text(export.counts(result, test) if counts or test else export.trials(result))
-    if not out:
+    if out:
+        print(*folder.write({out.name: text}))
+    else:
         sys.stdout.write(text)
-        return
-    if out.exists() and not overwrite and not export.holds(out, text):
-        raise InputError(f"{out} holds something else. Choose another --out, or --overwrite.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_text(out, text)
-    print(out)

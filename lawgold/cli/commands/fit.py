@@ -11,10 +11,10 @@ import typer
 
 import lawgold as lg
 from lawgold._support.errors import InputError
-from lawgold._support.files import check_exists, check_writable, write_text
+from lawgold._support.files import check_exists, check_writable
 from lawgold.cli.options import FigureFormat, Format, Json, Out, Overwrite
 from lawgold.observers.psychometrics.options import THRESHOLD_ACCURACY, Options
-from lawgold.results.folder import REPLACE, default_folder
+from lawgold.results.folder import Folder, Work
 
 MOST_IN_FULL = 4  # more fits than this are printed as a table
 
@@ -81,10 +81,7 @@ def command(
     text = json.dumps(records if fits is result else records[0], indent=2)
     print(text if as_json else _report(result, fits))
     if saving:
-        digest = hashlib.sha256(text.encode()).hexdigest()
-        folder = out or default_folder(f"fit-{table.stem}", digest)
-        _save(result, text, run, folder / f"fit.{figure_format}", table, overwrite)
-        print(f"Wrote fit.json, fit.csv and fit.{figure_format} to {folder}", file=sys.stderr)
+        _save(result, text, run, table, out, overwrite, figure_format)
 
 
 def _report(result: Any, fits: list[Any]) -> str:
@@ -103,20 +100,20 @@ def _report(result: Any, fits: list[Any]) -> str:
     return "\n".join([head + shown.to_string(float_format="{:.4g}".format, na_rep="-"), *notes])
 
 
-def _save(result: Any, text: str, run: Any, image: Path, table: Path, overwrite: bool) -> None:
-    from lawgold.results.export import csv_text, holds
+def _save(
+    result: Any, text: str, run: Any, table: Path, out: Path | None, overwrite: bool, ending: str
+) -> None:
+    from lawgold.cli.outputs import figure_files
 
-    record, summary = image.with_suffix(".json"), image.with_suffix(".csv")
-    texts = {record: text + "\n", summary: csv_text(result.to_frame())}
-    for path in (*texts, image):
+    work = Work.of("fit", {"digest": hashlib.sha256(text.encode()).hexdigest()[:16]})
+    folder = Folder(out or work.default_folder(f"fit-{table.stem}"), work, overwrite)
+    files = {
+        "fit.json": text + "\n",
+        "fit.csv": lg.export.csv_text(result.to_frame()),
+        **figure_files({"fit": lg.plot.fit(result, model=run)}, ending),
+    }
+    for path in (folder.path / name for name in files):
         if path.exists() and path.samefile(table):
             raise InputError(f"{path} is the table itself. Choose another --out.")
-        # A figure is ours to draw again if it lies beside the same fit.
-        owner = path if path in texts else record
-        if path.exists() and not overwrite and not holds(owner, texts[owner]):
-            raise InputError(f"{path} holds something else. {REPLACE}")
-    figure = lg.plot.fit(result, model=run)
-    image.parent.mkdir(parents=True, exist_ok=True)
-    for path, content in texts.items():
-        write_text(path, content)
-    lg.plot.save(figure, image)
+    folder.write(files)
+    print(f"Wrote fit.json, fit.csv and fit.{ending} to {folder.path}", file=sys.stderr)

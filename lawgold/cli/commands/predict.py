@@ -13,20 +13,23 @@ def command(
     figure_format: options.FigureFormat = options.Format.png,
 ) -> None:
     """Predict a run or a scan of the MT learner from mean-field theory, with no trials."""
+    from lawgold.cli import outputs
     from lawgold.experiment.grid import read_grid
-    from lawgold.results import folder as outputs
+    from lawgold.results.folder import Work
+    from lawgold.results.result_folder import ResultFolder
     from lawgold.theory.meanfield.coverage import uncovered
 
     grid = read_grid(file, preset, settings, overs)
     uncovered(grid.cells)
-    digest = grid.fingerprint()
-    folder = out or outputs.default_folder(f"{grid.base.label} prediction", digest)
-    outputs.check_folder(folder, digest, "prediction", overwrite)
+    work = Work.of("predict", {"fingerprint": grid.fingerprint()})
+    path = out or work.default_folder(f"{grid.base.label} prediction")
 
-    from lawgold.cli import reports
-    from lawgold.theory.meanfield.predicting import predict_grid
+    with ResultFolder(path, work, grid, overwrite, outputs.derived_names(figure_format)) as folder:
+        from lawgold.cli import reports
+        from lawgold.theory.meanfield.predicting import predict_grid
 
-    result = predict_grid(grid)
-    outputs.write_result(result, folder, overwrite)
-    print(reports.prediction_summary(result, grid))
-    reports.finish(result, folder, figure_format)
+        result = predict_grid(grid)
+        folder.write_result(result)
+        print(reports.prediction_summary(result, grid))
+        outputs.write_figures(result, folder, figure_format)
+    reports.print_files(folder.path, folder.names())

@@ -39,7 +39,7 @@ def command(
     from lawgold.cli.reports import print_files
 
     print(report, end="\n\n")
-    print_files(folder, (str(path.relative_to(folder.expanduser())) for path in report.files))
+    print_files(folder, (str(path.relative_to(folder)) for path in report.files))
     if report.failures:
         print("error: some learners failed, for the reasons above.", file=sys.stderr)
         raise typer.Exit(1)

@@ -1,9 +1,12 @@
-import sys
+"""`lawgold run`."""
+
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from lawgold._support.errors import InputError
 from lawgold.cli import options
 
 
@@ -21,15 +24,16 @@ def command(
 ) -> None:
     """Train a learner, test it frozen, and save the result with a figure."""
     import lawgold as lg
+    from lawgold.cli import outputs
     from lawgold.experiment import fingerprint
     from lawgold.experiment.continuing import continued
     from lawgold.experiment.memory import check_run_memory
     from lawgold.experiment.reading import read_layers
-    from lawgold.results import folder as outputs
+    from lawgold.results.folder import Work
+    from lawgold.results.result_folder import ResultFolder
 
     values, axes = read_layers(file, preset, settings)
-    if axes:
-        print("note: run ignores the [scan] table; lawgold scan reads it.", file=sys.stderr)
+    _check_one_cell(axes, settings)
     saved = None if start is None else lg.load(start)
     if saved is None:
         experiment = lg.Experiment(**values).resolved()
@@ -38,18 +42,33 @@ def command(
 
         experiment = continued(saved_experiment(saved), values)
     check_run_memory(experiment, workers)
-    digest = fingerprint(experiment)
-    folder = out or outputs.default_folder(experiment.label, digest)
-    outputs.check_folder(folder, digest, "run", overwrite)
+    work = Work.of("run", {"fingerprint": fingerprint(experiment)})
+    derived = outputs.derived_names(figure_format, [experiment])
+    path = out or work.default_folder(experiment.label)
 
-    from lawgold.cli import reports
-    from lawgold.results.summaries import run_summary
-    from lawgold.theory.meanfield.coverage import concerns
+    with ResultFolder(path, work, experiment, overwrite, derived) as folder:
+        from lawgold.cli import reports
+        from lawgold.results.summaries import run_summary
 
-    result = lg.run(values, start=saved, workers=workers)
-    outputs.write_result(result, folder, overwrite)
-    comparison, why_not = outputs.write_comparison(result, folder)
-    print(run_summary(result, comparison))
-    if comparison is None and concerns(experiment):
-        reports.print_row("theory", f"none. {why_not}")
-    reports.finish(result, folder, figure_format, comparison)
+        result = lg.run(values, start=saved, workers=workers)
+        folder.write_result(result)
+        comparison, why_not = outputs.write_comparison(result, folder)
+        print(run_summary(result, comparison))
+        if comparison is None and outputs.COMPARISON in derived:
+            reports.print_row("theory", f"none. {why_not}")
+        outputs.write_figures(result, folder, figure_format)
+    reports.print_files(folder.path, folder.names())
+
+
+def _check_one_cell(axes: Mapping[str, object], settings: list[str] | None) -> None:
+    """A file with a `[scan]` table is a run only once each of its axes is set to one value."""
+    from lawgold.experiment.axes import read_axes
+    from lawgold.experiment.reading import parse_settings
+
+    chosen = parse_settings(settings)
+    unset = [key for axis in read_axes(axes) for key in axis.keys if key not in chosen]
+    if unset:
+        raise InputError(
+            f"this file has a [scan] table over {', '.join(unset)}. Use lawgold scan, or choose "
+            f"one cell, as in --set {unset[0]}=VALUE."
+        )

@@ -19,34 +19,31 @@ def command(
     figure_format: options.FigureFormat = options.Format.png,
 ) -> None:
     """Train a grid of conditions, with replicates. The same command resumes it."""
-    from lawgold._support.files import check_writable
+    from lawgold.cli import outputs
     from lawgold.experiment.grid import read_grid
-    from lawgold.results import folder as outputs
+    from lawgold.results.result_folder import ResultFolder
     from lawgold.simulation.scans.checks import check_scan
-    from lawgold.simulation.scans.identity import folder_digest, identify
+    from lawgold.simulation.scans.identity import scan_work
 
     grid = read_grid(file, preset, settings, overs)
     check_scan(grid)
-    folder = out or outputs.default_folder(grid.base.label, folder_digest(identify(grid)))
-    check_writable(folder)
+    work, derived = scan_work(grid), outputs.derived_names(figure_format, grid.cells)
+    path = out or work.default_folder(grid.base.label)
 
-    from lawgold.simulation.scans.driver import scan_grid
-    from lawgold.simulation.scans.report import FIGURE_MODULES, failures
+    with ResultFolder(path, work, grid, overwrite, derived) as folder:
+        from lawgold.simulation.scans.driver import scan_grid
+        from lawgold.simulation.scans.report import FIGURE_MODULES, failures
 
-    try:
-        result = scan_grid(
-            grid, workers, scheduler, folder, overwrite=overwrite, needed_next=FIGURE_MODULES
-        )
-    except (KeyboardInterrupt, OSError):
-        print(f"Finished work is in {folder}. The same command resumes it.", file=sys.stderr)
-        raise
+        with outputs.resumable(folder):
+            result = scan_grid(grid, workers, scheduler, folder, needed_next=FIGURE_MODULES)
 
-    from lawgold.cli import reports
+        from lawgold.cli import reports
 
-    print(reports.scan_summary(result), flush=True)
-    comparison, why_not = outputs.write_comparison(result, folder)
-    reports.print_row("theory", reports.agreement(comparison, why_not))
-    reports.finish(result, folder, figure_format, comparison, outputs.SCAN_FILES)
+        print(reports.scan_summary(result), flush=True)
+        comparison, why_not = outputs.write_comparison(result, folder)
+        reports.print_row("theory", reports.agreement(comparison, why_not))
+        outputs.write_figures(result, folder, figure_format)
+    reports.print_files(folder.path, folder.names())
     if lines := failures(result):
         print("\n".join(f"error: {line}" for line in lines), file=sys.stderr)
         raise typer.Exit(1)

@@ -20,13 +20,14 @@ from lawgold.experiment.experiment import as_values
 from lawgold.experiment.grid import Grid
 from lawgold.experiment.memory import memory_limit, working_bytes
 from lawgold.results.layout import Layout
+from lawgold.results.result_folder import ResultFolder
 from lawgold.simulation.scans.checks import check_scan
-from lawgold.simulation.scans.identity import identify
+from lawgold.simulation.scans.identity import scan_work
 from lawgold.simulation.scans.measures import Measures, check_measures, measures_digest
 from lawgold.simulation.scans.plan import Plan
 from lawgold.simulation.scans.pools import LocalPool, Pool, can_be_sent
-from lawgold.simulation.scans.report import failures, write_scan
-from lawgold.simulation.scans.store import Store, claimed
+from lawgold.simulation.scans.report import failures
+from lawgold.simulation.scans.store import Store, computing_versions
 from lawgold.simulation.scans.work import Piece, Trainer
 from lawgold.simulation.training import load_inputs
 
@@ -57,7 +58,8 @@ def scan(
     """
     grid = Grid(as_values(experiment), axes)
     check_scan(grid)
-    result = scan_grid(grid, workers, client, out, measures, overwrite, progress)
+    folder = None if out is None else ResultFolder(out, scan_work(grid), grid, overwrite)
+    result = scan_grid(grid, workers, client, folder, measures, progress)
     if lines := failures(result):
         warnings.warn("\n".join(lines), RuntimeWarning, stacklevel=2)
     return result
@@ -67,9 +69,8 @@ def scan_grid(
     grid: Grid,
     workers: int | None = None,
     client: Any = None,
-    out: str | Path | None = None,
+    folder: ResultFolder | None = None,
     measures: Measures | None = None,
-    overwrite: bool = False,
     progress: bool = True,
     needed_next: tuple[str, ...] = (),
 ) -> "xr.Dataset":
@@ -88,15 +89,16 @@ def scan_grid(
             client = stack.enter_context(connected(client))
         trainer = Trainer(load_inputs(grid.cells), measures or {})
         outcome, store = _Outcome(grid), None
-        if out is not None:
-            out = Path(out).expanduser()
-            stack.enter_context(claimed(out, identify(grid), overwrite))
+        if folder is not None:
+            stack.enter_context(folder)
             digest = measures_digest(trainer.measures)
-            store = Store(out, [identity + digest for identity in grid.identities])
+            keys = [identity + digest for identity in grid.identities]
+            store = Store(folder, keys, computing_versions())
             outcome.add(store.saved(outcome.missing.shape[1]))
             if progress and (found := np.count_nonzero(~outcome.missing)):
                 total = outcome.missing.size
-                print(f"{found:,} of {total:,} learners are already in {out}.", file=sys.stderr)
+                note = f"{found:,} of {total:,} learners are already in {folder.path}."
+                print(note, file=sys.stderr)
         plan = Plan(grid.cells, outcome.missing.copy())
         with (
             ProgressBar("scanning", plan.work, progress) as bar,
@@ -113,8 +115,8 @@ def scan_grid(
                     _import_beside_threads(needed_next)
                     needed_next = ()
         result = outcome.dataset()
-        if out is not None:
-            write_scan(result, out)
+        if folder is not None:
+            folder.write_result(result)
         return result
 
 

@@ -1,8 +1,10 @@
 import errno
 import random
+import shutil
 import signal
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -10,7 +12,8 @@ import pytest
 import xarray as xr
 
 import lawgold as lg
-from lawgold.simulation.scans import store, work
+from lawgold.results import pieces
+from lawgold.simulation.scans import driver, store, work
 from lawgold.simulation.scans.measures import measures_digest
 
 TARGET = "schedule.target_accuracy"
@@ -18,7 +21,7 @@ AXES = {TARGET: [0.7, 0.8]}
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*.*") if path.name != ".lock"}
+    return {path: path.read_bytes() for path in folder.rglob("*.*") if path.name[0] != "."}
 
 
 def test_only_what_is_missing_is_computed_and_nothing_is_removed(small, trained, tmp_path):
@@ -45,7 +48,7 @@ def test_only_what_is_missing_is_computed_and_nothing_is_removed(small, trained,
     [
         ({"trials": 61}, AXES, "its trials is 60, not 61"),
         ({"record.trials": True}, AXES, "record.trials"),
-        ({}, {"seed": [1]}, f"it is over {TARGET}"),
+        ({}, {"seed": [1]}, f"its list of axes is {TARGET}"),
     ],
 )
 def test_a_different_experiment_is_refused(small, tmp_path, changes, axes, message):
@@ -61,29 +64,34 @@ def test_a_different_experiment_is_refused(small, tmp_path, changes, axes, messa
 def test_another_version_is_refused(small, tmp_path, monkeypatch):
     lg.scan(small, AXES, out=tmp_path)
     newer = store.computing_versions() | {"lawgold": "99"}
-    monkeypatch.setattr(store, "computing_versions", lambda: newer)
+    monkeypatch.setattr(driver, "computing_versions", lambda: newer)
     with pytest.raises(lg.InputError, match=f"used lawgold {lg.__version__}, not 99"):
         lg.scan(small, AXES, out=tmp_path)
 
 
-def test_a_changed_input_file_is_refused_even_on_an_axis(small, tmp_path):
-    a, b = tmp_path / "a.csv", tmp_path / "b.csv"
-    for file in a, b:
-        file.write_text("coherence\n" + "0.5\n" * 60)
-    replay, out = small.replace({"schedule": lg.Replay(file=a)}), tmp_path / "out"
-    for files in [a, b], [a]:
-        lg.scan(replay, {"schedule.file": files}, out=out)
-    b.write_text("coherence\n" + "0.4\n" * 60)
-    with pytest.raises(lg.InputError, match=r"contents of .*b\.csv have changed"):
-        lg.scan(replay, {"schedule.file": [a, b]}, out=out)
+def test_a_changed_input_file_is_never_served_stale(small, tmp_path):
+    table, out = tmp_path / "a.csv", tmp_path / "out"
+    table.write_text("coherence\n" + "0.5\n" * 60)
+    replay = small.replace({"schedule": lg.Replay(file=table)})
+    lg.scan(replay, {"seed": [1]}, out=out)
+    table.write_text("coherence\n" + "0.4\n" * 60)
+    with pytest.raises(lg.InputError, match=r"its schedule\.file is"):
+        lg.scan(small.replace({"schedule": lg.Replay(file=table)}), {"seed": [1]}, out=out)
 
 
-def test_a_folder_with_a_run_or_a_running_scan_is_refused(small, tmp_path):
-    lg.save(lg.run(small), tmp_path / "run")
-    with pytest.raises(lg.InputError, match="different result"):
-        lg.scan(small, AXES, out=tmp_path / "run")
-    with store.claimed(tmp_path, {}, False), pytest.raises(lg.InputError, match="is running"):
-        lg.scan(small, AXES, out=tmp_path, overwrite=True)
+def test_without_pieces_an_earlier_result_with_the_same_labels_is_kept(small, tmp_path):
+    def scan(window):
+        shutil.rmtree(tmp_path / "pieces", ignore_errors=True)
+        named = {"slow": {"kind": "running-average", "window": window}, "other": {"kind": "oracle"}}
+        return lg.scan(small, {"schedule": named}, out=tmp_path)
+
+    first = scan(10)
+    scan(10)
+    assert not list(tmp_path.glob("result-*"))
+    second = scan(20)
+    assert not first.equals(second)
+    xr.testing.assert_identical(lg.load(tmp_path / "result-1.nc"), first)
+    xr.testing.assert_identical(lg.load(tmp_path), second)
 
 
 def test_a_changed_measure_is_never_served_stale(small, trained, tmp_path):
@@ -110,8 +118,22 @@ def test_damaged_files_are_computed_again(small, tmp_path, keep):
     whole = lg.scan(small, AXES, out=tmp_path)
     for path in next(tmp_path.glob("pieces/*")), tmp_path / "result.nc":
         path.write_bytes(path.read_bytes()[: int(keep * path.stat().st_size)])
-    lg.scan(small, AXES, out=tmp_path)
+    with pytest.raises(lg.InputError, match=r"result\.nc has been changed"):
+        lg.scan(small, AXES, out=tmp_path)
+    lg.scan(small, AXES, out=tmp_path, overwrite=True)
     xr.testing.assert_identical(lg.load(tmp_path), whole)
+
+
+def test_no_flipped_bit_of_a_piece_goes_unseen(small, tmp_path):
+    lg.scan(small, AXES, out=tmp_path)
+    path, rng = next(tmp_path.glob("pieces/*")), random.Random(0)
+    whole = path.read_bytes()
+    assert pieces.read_piece(path)
+    for bit in rng.sample(range(8 * len(whole)), 1500):
+        damaged = bytearray(whole)
+        damaged[bit // 8] ^= 1 << bit % 8
+        path.write_bytes(damaged)
+        assert pieces.read_piece(path) == []
 
 
 def test_ctrl_c_keeps_all_that_had_finished(small, trained, tmp_path, monkeypatch):
@@ -131,14 +153,14 @@ def test_ctrl_c_keeps_all_that_had_finished(small, trained, tmp_path, monkeypatc
 
 
 def test_a_full_disk_leaves_no_half_file(small, trained, tmp_path, monkeypatch):
-    def full(path, **_):
-        path.write_bytes(b"PK")
+    def full(path, _):
+        path.write_text("PK")
         raise OSError(errno.ENOSPC, "No space left on device")
 
     lg.scan(small, {TARGET: [0.7]}, out=tmp_path)
     before = contents(tmp_path)
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(np, "savez", full)
+        patch.setattr(Path, "write_bytes", full)
         lg.scan(small, AXES, out=tmp_path)
     assert contents(tmp_path) == before
     xr.testing.assert_identical(lg.scan(small, AXES, out=tmp_path), lg.scan(small, AXES))
@@ -180,8 +202,8 @@ def test_fifty_kills_at_random_moments_lose_nothing(python, until, tmp_path):
             assert np.isfinite(lg.load(tmp_path).precision).all()
     assert python(*command(tmp_path, replicates)).wait() == 0
     # Each learner was saved exactly once, so no saved work was ever done again.
-    pieces = [piece for path in tmp_path.glob("pieces/*") for piece in store._read(path)]
-    assert sum(piece.cells.size for piece in pieces) == 2 * replicates
+    groups = [group for path in tmp_path.glob("pieces/*") for group in pieces.read_piece(path)]
+    assert sum(group[store.KEY].values.size for group in groups) == 2 * replicates
     experiment = lg.preset("wilson2019").replace(
         {"replicates": replicates, "record.checkpoints": 2}
     )
@@ -196,7 +218,7 @@ def test_a_second_process_is_refused_and_ctrl_c_says_how_to_resume(python, until
     first = python(*command(tmp_path, 100_000), preexec_fn=interruptible)
     until(lambda: any(tmp_path.glob("pieces/piece-*")))
     second = python(*command(tmp_path, 100_000))
-    assert "another scan is running" in second.communicate()[1]
+    assert "another lawgold is working" in second.communicate()[1]
     assert second.returncode == 2
     first.send_signal(signal.SIGINT)
     err = first.communicate(timeout=60)[1]
