@@ -1,10 +1,11 @@
-"""Pieces of saved work. Each file's name ends in its digest, so that any damage shows."""
+"""Pieces of saved work: groups of variables, in a file that is read right or not at all."""
 
-import hashlib
 import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from uuid import uuid4
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -12,35 +13,49 @@ from lawgold._support.files import atomic
 from lawgold._support.variables import Variable, Variables
 
 
-def write_piece(folder: Path, groups: Sequence[Variables], label: str = "") -> Path:
-    """Write groups of variables to a new file, whose name starts with `piece-` and `label`."""
-    dims = [{name: variable.dims for name, variable in group.items()} for group in groups]
+def write_piece(folder: Path, groups: Sequence[Variables], name: str = "") -> None:
+    """Write a new file, or replace the one with this `name`."""
+    dims = [{key: variable.dims for key, variable in group.items()} for group in groups]
     arrays = {
-        f"{number}/{name}": variable.values
+        f"{number}/{key}": variable.values
         for number, group in enumerate(groups)
-        for name, variable in group.items()
+        for key, variable in group.items()
     }
-    buffer = io.BytesIO()
-    np.savez(buffer, dims=np.array(json.dumps(dims), "S"), **arrays)  # type: ignore[arg-type]
-    path = folder / f"piece-{label}{_digest(buffer.getvalue())}.npz"
     folder.mkdir(exist_ok=True)
-    with atomic(path) as partial:
-        partial.write_bytes(buffer.getvalue())
-    return path
+    with atomic(folder / f"piece-{name or uuid4().hex}.npz") as partial:
+        np.savez(partial, dims=np.array(json.dumps(dims), "S"), **arrays)  # type: ignore[arg-type]
 
 
 def read_piece(path: Path) -> list[Variables]:
     """The groups in a file; none if it is damaged."""
-    contents = path.read_bytes()
-    if not path.stem.endswith(_digest(contents)):
+
+    def array(name: str) -> np.ndarray:
+        # `np.load` may stop short of a member's end, which is where its checksum is tested.
+        return np.lib.format.read_array(io.BytesIO(file.read(f"{name}.npy")), allow_pickle=False)
+
+    try:
+        with ZipFile(path) as file:
+            return [
+                {
+                    key: Variable(tuple(dims), array(f"{number}/{key}"))
+                    for key, dims in group.items()
+                }
+                for number, group in enumerate(json.loads(array("dims").item()))
+            ]
+    except MemoryError:
+        raise
+    except Exception:  # damage to an archive's own tables shows as almost any kind
         return []
-    with np.load(io.BytesIO(contents), allow_pickle=False) as file:
-        groups: list[Mapping[str, list[str]]] = json.loads(file["dims"].item())
-        return [
-            {name: Variable(tuple(dims), file[f"{number}/{name}"]) for name, dims in group.items()}
-            for number, group in enumerate(groups)
-        ]
 
 
-def _digest(contents: bytes) -> str:
-    return hashlib.sha256(contents).hexdigest()[:32]
+def form(variables: Variables) -> tuple[object, ...]:
+    """What groups must have in common to be `concatenated`."""
+    return tuple((key, v.dims, v.values.shape[1:], v.values.dtype) for key, v in variables.items())
+
+
+def concatenated(groups: Sequence[Variables]) -> Variables:
+    """The learners of several groups as one, since each array in a file has its cost."""
+    return {
+        key: Variable(variable.dims, np.concatenate([group[key].values for group in groups]))
+        for key, variable in groups[0].items()
+    }

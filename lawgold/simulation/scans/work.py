@@ -12,7 +12,8 @@ import numpy as np
 from numba.core.errors import NumbaError
 
 from lawgold._support.errors import InputError
-from lawgold._support.variables import Variable, Variables
+from lawgold._support.variables import Variables
+from lawgold.results.pieces import concatenated, form
 from lawgold.simulation.scans.measures import Measures, measured
 from lawgold.simulation.scans.plan import Batch, Task, learner_work
 from lawgold.simulation.training import Inputs, train
@@ -41,16 +42,12 @@ def joined(pieces: Iterable[Piece]) -> list[Piece]:
     """The same learners in as few pieces as their shapes allow."""
     alike = defaultdict(list)
     for piece in pieces:
-        form = [(n, v.dims, v.values.shape[1:], v.values.dtype) for n, v in piece.variables.items()]
-        alike[piece.failure, *form].append(piece)
+        alike[piece.failure, form(piece.variables)].append(piece)
     return [
         Piece(
             np.concatenate([piece.cells for piece in group]),
             np.concatenate([piece.replicates for piece in group]),
-            {
-                name: Variable(dims, np.concatenate([p.variables[name].values for p in group]))
-                for name, (dims, _) in group[0].variables.items()
-            },
+            concatenated([piece.variables for piece in group]),
             group[0].failure,
         )
         for group in alike.values()
