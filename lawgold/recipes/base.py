@@ -25,6 +25,7 @@ from lawgold.simulation.scans.identity import scan_work
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
+    from distributed import Client
     from matplotlib.figure import Figure
 
     from lawgold.simulation.scans.measures import Measures
@@ -67,7 +68,7 @@ class Bench:
 
     changes: Mapping[str, Any] = field(default_factory=dict)
     workers: int | None = None
-    client: Any = None
+    client: "Client | str | None" = None
     out: Path | None = None
     overwrite: bool = False
     results: dict[str, "xr.Dataset"] = field(default_factory=dict)
@@ -159,7 +160,7 @@ def reproduce(
     changes: Mapping[str, Any] | None = None,
     *,
     workers: int | None = None,
-    client: Any = None,
+    client: "Client | str | None" = None,
     out: str | Path | None = None,
     overwrite: bool = False,
     figure_format: str = "png",

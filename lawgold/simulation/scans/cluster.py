@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from lawgold._support.errors import InputError
 from lawgold._support.progress import ProgressBar
-from lawgold.simulation.scans.plan import Task
+from lawgold.simulation.scans.plan import Job
 from lawgold.simulation.scans.pools import Pool
 from lawgold.simulation.scans.store import computing_versions
 from lawgold.simulation.scans.work import Piece, Trainer
@@ -86,9 +86,9 @@ class ClusterPool(Pool):
             raise InputError(f"the Dask workers lack a package: {error}.") from None
         self.executor = client.get_executor(pure=False)  # Dask merges "pure" calls that look alike
 
-    def submit(self, task: Task) -> Future:
+    def submit(self, job: Job) -> Future:
         # Inside a partial, Dask leaves the task alone; it would search arguments for futures.
-        return self.counted(self.executor.submit(partial(_run, self.name, task)), task)
+        return self.counted(self.executor.submit(partial(_run, self.name, job)), job)
 
     def close(self) -> None:
         if self.client.status == "running":
@@ -100,7 +100,7 @@ class ClusterPool(Pool):
             self.client.unregister_worker_plugin(self.name)
 
 
-def _run(name: str, task: Task) -> list[Piece]:
+def _run(name: str, job: Job) -> list[Piece]:
     delivery: Any = distributed.get_worker().plugins[name]
     for package, version in delivery.versions.items():
         if (found := delivery.found.get(package)) != version:
@@ -108,4 +108,4 @@ def _run(name: str, task: Task) -> list[Piece]:
                 f"a Dask worker has {package} {found}, but this machine has {version}. "
                 "Results would differ, so install the same on both."
             )
-    return delivery.trainer(task)
+    return delivery.trainer(job)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from loky import cpu_count  # it respects affinity and containers' quotas
 
 from lawgold._support.checks import checked_workers
 from lawgold._support.errors import InputError
@@ -33,6 +34,7 @@ from lawgold.simulation.training import load_inputs
 
 if TYPE_CHECKING:
     import xarray as xr
+    from distributed import Client
 
 
 def scan(
@@ -40,7 +42,7 @@ def scan(
     axes: Mapping[Any, Any],
     *,
     workers: int | None = None,
-    client: Any = None,
+    client: "Client | str | None" = None,
     out: str | Path | None = None,
     measures: Measures | None = None,
     overwrite: bool = False,
@@ -48,9 +50,18 @@ def scan(
 ) -> "xr.Dataset":
     """Train every combination of the values in `axes`, with 50 replicates unless told otherwise.
 
-    A tuple of keys ties them into one axis, whose values are tuples too. `client` is a Dask client
-    or a scheduler's address. With `out`, work is saved in that folder as it finishes, and the same
-    call resumes it. `measures` maps names to functions of one learner's run.
+    Args:
+        experiment: What the cells share: an `Experiment`, or a mapping of its keys.
+        axes: The values of each key. A tuple of keys ties them into one axis of tuples.
+        workers: Cores to use. By default all that are allowed.
+        client: A Dask client, or a scheduler's address.
+        out: A folder in which work is saved as it finishes. The same call resumes it.
+        measures: Names, each with a function of one learner's run whose value is kept.
+        overwrite: Whether to replace files in `out` that came from other work, or were edited.
+        progress: Whether long work shows its progress.
+
+    Returns:
+        The variables of a run, with a dimension for each axis in front of `replicate`.
 
     >>> small = Experiment(trials=50, replicates=3)
     >>> scan(small, {"schedule.target_accuracy": [0.7, 0.8]}).precision.dims
@@ -68,7 +79,7 @@ def scan(
 def scan_grid(
     grid: Grid,
     workers: int | None = None,
-    client: Any = None,
+    client: "Client | str | None" = None,
     folder: ResultFolder | None = None,
     measures: Measures | None = None,
     progress: bool = True,
@@ -83,10 +94,11 @@ def scan_grid(
     if measures is not None:
         check_measures(measures, grid)
     with ExitStack() as stack:
+        cluster = None
         if client is not None:
             from lawgold.simulation.scans.cluster import connected
 
-            client = stack.enter_context(connected(client))
+            cluster = stack.enter_context(connected(client))
         trainer = Trainer(load_inputs(grid.cells), measures or {})
         outcome, store = _Outcome(grid), None
         if folder is not None:
@@ -102,12 +114,12 @@ def scan_grid(
         plan = Plan(grid.cells, outcome.missing.copy())
         with (
             ProgressBar("scanning", plan.work, progress) as bar,
-            closing(_pool(plan, trainer, bar, workers, client)) as pool,
+            closing(_pool(plan, trainer, bar, workers, cluster)) as pool,
             ExitStack() as saving,
         ):
             if store:
                 saving.callback(store.flush)  # after Ctrl-C too
-            for pieces in pool.results(plan.tasks(pool.workers)):
+            for pieces in pool.results(plan.jobs(pool.workers)):
                 if store:
                     store.add(pieces)
                 outcome.add(pieces)
@@ -120,7 +132,9 @@ def scan_grid(
         return result
 
 
-def _pool(plan: Plan, trainer: Trainer, bar: ProgressBar, workers: int | None, client: Any) -> Pool:
+def _pool(
+    plan: Plan, trainer: Trainer, bar: ProgressBar, workers: int | None, client: "Client | None"
+) -> Pool:
     examples = [plan.cells[group[0]] for group in plan.groups]
     plain = [example for example in examples if not example.compiled]
     if client is not None and examples:
@@ -130,8 +144,6 @@ def _pool(plan: Plan, trainer: Trainer, bar: ProgressBar, workers: int | None, c
             raise InputError("your learner, schedule or measure cannot be pickled for a cluster.")
         return ClusterPool(trainer, bar, client)
     if workers is None:
-        from loky import cpu_count  # it respects affinity and containers' quotas
-
         fitting = memory_limit() / 2 / max(map(working_bytes, examples), default=1)
         workers = int(min(cpu_count(), fitting))
     workers = min(workers, int(plan.missing.sum()))

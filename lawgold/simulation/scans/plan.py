@@ -1,4 +1,4 @@
-"""Dividing what is missing into tasks: large enough to be efficient, small enough to share out."""
+"""Dividing what is missing into jobs: large enough to be efficient, small enough to share out."""
 
 import math
 from collections import defaultdict
@@ -12,8 +12,8 @@ from lawgold.experiment.memory import kept_bytes
 from lawgold.simulation.training import batch_key
 
 # Work is counted in weight updates, of which a core does some 4,000,000,000 a second.
-TASK_WORK = 4e8
-TASKS_PER_WORKER = 32  # at least, so that all finish at about the same time
+JOB_WORK = 4e8
+JOBS_PER_WORKER = 32  # at least, so that all finish at about the same time
 BATCH_WORK = 1e7  # setting a batch up and testing it
 PYTHON_SLOWDOWN = 500
 BATCH_WEIGHTS = 250_000  # in float32, these stay in a core's own cache
@@ -35,7 +35,7 @@ class Batch(NamedTuple):
         return Batch(self.cells[rows], self.experiments[rows], self.replicate)
 
 
-Task = list[Batch]
+Job = list[Batch]
 
 
 def learner_work(experiment: Experiment) -> float:
@@ -54,25 +54,31 @@ class Plan:
         self.groups = list(groups.values())
         self.work = sum(int(missing[g].sum()) * learner_work(cells[g[0]]) for g in self.groups)
 
-    def tasks(self, workers: int) -> Iterator[Task]:
-        task, work = [], 0.0
+    def jobs(self, workers: int) -> Iterator[Job]:
+        enough = min(JOB_WORK, self.work / (JOBS_PER_WORKER * workers))
+        job, work = [], 0.0
         for batch in self._batches(workers):
-            task.append(batch)
+            job.append(batch)
             work += batch.work + BATCH_WORK
-            if work >= min(TASK_WORK, self.work / (TASKS_PER_WORKER * workers)):
-                yield task
-                task, work = [], 0.0
-        if task:
-            yield task
+            if work >= enough:
+                yield job
+                job, work = [], 0.0
+        if job:
+            yield job
 
     def _batches(self, workers: int) -> Iterator[Batch]:
         for group in self.groups:
-            first = self.cells[group[0]]
-            fitting = min(BATCH_WEIGHTS / first.learner.trial_cost, BATCH_BYTES / kept_bytes(first))
-            share = math.ceil(self.work / (workers * learner_work(first)))  # none is left idle
-            size = max(int(min(fitting if first.compiled else 1, share)), 1)
+            size = self._batch_size(self.cells[group[0]], workers)
             for cells in np.array_split(group, math.ceil(len(group) / size)):
                 missing = self.missing[cells]
                 for replicate in np.flatnonzero(missing.any(0)).tolist():
                     wanted = cells[missing[:, replicate]].tolist()
                     yield Batch(wanted, [self.cells[cell] for cell in wanted], replicate)
+
+    def _batch_size(self, cell: Experiment, workers: int) -> int:
+        if not cell.compiled:
+            return 1
+        in_cache = BATCH_WEIGHTS / cell.learner.trial_cost
+        in_memory = BATCH_BYTES / kept_bytes(cell)
+        fair_share = math.ceil(self.work / (workers * learner_work(cell)))  # none is left idle
+        return max(int(min(in_cache, in_memory, fair_share)), 1)

@@ -1,4 +1,4 @@
-"""What a worker does with a task, wherever it runs."""
+"""What a worker does with a job, wherever it runs."""
 
 import threading
 from collections import defaultdict
@@ -13,9 +13,10 @@ from numba.core.errors import NumbaError
 
 from lawgold._support.errors import InputError
 from lawgold._support.variables import Variables
+from lawgold.experiment import Experiment
 from lawgold.results.pieces import concatenated, form
 from lawgold.simulation.scans.measures import Measures, measured
-from lawgold.simulation.scans.plan import Batch, Task, learner_work
+from lawgold.simulation.scans.plan import Batch, Job, learner_work
 from lawgold.simulation.training import Inputs, train
 
 Tick = Callable[[float], None]  # called with the work done; it raises CancelledError to stop
@@ -56,13 +57,13 @@ def joined(pieces: Iterable[Piece]) -> list[Piece]:
 
 @dataclass
 class Trainer:
-    """What all the tasks of a scan share. Each worker receives it once."""
+    """What all the jobs of a scan share. Each worker receives it once."""
 
     inputs: Inputs
     measures: Measures
 
-    def __call__(self, task: Task, tick: Tick = lambda _: None) -> list[Piece]:
-        return joined(piece for batch in task for piece in self._attempt(batch, tick))
+    def __call__(self, job: Job, tick: Tick = lambda _: None) -> list[Piece]:
+        return joined(piece for batch in job for piece in self._attempt(batch, tick))
 
     def _attempt(self, batch: Batch, tick: Tick) -> Iterator[Piece]:
         """Train a batch. If it fails, halve it until the cells at fault stand alone."""
@@ -82,7 +83,7 @@ class Trainer:
         first = batch.experiments[0]
         per_trial = learner_work(first) / first.work
 
-        def run(experiments: list) -> Variables:
+        def run(experiments: list[Experiment]) -> Variables:
             return train(experiments, batch.replicate, self.inputs, lambda n: tick(n * per_trial))
 
         with nullcontext() if first.compiled else _plain_python:
