@@ -1,6 +1,7 @@
 """Datasets as netCDF-4 files that MATLAB, Octave and R read too, on any filesystem and thread."""
 
 import os
+import re
 import tempfile
 import threading
 from collections.abc import Hashable, Iterator, Mapping
@@ -14,6 +15,8 @@ from lawgold._support.errors import InputError
 
 LOCK = threading.RLock()  # the netCDF library crashes if two threads are inside it
 FILE_LOCKING = "HDF5_USE_FILE_LOCKING"
+# In a path, netCDF takes a backslash for a separator, and refuses bytes that are not UTF-8.
+MISREAD = re.compile(r"[\\\ud800-\udfff]")
 
 
 def read(path: Path) -> xr.Dataset:
@@ -56,10 +59,10 @@ def _library(path: Path) -> Iterator[Path]:
     with LOCK:
         _load_library()
         path = path.absolute()
-        if not any("\ud800" <= letter <= "\udfff" for letter in str(path)):
+        if not MISREAD.search(path.as_posix()):
             yield path
             return
-        with tempfile.TemporaryDirectory() as folder:  # it takes only names that are UTF-8
+        with tempfile.TemporaryDirectory() as folder:
             link = Path(folder, "link.nc")
             link.symlink_to(path)
             yield link

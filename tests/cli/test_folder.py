@@ -148,7 +148,7 @@ def test_a_folder_whose_name_is_not_utf8(do):
         pytest.skip("this filesystem has no such names")
     done = do(f"{RUN} --out {name}")
     assert done.status == 0 and r"caf\udce9: result.nc" in done.out
-    assert lg.load(name).sizes["trial"] == 30
+    assert lg.load(lg.save(lg.load(name), "back\\slash")).sizes["trial"] == 30
 
 
 def test_an_escape_character_reaches_neither_the_terminal_nor_an_svg(cli):
