@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from scipy import special
@@ -12,11 +12,13 @@ from lawgold._support.errors import InputError, nearest
 from lawgold._support.noise_shapes import NOISES, parse_noise
 from lawgold._support.roots import boundary
 
-Curve: TypeAlias = Callable[[Any], Any]
+Values: TypeAlias = float | np.ndarray
+Curve: TypeAlias = Callable[[Values], np.ndarray]
 
 
 class SciPyDistribution(Protocol):
-    def cdf(self, x: Any, /) -> Any: ...
+    def cdf(self, x: Values, /) -> np.ndarray: ...
+    def logpdf(self, x: Values, /) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,11 @@ class Distribution:
     log_density: Curve
     known_optimum: float | None = None
 
-    def density(self, u: Any) -> Any:
+    def density(self, u: Values) -> np.ndarray:
         with np.errstate(divide="ignore", over="ignore"):
             return np.exp(self.log_density(u))
 
-    def gain(self, error_rate: Any) -> Any:
+    def gain(self, error_rate: Values) -> np.ndarray:
         """K = u·p(u), through logarithms because p underflows long before K does."""
         with np.errstate(all="ignore"):
             u = self.signal(error_rate)
@@ -104,7 +106,7 @@ def distribution(noise: Noise) -> Distribution:
     if isinstance(noise, Distribution):
         return noise
     if not isinstance(noise, str):
-        return _from_scipy(noise, _name_of(noise))
+        return _from_scipy(noise)
     name, arguments = parse_noise(noise)
     if arguments is None:
         return _NAMED[name]
@@ -123,17 +125,18 @@ def distribution(noise: Noise) -> Distribution:
         raise InputError(
             f"noise {noise!r} does not fit {name}({form}); only loc and scale may be left out."
         ) from None
-    return _from_scipy(frozen, _name_of(frozen))
+    return _from_scipy(frozen)
 
 
-def _name_of(noise: Any) -> str:
-    if not hasattr(noise, "dist"):
+def _name_of(noise: object) -> str:
+    if not (hasattr(noise, "dist") and hasattr(noise, "args") and hasattr(noise, "kwds")):
         return str(getattr(noise, "name", noise))
     arguments = [*map(str, noise.args), *(f"{key}={it}" for key, it in noise.kwds.items())]
     return f"{noise.dist.name}({', '.join(it.removesuffix('.0') for it in arguments)})"
 
 
-def _from_scipy(noise: Any, name: str) -> Distribution:
+def _from_scipy(noise: SciPyDistribution) -> Distribution:
+    name = _name_of(noise)
     quantile = getattr(noise, "ppf", None) or getattr(noise, "icdf", None)  # SciPy has two styles
     if quantile is None or not hasattr(noise, "logpdf"):
         raise InputError(

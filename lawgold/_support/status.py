@@ -21,6 +21,8 @@ class Status(IntEnum):
     ONE_CHOICE = 12  # every trial had the same choice
     NO_DECAY = 13  # no exponential fall whose time constant the data can show
     TOO_FEW = 14  # too few trials or points for an estimate
+    NOT_EXPONENTIAL = 15  # a fall of another shape, whose time constant depends on the run's length
+    UNDETERMINED = 16  # the data leave the estimate too uncertain to use
 
     @property
     def label(self) -> str:

@@ -3,6 +3,7 @@
 import re
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+ONE_LEARNER = "One learner gives no interval over learners. Set replicates, say to 10, for one."
 
 
 def normal_key(key: object) -> str:

@@ -1,20 +1,23 @@
 """Threshold and lapse over training, and their time constants."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import xarray as xr
 
+from lawgold._support.checks import checked
 from lawgold._support.errors import InputError
 from lawgold._support.status import Status
-from lawgold.analysis.decay import Decay, fit_decay
-from lawgold.analysis.snapshots import check_number, labelled, opened
+from lawgold.analysis.decay import fit_decay
+from lawgold.analysis.snapshots import labelled, opened
 from lawgold.experiment import Experiment
 from lawgold.observers.psychometrics.counts import fit_counts
 from lawgold.observers.psychometrics.pooling import Counts
+from lawgold.results.order import in_order, need
 
 MAX_LEVELS = 30  # more are pooled into this many bins
+MAX_GROUPS = 10  # of learners, each left out in turn for the intervals of a pooled fit
 CONSTANT_STIMULI = ("constant-stimuli", "replay")
 LONG_NAMES = {
     "threshold": "level at 81.6 % correct on the block's Weibull curve",
@@ -28,8 +31,10 @@ LONG_NAMES = {
     "time_constant": "trials in which the exponential fit falls by 1 − 1/e of its way",
     "initial": "the exponential fit at the start of the phase",
     "final": "the asymptote of the exponential fit",
-    "time_constant_status": "whether there is a time constant",
+    "time_constant_status": "whether the time constant can be trusted",
 }
+
+Lapse = float | Literal["free"]
 
 
 class Blocks(NamedTuple):
@@ -47,50 +52,62 @@ def learning_curves(
     source: Literal["trials", "tests"] | None = None,
     block: int = 1000,
     lapse_block: int = 250,
-    lapse: float | Literal["free"] = "free",
+    lapse: Lapse = "free",
     pool: bool = True,
 ) -> xr.Dataset:
     """Weibull thresholds and lapses over training, with an exponential fit in each phase.
 
-    The `source` is the training trials, in blocks, or the frozen tests at the checkpoints. By
-    default it is the trials under constant stimuli or replay, and otherwise the tests, because a
-    staircase does not sample the whole curve. `lapse` is that of the Weibull fits. With
-    `pool=False` each replicate has curves of its own.
+    Args:
+        result: A run, or one cell of a scan.
+        source: The training trials, or the frozen tests at the checkpoints. By default it is the
+            trials under constant stimuli or replay, and otherwise the tests, because a staircase
+            does not sample the whole curve.
+        block: Trials for each threshold.
+        lapse_block: Trials for each lapse.
+        lapse: That of the Weibull fits.
+        pool: Whether to pool the replicates' trials, or to give each curves of its own.
+
+    Returns:
+        `threshold` and `lapse` in each block. For each `phase` and `curve`, the fit's
+        `time_constant`, `initial` and `final`, each with a 95 % interval from `_low` to `_high`,
+        and a `time_constant_status`.
     """
-    result, experiment = opened(result)
-    for name, size in (("block", block), ("lapse_block", lapse_block)):
-        check_number(name, size, 10, 1e9, whole=True)
+    result, experiment = opened(in_order(result))
+    block = checked("block", block, int, ge=10, le=10**9)
+    lapse_block = checked("lapse_block", lapse_block, int, ge=10, le=10**9)
     if lapse != "free":
-        check_number('lapse, unless "free",', lapse, 0, 0.5)
+        lapse = checked('lapse, unless "free",', lapse, float, ge=0, le=0.5)
     used = _source(result, experiment, source)
     easiest = 1 if experiment.learner.scale.steps == "logit" else np.inf
     phases, start = [], 0
     for number, stage in enumerate(experiment.stages):
         if used == "tests":
-            pair = _tests(result, number, start)
+            curves, top = _tests(result, number, start)
         else:
-            pair = _trials(result, start, stage.trials, int(block), int(lapse_block))
-        curves, top = (_pooled(blocks) if pool else blocks for blocks in pair)
-        phases.append(_phase(curves, top, lapse, easiest, number, start))
+            curves, top = _trials(result, start, stage.trials, block, lapse_block)
+        labels = {
+            "phase_trials": ("phase", [stage.trials]),
+            "lapse_level": ("phase", top.level),
+            "block_trial": ("block", start + curves.trial),
+            "block_phase": ("block", np.full(curves.trial.size, number)),
+            "lapse_block_trial": ("lapse_block", start + top.trial),
+            "lapse_block_phase": ("lapse_block", np.full(top.trial.size, number)),
+        }
+        phases.append(_phase(curves, top, lapse, easiest, pool).assign_coords(labels))
         start += stage.trials
-    variables = {
-        name: (dims, np.concatenate([p[name][1] for p in phases], dims.index(along)))
-        for name, (dims, _) in phases[0].items()
-        for along in {"block", "lapse_block", "phase"}.intersection(dims)
-    }
-    labels = {
-        "replicate": result.replicate.values,
-        "curve": ["threshold", "lapse"],
-        "phase_trials": result.phase_trials.variable,
-    }
-    labels |= {n: variables.pop(n) for n, (dims, _) in [*variables.items()] if len(dims) == 1}
-    found = xr.Dataset(variables)
-    found = found.isel(replicate=0) if pool else found
-    found = found.assign_coords(
-        {n: v for n, v in labels.items() if not (pool and n == "replicate")}
-    )
-    found.attrs.update(source=used, replicates=result.sizes["replicate"])
+    found = xr.merge(_joined(phases, dim) for dim in ("block", "lapse_block", "phase"))
+    found.attrs["source"] = used
+    if pool:
+        found = found.isel(replicate=0).assign_attrs(replicates=result.sizes["replicate"])
+    else:
+        found = found.assign_coords(replicate=result.replicate.values)
     return labelled(found, result, experiment, "learning_curves", LONG_NAMES)
+
+
+def _joined(phases: list[xr.Dataset], dim: str) -> xr.Dataset:
+    """The variables that lie along `dim`, over all phases."""
+    names = [name for name, array in phases[0].data_vars.items() if dim in array.dims]
+    return xr.concat([phase[names] for phase in phases], dim)
 
 
 def _source(result: xr.Dataset, experiment: Experiment, source: str | None) -> str:
@@ -110,6 +127,10 @@ def _source(result: xr.Dataset, experiment: Experiment, source: str | None) -> s
         raise InputError(f"this result does not hold its {source}. A run with {setting}=true does.")
     if source == "trials" and result.sizes.get("trial") != experiment.total_trials:
         raise InputError("pass the result with all of its trials, and select from the curves.")
+    if source == "tests":
+        need(result, "test_correct_curve", "checkpoint", "test_level")
+        if np.unique(result.checkpoint_phase).size < len(experiment.stages):
+            raise InputError("pass the result with every checkpoint, and select from the curves.")
     return source
 
 
@@ -150,49 +171,60 @@ def _count(levels: np.ndarray, place: np.ndarray, correct: np.ndarray, block: in
 
 
 def _pooled(blocks: Blocks) -> Blocks:
-    return blocks._replace(correct=blocks.correct.sum(0)[None], total=blocks.total.sum(0)[None])
+    """The counts of all learners in the first row, and without one group of them in each other."""
+    learners = len(blocks.total)
+    groups = min(learners, MAX_GROUPS) if learners > 1 else 0
+
+    def rows(counts: np.ndarray) -> np.ndarray:
+        without = [np.delete(counts, slice(g, None, groups), 0).sum(0) for g in range(groups)]
+        return np.array([counts.sum(0), *without])
+
+    return blocks._replace(correct=rows(blocks.correct), total=rows(blocks.total))
 
 
-def _phase(
-    curves: Blocks, top: Blocks, lapse: Any, easiest: float, number: int, start: int
-) -> dict[str, tuple[tuple[str, ...], Any]]:
-    fits = fit_counts(*curves[1:], "weibull", lapse, max_level=easiest)  # type: ignore[call-arg]
+def _phase(curves: Blocks, top: Blocks, lapse: Lapse, easiest: float, pool: bool) -> xr.Dataset:
+    """The thresholds of `curves`, the lapses of `top`, and the exponential fit of each."""
+    if pool:
+        curves, top = _pooled(curves), _pooled(top)
+    fits = fit_counts(
+        curves.level, curves.correct, curves.total, "weibull", lapse, max_level=easiest
+    )
     trusted = np.where(fits.status == Status.OK, curves.total.sum(2), 0)
     total = top.total[..., 0]
     errors = 1 - top.correct[..., 0] / np.where(total, total, np.nan)
-    decays = np.array(
+    decays = [
         [
-            (
-                fit_decay(curves.trial, fits.threshold[row], trusted[row], relative=True),
-                fit_decay(top.trial, errors[row], total[row]),
-            )
-            for row in range(len(total))
-        ]
-    )
-    fitted = dict(zip(Decay._fields, np.moveaxis(decays[:, None], 3, 0), strict=True))
-    fitted["time_constant_status"] = fitted.pop("status").astype(np.int8)
-    groups = {
-        ("block",): {
-            "block_trial": start + curves.trial,
-            "block_phase": np.full(curves.trial.size, number),
-        },
-        ("replicate", "block"): {
-            "threshold": fits.threshold,
-            "scale": fits.parameters["scale"],
-            "shape": fits.parameters["shape"],
-            "fitted_lapse": fits.parameters["lapse"],
-            "status": fits.status,
-        },
-        ("lapse_block",): {
-            "lapse_block_trial": start + top.trial,
-            "lapse_block_phase": np.full(top.trial.size, number),
-        },
-        ("replicate", "lapse_block"): {
-            "lapse": errors,
-            "lapse_trials": total,
-            "lapse_status": np.where(total, Status.OK, Status.TOO_FEW).astype(np.int8),
-        },
-        ("phase",): {"lapse_level": top.level},
-        ("replicate", "phase", "curve"): fitted,
+            fit_decay(curves.trial, *row, relative=True)
+            for row in zip(fits.threshold, trusted, strict=True)
+        ],
+        [fit_decay(top.trial, *row) for row in zip(errors, total, strict=True)],
+    ]
+    if pool:
+        decays = [[whole.over_learners(without)] for whole, *without in decays]
+    estimates = [[decay.estimates() for decay in curve] for curve in decays]
+    fitted = {
+        name: np.array([[row[name] for row in curve] for curve in estimates])
+        for name in estimates[0][0]
     }
-    return {name: (dims, v) for dims, group in groups.items() for name, v in group.items()}
+    fitted["time_constant_status"] = np.array(
+        [[decay.status for decay in curve] for curve in decays], np.int8
+    )
+    by_block = {
+        "threshold": fits.threshold,
+        "scale": fits.parameters["scale"],
+        "shape": fits.parameters["shape"],
+        "fitted_lapse": fits.parameters["lapse"],
+        "status": fits.status,
+    }
+    by_lapse_block = {
+        "lapse": errors,
+        "lapse_trials": total,
+        "lapse_status": np.where(total, Status.OK, Status.TOO_FEW).astype(np.int8),
+    }
+    kept = slice(1 if pool else None)
+    return xr.Dataset(
+        {name: (("replicate", "block"), v[kept]) for name, v in by_block.items()}
+        | {name: (("replicate", "lapse_block"), v[kept]) for name, v in by_lapse_block.items()}
+        | {name: (("replicate", "phase", "curve"), v.T[:, None]) for name, v in fitted.items()},
+        {"curve": ["threshold", "lapse"]},
+    )

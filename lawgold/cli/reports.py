@@ -10,8 +10,9 @@ import xarray as xr
 
 import lawgold as lg
 from lawgold._support.errors import InputError
+from lawgold._support.text import ONE_LEARNER, printable
 from lawgold.experiment.grid import Grid
-from lawgold.results.cells import axes_of, mean_and_sem, target_axis
+from lawgold.results.cells import axes_of, label, mean_and_sem, mixed_axes, target_axis
 from lawgold.results.summaries import aligned, run_summary, status_counts, summary_table
 
 MOST_ROWS = 60
@@ -36,12 +37,14 @@ def scan_summary(result: xr.Dataset) -> str:
         ("replicates", f"{replicates:,}"),
         ("precision", result.precision.attrs["definition"]),
     ]
+    if replicates == 1:
+        rows.append(("interval", ONE_LEARNER))
     if problems := status_counts(result.status):
         rows.append(("status", problems))
     text = aligned(rows + _optima(result, MOST_OPTIMA))
-    return (
-        f"{_means(result)}\n\n{text}" if result.precision.size <= MOST_ROWS * replicates else text
-    )
+    if result.precision.size > MOST_ROWS * replicates:
+        return text
+    return f"{_means(result)}\n\n{text}"
 
 
 def prediction_summary(result: xr.Dataset, grid: Grid) -> str:
@@ -54,7 +57,8 @@ def prediction_summary(result: xr.Dataset, grid: Grid) -> str:
     elif len(grid.cells) <= MOST_ROWS:
         table = summary_table(result).rename(columns={"training_error_rate": "error_rate"})
         shown = table[[*grid.coordinates, "error_rate", "precision", "threshold"]]
-        lines += [shown.to_string(index=False, float_format="{:.4g}".format, na_rep="-"), ""]
+        text = shown.to_string(index=False, float_format="{:.4g}".format, na_rep="-")
+        lines += [printable(text), ""]
     rows = _optima(curves, MOST_ROWS)
     if reason := result.attrs.get("not_predicted"):
         rows.append(("left out", reason))
@@ -67,12 +71,16 @@ def agreement(comparison: pd.DataFrame | None, why_not: str) -> str:
         return f"No prediction. {why_not}"
     errors, line = comparison.precision_error.dropna(), ""
     if errors.size:
-        line = f"Predicted precision is off by {errors.min():+.1%} to {errors.max():+.1%}. "
+        line = f"Predicted precision is off by {errors.min():+.1%} to {errors.max():+.1%}"
+        noise = (comparison.precision_sem / comparison.precision).abs().max()
+        line += f", from means whose SEM is up to {noise:.1%}. " if np.isfinite(noise) else ". "
     return f"{line}{why_not}".strip()
 
 
 def _optima(result: xr.Dataset, most: int) -> list[tuple[str, str]]:
-    if not (dim := target_axis(result)):
+    dims = axes_of(result)
+    dim = dims[0] if len(dims) == 1 else target_axis(result)
+    if dim is None or dim in mixed_axes(result):
         return []
     curves = result.precision.size // (result.sizes["replicate"] * result.sizes[dim])
     if curves > most:
@@ -82,9 +90,9 @@ def _optima(result: xr.Dataset, most: int) -> list[tuple[str, str]]:
 
 def _means(result: xr.Dataset) -> str:
     table = result.precision.isel(replicate=0, drop=True).to_dataframe().reset_index()
-    table = table.drop(columns="precision").map(lambda v: f"{v:g}" if isinstance(v, float) else v)
-    table["error_rate"] = mean_and_sem(result.training_error_rate.values)[0].ravel()
-    table["precision"], table["sem"] = (a.ravel() for a in mean_and_sem(result.precision.values))
+    table = table.drop(columns="precision").map(label)
+    for name, array in ("error_rate", result.training_error_rate), ("precision", result.precision):
+        table[name], table[f"{name}_sem"] = (a.ravel() for a in mean_and_sem(array.values))
     if not (known := np.isfinite(result.precision.values)).all():
         table["with_precision"] = known.sum(-1).ravel()
     return table.to_string(index=False, float_format="{:#.4g}".format, na_rep="-")

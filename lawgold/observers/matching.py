@@ -11,6 +11,7 @@ from lawgold._support.errors import InputError
 from lawgold.observers.psychometrics.curves import deviance
 from lawgold.observers.psychometrics.observations import observe
 from lawgold.results import cells
+from lawgold.results.order import block_starts, in_order, need
 
 MOST_CELLS = 1000  # every cell's replicates are compared with every cell
 FEWEST_REPLICATES = 20  # so that a p-value can fall below ALPHA
@@ -52,6 +53,7 @@ def match(
     at least as strongly. So it allows for the ways in which one learner differs from the next.
     Values between the cells are not tried, so the answer is the range in `bounds`, not `best`.
     """
+    scan = in_order(scan)
     dims = cells.axes_of(scan)
     accuracy, levels, ends = _blocks(scan, dims)
     seen = observe(data, {"level": level, "correct": correct}, [], False, sheet)
@@ -61,7 +63,7 @@ def match(
         raise InputError(
             f"the scan has {ends[-1]:,} trials, but the table has only {seen.level.size:,}."
         )
-    starts = np.r_[0, ends[:-1]]
+    starts = block_starts(scan)
     total = ends - starts
     hits, shown = (
         np.add.reduceat(values[: ends[-1]], starts, dtype=float)
@@ -117,6 +119,8 @@ def _blocks(scan: xr.Dataset, dims: list[str]) -> tuple[np.ndarray, np.ndarray, 
         raise InputError(f"a match needs a scan with replicates: {FEWEST_REPLICATES} or more.")
     if scan.sizes.get("block", 0) < 2:
         raise InputError("a learning curve needs blocks. Set record.checkpoints to 2 or more.")
+    for name in "block_accuracy", "block_level", "block_end":
+        need(scan, name)
     if scan.block_end.dims != ("block",):
         raise InputError("these cells differ in their trials or checkpoints. Select one length.")
     accuracy, levels = (

@@ -1,37 +1,70 @@
-"""The figures of the recipes that put the 85 % rule to the baseline learners."""
+"""The figures of the recipes that put the 85 % rule to each learner."""
 
 from collections.abc import Mapping
-from typing import Any
+from itertools import cycle
+from typing import cast
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
-from lawgold import analytic
+from lawgold._support.errors import InputError
+from lawgold.learners.baselines import MLP, Gradient
 from lawgold.plot.scans import curve
-from lawgold.plot.style import COLOURS, GREY, ORANGE, THEORY, log_axis, panel, panels, styled
+from lawgold.plot.style import (
+    BLUE,
+    COLOURS,
+    DASHED,
+    DOTTED,
+    GREEN,
+    ORANGE,
+    REFERENCE,
+    THEORY,
+    Line,
+    letter_panels,
+    log_axis,
+    panel,
+    panels,
+    styled,
+)
 from lawgold.plot.theory import ERROR_RATES, gain_curve
+from lawgold.results.cells import axes_of, by_replicate, mean_and_margin, mean_and_sem
 from lawgold.results.files import experiment_of
+from lawgold.results.order import block_starts, in_order, need
+from lawgold.theory import analytic
 
-DASHED: dict[str, Any] = {"color": THEORY, "linestyle": "--", "linewidth": 1}
 ACHIEVED = "Training error rate achieved"
+TARGET = "target_accuracy"
+
+Points = tuple[ArrayLike, ArrayLike]  # error rates, and what was learned at each
 
 
-def _means(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
-    """The error rate and the precision of each cell."""
-    means = result[["training_error_rate", "precision"]].mean("replicate")
-    return means.training_error_rate.values, means.precision.values
+def _scan(result: xr.Dataset, *axes: str) -> xr.Dataset:
+    """A recipe's result, with exactly the axes that its figure shows, and its targets falling."""
+    result = in_order(result)
+    if set(axes_of(result)) != set(axes):
+        raise InputError(f"this figure needs a result with these axes alone: {list(axes)}.")
+    for name in "precision", "training_error_rate":
+        need(result, name, "replicate")
+    return result.sortby(TARGET, ascending=False) if TARGET in axes else result
+
+
+def _means(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each target's error rate and precision, and half the width of the precision's interval."""
+    rates = mean_and_sem(by_replicate(result.training_error_rate, TARGET))[0]
+    return rates, *mean_and_margin(by_replicate(result.precision, TARGET))
 
 
 @styled
 def with_reference(
-    result: xr.Dataset, reference: tuple[Any, Any], source: str, ax: Axes | None = None
+    result: xr.Dataset, reference: Points, source: str, ax: Axes | None = None
 ) -> Figure:
     """A scan of the target, and another program's error rates and precisions."""
     figure, axes = panel(ax)
-    axes.plot(*reference, "s", color=ORANGE, mfc="none", label=source, zorder=3)
-    curve(result, axes)
+    axes.plot(*reference, **REFERENCE | Line(label=source))
+    curve(_scan(result, TARGET), axes)
     if ax is None:
         figure.set_size_inches(4.8, 3.8)
         axes.set_title(experiment_of(result).learner.title)
@@ -41,6 +74,8 @@ def with_reference(
 @styled
 def figure_2(result: xr.Dataset, shown: tuple[float, ...] = (0.06, 0.16, 0.36)) -> Figure:
     """Figure 2 of Wilson et al. (2019), from a scan of the perceptron's target."""
+    result = _scan(result, TARGET)
+    need(result, "precision_curve", "checkpoint")
     figure, (left, right) = panels(1, 2)
     figure.set_size_inches(8.8, 3.6)
     means, trial = result.precision_curve.mean("replicate").values, result.checkpoint_trial.values
@@ -61,28 +96,58 @@ def figure_2(result: xr.Dataset, shown: tuple[float, ...] = (0.06, 0.16, 0.36)) 
         right.plot(trial, means[row], "o", color=colour, label=f"error rate {rates[row]:.2f}")
         theory = analytic.precision_at_fixed_error_rate(smooth - trial[0], rates[row], start, rate)
         label = f"theory, with η = {rate:.3g} fitted" if row == rows[-1] else "_"
-        right.plot(smooth, theory, **DASHED, label=label)
+        right.plot(smooth, theory, **DASHED | Line(label=label))
     right.set(title="b   Learning curves", xlabel="Trial", ylabel="Precision, cot θ")
     right.legend(loc="lower right")
     return figure
 
 
 @styled
-def figure_3(result: xr.Dataset, published: Mapping[str, tuple[Any, Any]]) -> Figure:
+def figure_3(result: xr.Dataset, published: Mapping[str, Points]) -> Figure:
     """Figure 3 of Wilson et al. (2019), from a scan of the network's task and target."""
-    figure, axes = panels(1, 2)
+    result = _scan(result, "task", TARGET)
+    figure, axes = panels(1, result.sizes["task"])
     figure.set_size_inches(8.8, 3.8)
-    for letter, task, ax in zip("ab", result.task.values, axes, strict=True):
+    for task, ax in zip(result.task.values, axes, strict=True):
         if task in published:
-            ax.plot(*published[task], "s", color=ORANGE, mfc="none", label="published", zorder=3)
+            ax.plot(*published[task], **REFERENCE | Line(label="published"))
         # The rule's curve is for precision, which test accuracy is not.
         part = result.sel(task=task)
         curve(part.assign(test_accuracy=part.precision), ax, "test_accuracy")
-        ax.axvline(analytic.optimal_error_rate(), **DASHED, label="85 % rule")
-        ax.set_title(f"{letter}   {task.capitalize()}")
+        ax.axvline(analytic.optimal_error_rate(), **DASHED | Line(label="85 % rule"))
+        ax.set_title(task.capitalize())
         ax.legend().remove()
     figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    figure.suptitle(f"Two-layer network on {experiment_of(result).learner.data_title}", fontsize=10)  # type: ignore[attr-defined]
+    letter_panels(axes)
+    network = cast(MLP, experiment_of(result).learner)
+    figure.suptitle(f"Two-layer network on {network.data_title}", fontsize=10)
+    return figure
+
+
+@styled
+def figure_4(result: xr.Dataset, reference: Points | None = None) -> Figure:
+    """Figure 4 of Wilson et al. (2019), from a scan of the MT learner's target."""
+    result = _scan(result, TARGET)
+    figure = Figure(figsize=(8.8, 3.6))  # with fixed margins: finding them draws it all twice
+    margins = {"left": 0.07, "right": 0.985, "bottom": 0.13, "top": 0.92, "wspace": 0.17}
+    left, right = figure.subplots(1, 2, gridspec_kw=margins)
+    if reference is not None:
+        left.plot(*reference, **REFERENCE | Line(label="the authors' code"))
+    curve(result, left, theory=False)
+    left.set_title("a   Precision after training")
+    right.set(title="b   Accuracy after training", xlabel="Coherence", ylabel="Correct")
+    rates, means, _ = _means(result)
+    if "test_correct" in result and np.isfinite(means).any():
+        need(result, "test_correct", "test_level")
+        level = result.test_level.values
+        smooth = np.linspace(0, level[-1], 200)
+        chosen = np.nanargmin(rates), np.nanargmax(means), np.nanargmax(rates)
+        for i, colour in zip(chosen, (GREEN, BLUE, ORANGE), strict=True):
+            correct = mean_and_sem(result.test_correct.values[i].T)[0] / result.test_trials.values
+            right.plot(level, correct, "o", color=colour, markersize=3)
+            fitted = 0.5 + 0.5 * np.tanh(means[i] * smooth / 2)
+            right.plot(smooth, fitted, color=colour, label=f"{rates[i]:.2f}")
+        right.legend(title="Training error rate", loc="lower right")
     return figure
 
 
@@ -92,16 +157,19 @@ def fixed_and_adaptive(runs: Mapping[str, xr.Dataset], theory: Mapping[str, np.n
     figure, (left, right) = panels(1, 2)
     figure.set_size_inches(8.8, 3.6)
     for (name, run), colour, marker in zip(runs.items(), COLOURS, "osx", strict=False):
+        run = _scan(run)
+        need(run, "precision_curve", "checkpoint")
+        need(run, "block_accuracy", "block")
         ends = run.block_end.values
-        kept = np.unique(np.geomspace(1, ends.size, 16).round().astype(int))
-        precision = run.precision_curve.mean("replicate").values[-ends.size :][kept - 1]
-        style: dict[str, Any] = {"color": colour, "marker": marker, "mfc": "none"}
-        left.plot(ends[kept - 1], precision, linestyle="", label=name, **style)
-        errors = np.cumsum(
-            (1 - run.block_accuracy.mean("replicate").values) * np.diff(ends, prepend=0)
-        )
-        rates = np.diff(errors[kept - 1], prepend=0) / np.diff(ends[kept - 1], prepend=0)
-        right.plot(ends[kept - 1], rates, linewidth=1, **style)
+        if not np.array_equal(run.checkpoint_trial[-ends.size :], ends):
+            raise InputError("this figure needs every checkpoint and every block.")
+        kept = np.unique(np.geomspace(1, ends.size, 16).round().astype(int)) - 1
+        precision = run.precision_curve.mean("replicate").values[-ends.size :][kept]
+        style = Line(color=colour, marker=marker, markerfacecolor="none")
+        left.plot(ends[kept], precision, **style | Line(linestyle="", label=name))
+        errors = (1 - run.block_accuracy.mean("replicate").values) * (ends - block_starts(run))
+        rates = np.diff(errors.cumsum()[kept], prepend=0) / np.diff(ends[kept], prepend=0)
+        right.plot(ends[kept], rates, **style | Line(linewidth=1))
     for (name, values), line in zip(theory.items(), ("-", "--"), strict=True):
         left.plot(ends, values[-ends.size :], line, color=THEORY, linewidth=1, label=name)
     for ax in left, right:
@@ -117,22 +185,22 @@ def fixed_and_adaptive(runs: Mapping[str, xr.Dataset], theory: Mapping[str, np.n
 @styled
 def noise_shapes(result: xr.Dataset) -> Figure:
     """A scan of the gradient learner's noise and target, beside the theory."""
-    experiment: Any = experiment_of(result)
-    given = experiment.learner.initial_precision, experiment.learner.learning_rate
+    result = _scan(result, "noise", TARGET)
+    experiment = experiment_of(result)
+    learner = cast(Gradient, experiment.learner)
+    given = learner.initial_precision, learner.learning_rate
     figure, axes = panels(1, result.sizes["noise"])
-    for letter, noise, colour, ax in zip(
-        "abcdef", result.noise.values, COLOURS, axes, strict=False
-    ):
-        ax.plot(*_means(result.sel(noise=noise)), "o", color=colour, label="staircase, simulated")
+    for noise, colour, ax in zip(result.noise.values, cycle(COLOURS), axes):
+        means = _means(result.sel(noise=noise))
+        ax.errorbar(*means, fmt="o", color=colour, label="staircase, with 95 % intervals")
         trials = experiment.total_trials
         theory = analytic.precision_at_fixed_error_rate(trials, ERROR_RATES, *given, str(noise))
         ax.plot(ERROR_RATES, theory, color=THEORY, linewidth=1, label="theory, nothing fitted")
         best = analytic.optimal_error_rate(str(noise))
-        ax.axvline(best, color=GREY, linestyle=":", label=f"its optimum, {best:.4f}")
-        ax.set(
-            title=f"{letter}   {noise.capitalize()} noise", xlabel=ACHIEVED, ylabel="Precision, β"
-        )
+        ax.axvline(best, **DOTTED | Line(label=f"its optimum, {best:.4f}"))
+        ax.set(title=f"{noise.capitalize()} noise", xlabel=ACHIEVED, ylabel="Precision, β")
         ax.legend(loc="lower center", frameon=True, edgecolor="none", framealpha=1)
+    letter_panels(axes)
     return figure
 
 
@@ -141,11 +209,14 @@ def relative_skill(scans: Mapping[str, xr.Dataset], ax: Axes | None = None) -> F
     """Each learner's precision over its best, against the error rate that it achieved."""
     figure, axes = panel(ax)
     for name, result in scans.items():
-        rates, means = _means(result)
-        axes.plot(rates, means / np.nanmax(means), "o-", linewidth=1, markersize=3, label=name)
-    gain_curve(axes, label="theory (peak scaled to 1)", **DASHED)
-    axes.axvline(analytic.optimal_error_rate(), color=GREY, linestyle=":", linewidth=1)
-    axes.set(xlabel=ACHIEVED, ylabel="Skill relative to the learner's best", ylim=(0.3, 1.02))
+        rates, means, margins = _means(_scan(result, TARGET))
+        best = np.nanmax(means)
+        axes.errorbar(rates, means / best, margins / best, fmt="o-", lw=1, markersize=3, label=name)
+    gain_curve(axes, label="theory (peak scaled to 1)", linestyle="--", linewidth=1)
+    axes.axvline(analytic.optimal_error_rate(), **DOTTED)
+    axes.set(
+        xlabel=ACHIEVED, ylabel="Skill over the learner's best (95 % interval)", ylim=(0.3, 1.02)
+    )
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15))
     if ax is None:
         figure.set_size_inches(6, 5.6)

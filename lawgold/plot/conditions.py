@@ -2,18 +2,34 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import cycle
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.typing import ColorType
+from numpy.typing import ArrayLike
 
 import lawgold
 from lawgold._support.errors import InputError
-from lawgold.plot.style import COLOURS, shades
+from lawgold.plot.style import COLOURS, Line, shades
+from lawgold.results.order import in_order, need
 
 Given = xr.Dataset | Mapping[str, xr.Dataset]
 MAX_CHECKPOINTS = 5  # drawn in one panel
+# What the figures of each analysis read: variables, and the dimensions that those must still have.
+NEEDS: dict[str, dict[str, tuple[str, ...]]] = {
+    "learning_curves": {
+        "threshold": ("block",),
+        "lapse": ("lapse_block",),
+        "time_constant": ("phase", "curve"),
+    },
+    "weight_map": {"weights": ("readout",), "d_prime": ("readout",), "checkpoint_trial": ()},
+    "neurometric_thresholds": {"threshold": ("neuron",), "task_threshold": ("neuron",)},
+    "choice_probability": {"group_choice_probability": ("group",), "checkpoint_trial": ()},
+    "specificity": {"transfer": ("rotation",), "checkpoint_trial": ()},
+}
+LABELS = {"curve": 2, "readout": 3}  # the figures set all of these side by side
 
 
 def by_label(given: Given) -> dict[str, xr.Dataset]:
@@ -23,15 +39,27 @@ def by_label(given: Given) -> dict[str, xr.Dataset]:
     return {str(label): result for label, result in results.items()}
 
 
-def analysed(given: Given, name: str, options: Mapping[str, Any]) -> dict[str, xr.Dataset]:
+def analysed(given: Given, name: str, options: Mapping[str, object]) -> dict[str, xr.Dataset]:
     """The analysis of this name for each label, made now unless it was given."""
     found = {}
     for label, result in by_label(given).items():
-        made = getattr(result, "attrs", {}).get("figure") == name
+        result = in_order(result)
+        made = result.attrs.get("figure") == name
         if made and options:
             raise InputError(f"this analysis is already made. Give its options to lg.{name}.")
-        found[label] = result if made else getattr(lawgold, name)(result, **options)
+        found[label] = (
+            _drawable(result, name) if made else getattr(lawgold, name)(result, **options)
+        )
     return found
+
+
+def _drawable(analysis: xr.Dataset, name: str) -> xr.Dataset:
+    for variable, dims in NEEDS[name].items():
+        need(analysis, variable, *dims)
+    for dim, count in LABELS.items():
+        if analysis.sizes.get(dim, count) != count:
+            raise InputError(f"this figure needs every {dim} of the analysis.")
+    return analysis
 
 
 def moments(analysis: xr.Dataset, most: int = MAX_CHECKPOINTS) -> list[xr.Dataset]:
@@ -43,7 +71,7 @@ def moments(analysis: xr.Dataset, most: int = MAX_CHECKPOINTS) -> list[xr.Datase
     return [analysis.isel(checkpoint=k) for k in (range(count) if count <= most else spread)]
 
 
-def curves(analyses: Mapping[str, xr.Dataset]) -> Iterator[tuple[str, Any, xr.Dataset]]:
+def curves(analyses: Mapping[str, xr.Dataset]) -> Iterator[tuple[str, ColorType, xr.Dataset]]:
     """A label, a colour and an analysis without checkpoints, for each line of a panel."""
     lines = [
         (joined(label, trial_label(one) if "checkpoint" in analysis.dims else ""), one)
@@ -51,9 +79,8 @@ def curves(analyses: Mapping[str, xr.Dataset]) -> Iterator[tuple[str, Any, xr.Da
         for one in moments(analysis)
     ]
     ordered = len(lines) > (len(COLOURS) if len(analyses) > 1 else 1)
-    for (label, one), colour in zip(
-        lines, shades(len(lines)) if ordered else cycle(COLOURS), strict=False
-    ):
+    colours = shades(len(lines)) if ordered else cycle(COLOURS)
+    for (label, one), colour in zip(lines, colours, strict=False):
         yield label, colour, one
 
 
@@ -69,18 +96,18 @@ def mean(values: xr.DataArray) -> xr.DataArray:
     return values.mean("replicate") if "replicate" in values.dims else values
 
 
-def band(ax: Axes, x: Any, values: xr.DataArray, label: str, colour: Any, **style: Any) -> None:
+def band(ax: Axes, x: ArrayLike, values: xr.DataArray, **style: Unpack[Line]) -> None:
     """The mean over replicates, ± SD. The label counts the replicates that lack a value."""
     lacking = np.atleast_2d(values.isnull()).any(1)
-    if lacking.any():
-        label = joined(label, f"{lacking.sum()} of {lacking.size} with gaps")
+    if lacking.any() and "label" in style:
+        style["label"] = joined(style["label"], f"{lacking.sum()} of {lacking.size} with gaps")
     known = np.ma.masked_invalid(np.atleast_2d(values))
-    centre, sd = known.mean(0), known.std(0)
-    ax.plot(x, centre, color=colour, label=label, **style)
-    ax.fill_between(x, centre - sd, centre + sd, color=colour, alpha=0.2, linewidth=0)
+    centre, sd = known.mean(0), known.std(0, ddof=int(len(known) > 1))
+    ax.plot(x, centre, **style)
+    ax.fill_between(x, centre - sd, centre + sd, color=style["color"], alpha=0.2, linewidth=0)
 
 
-def legend(ax: Axes, **options: Any) -> None:
+def legend(ax: Axes, **options: object) -> None:
     if ax.get_legend_handles_labels()[0]:
         ax.legend(**options)
 

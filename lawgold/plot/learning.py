@@ -4,11 +4,11 @@ One result is drawn whole. Of several, the last phases are drawn, from their sta
 transfer lies over its control. `phase` chooses another.
 """
 
-from typing import Any
-
 import numpy as np
+import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.typing import ColorType
 
 from lawgold._support.errors import InputError
 from lawgold._support.status import Status
@@ -16,9 +16,11 @@ from lawgold.plot.conditions import Given, analysed, curves, joined, legend, tri
 from lawgold.plot.style import GREY, log_axis, make_room, panel, panels, styled
 from lawgold.results.files import experiment_of
 
+MOST_NAMED = 8  # curves in a legend
+
 
 @styled
-def learning_curves(results: Given, phase: int | None = None, **options: Any) -> Figure:
+def learning_curves(results: Given, phase: int | None = None, **options: object) -> Figure:
     """Threshold and lapse side by side."""
     found = analysed(results, "learning_curves", options)
     figure, (left, right) = panels(1, 2)
@@ -29,7 +31,7 @@ def learning_curves(results: Given, phase: int | None = None, **options: Any) ->
 
 @styled
 def threshold_curve(
-    results: Given, ax: Axes | None = None, phase: int | None = None, **options: Any
+    results: Given, ax: Axes | None = None, phase: int | None = None, **options: object
 ) -> Figure:
     """The threshold of each block, and its exponential fit. A × marks a block without one."""
     figure, ax = panel(ax)
@@ -42,7 +44,7 @@ def threshold_curve(
 
 @styled
 def lapse_curve(
-    results: Given, ax: Axes | None = None, phase: int | None = None, **options: Any
+    results: Given, ax: Axes | None = None, phase: int | None = None, **options: object
 ) -> Figure:
     """The error rate at the highest level in each block, and its exponential fit."""
     figure, ax = panel(ax)
@@ -51,51 +53,93 @@ def lapse_curve(
     return figure
 
 
-def _draw(ax: Axes, found: dict[str, Any], curve: str, phase: int | None) -> None:
-    prefix, gaps = "" if curve == "threshold" else "lapse_", False
-    phase = -1 if phase is None and len(found) > 1 else phase
-    each = {
-        joined(label, "" if r is None else f"replicate {r}"): a if r is None else a.sel(replicate=r)
-        for label, a in found.items()
-        for r in (a.replicate.values if "replicate" in a.dims else [None])
-    }
+def _draw(ax: Axes, found: dict[str, xr.Dataset], curve: str, phase: int | None) -> None:
+    if phase is None and len(found) > 1:
+        phase = -1
+    each, gaps = _by_replicate(found), False
     for row, (label, colour, one) in enumerate(curves(each)):
-        ends = np.cumsum(np.r_[0, one.phase_trials])
-        count = ends.size - 1
-        if phase is not None and phase not in range(-count, count):
-            raise InputError(f"phase is {phase!r}, but the phases go from 0 to {count - 1}.")
-        shown, constants = range(count) if phase is None else [phase % count], []
+        starts = np.cumsum(np.r_[0, one.phase_trials])
+        shown = _shown(one, phase)
+        origin, constants = starts[shown[0]], []
         for number in shown:
-            inside = one[f"{prefix}block_phase"].values == number
-            trial = one[f"{prefix}block_trial"].values[inside] - ends[shown[0]]
-            value, good = one[curve].values[inside], one[f"{prefix}status"].values[inside] == 0
-            size = 5 if trial.size < 50 else 3 if trial.size < 300 else 2
+            trial, value, good = _blocks(one, curve, number)
+            trial, start = trial - origin, starts[number] - origin
+            size = np.interp(trial.size, (50, 300), (5, 2))
             ax.plot(trial[good], value[good], ".", color=colour, ms=size, alpha=0.6, mew=0)
             top = np.full((~good).sum(), 0.98 - 0.03 * row)
             ax.plot(trial[~good], top, "x", color=colour, ms=3, transform=ax.get_xaxis_transform())
-            fit, gaps = one.sel(curve=curve).isel(phase=number), gaps or not good.all()
-            start = ends[number] - ends[shown[0]]
-            if number != shown[0]:
+            gaps = gaps or not good.all()
+            if start:
                 ax.axvline(start, color=GREY, linewidth=0.6)
-            if status := fit.time_constant_status.item():
-                constants.append(f"none ({Status(status).label})")
-                continue
-            constant, initial, final = (
-                fit[n].item() for n in ("time_constant", "initial", "final")
-            )
-            smooth = np.linspace(trial[good][0], trial[good][-1], 300)
-            fitted = final + (initial - final) * np.exp((start - smooth) / constant)
-            ax.plot(smooth, fitted, color=colour)
-            constants.append(f"{float(f'{constant:.2g}'):,.0f}")
+            fit = one.sel(curve=curve).isel(phase=number)
+            if fit.time_constant.notnull() and good.any():
+                _exponential(ax, fit, start, trial[good], colour)
+            constants.append(_time_constant(fit))
         ax.plot([], [], color=colour, label=joined(label, "τ = " + "; ".join(constants)))
-    if not np.isfinite(ax.dataLim.y0):  # no block has a value
+    has_values = np.isfinite(ax.dataLim.y0)
+    if not has_values:
         ax.set_ylim(0, 1)
     elif curve == "threshold" and 0 < 6 * ax.dataLim.y0 < ax.dataLim.y1:
         log_axis(ax, "y")
-    if len(each) <= 8:
-        legend(ax, loc="upper right", borderaxespad=0.3 + 0.6 * len(each) * gaps, handlelength=1)
-        if np.isfinite(ax.dataLim.y0):
+    if len(each) <= MOST_NAMED:
+        below_crosses = 0.6 * len(each) if gaps else 0
+        legend(ax, loc="upper right", borderaxespad=0.3 + below_crosses, handlelength=1)
+        if has_values:
             make_room(ax, min(0.05 + 0.08 * len(each), 0.5))
     phased = phase is not None and any(a.sizes["phase"] > 1 for a in found.values())
     trial_axis(ax, "Trial of the phase" if phased else "Trial")
-    ax.set_title(curve.capitalize() + " (× none in range)" * gaps)
+    ax.set_title(f"{curve.capitalize()} (× none in range)" if gaps else curve.capitalize())
+
+
+def _by_replicate(found: dict[str, xr.Dataset]) -> dict[str, xr.Dataset]:
+    each = {}
+    for label, analysis in found.items():
+        if "replicate" not in analysis.dims:
+            each[label] = analysis
+            continue
+        for replicate in analysis.replicate.values:
+            each[joined(label, f"replicate {replicate}")] = analysis.sel(replicate=replicate)
+    return each
+
+
+def _shown(analysis: xr.Dataset, phase: int | None) -> list[int]:
+    count = len(experiment_of(analysis).stages)
+    if analysis.sizes["phase"] != count:
+        raise InputError("this figure needs every phase of the analysis. Choose one with phase=.")
+    if phase is None:
+        return list(range(count))
+    if phase not in range(-count, count):
+        raise InputError(f"phase is {phase!r}, but the phases go from 0 to {count - 1}.")
+    return [phase % count]
+
+
+def _blocks(analysis: xr.Dataset, curve: str, phase: int) -> tuple[np.ndarray, ...]:
+    """The trial and the value of each block of a phase, and whether the value can be trusted."""
+    prefix = "" if curve == "threshold" else "lapse_"
+    inside = analysis[f"{prefix}block_phase"].values == phase
+    names = f"{prefix}block_trial", curve, f"{prefix}status"
+    trial, value, status = (analysis[name].values[inside] for name in names)
+    return trial, value, status == Status.OK
+
+
+def _exponential(
+    ax: Axes, fit: xr.Dataset, start: int, trial: np.ndarray, colour: ColorType
+) -> None:
+    """The fitted curve, dashed unless its time constant can be trusted."""
+    constant, initial, final = (fit[name].item() for name in ("time_constant", "initial", "final"))
+    smooth = np.linspace(trial[0], trial[-1], 300)
+    fitted = final + (initial - final) * np.exp((start - smooth) / constant)
+    ax.plot(smooth, fitted, "-" if fit.time_constant_status == Status.OK else "--", color=colour)
+
+
+def _time_constant(fit: xr.Dataset) -> str:
+    def rounded(name: str) -> str:
+        return f"{float(f'{fit[name].item():.2g}'):,.0f}"
+
+    status = Status(fit.time_constant_status.item())
+    text = rounded("time_constant") if fit.time_constant.notnull() else "none"
+    if status != Status.OK:
+        return f"{text} ({status.label})"
+    if "time_constant_low" not in fit:  # an analysis saved by 0.1.0
+        return text
+    return f"{text} ({rounded('time_constant_low')} to {rounded('time_constant_high')})"

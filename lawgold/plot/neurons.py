@@ -1,7 +1,6 @@
 """Neurometric thresholds, choice probability and specificity. Options go to the analysis."""
 
 from itertools import cycle
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,7 +22,7 @@ from lawgold.plot.style import COLOURS, GREY, log_axis, panel, shades, styled
 
 
 @styled
-def neurometric_thresholds(results: Given, ax: Axes | None = None, **options: Any) -> Figure:
+def neurometric_thresholds(results: Given, ax: Axes | None = None, **options: object) -> Figure:
     """The share of neurons that reach 81.6 % correct by each coherence."""
     figure, ax = panel(ax)
     coherence = np.geomspace(0.01, 1, 200)
@@ -42,20 +41,19 @@ def neurometric_thresholds(results: Given, ax: Axes | None = None, **options: An
 
 
 @styled
-def choice_probability(results: Given, ax: Axes | None = None, **options: Any) -> Figure:
+def choice_probability(results: Given, ax: Axes | None = None, **options: object) -> Figure:
     """Mean choice probability in groups of neurons, against their sensitivity on the task."""
     figure, ax = panel(ax)
     for label, colour, one in curves(analysed(results, "choice_probability", options)):
-        band(
-            ax, mean(one.group_sensitivity), one.group_choice_probability, label, colour, marker="o"
-        )
+        sensitivity, areas = mean(one.group_sensitivity), one.group_choice_probability
+        band(ax, sensitivity, areas, label=label, color=colour, marker="o")
     ax.set_xlabel("Sensitivity on the task (1 / threshold)")
     _choice_axis(ax)
     return figure
 
 
 @styled
-def choice_probability_curve(results: Given, ax: Axes | None = None, **options: Any) -> Figure:
+def choice_probability_curve(results: Given, ax: Axes | None = None, **options: object) -> Figure:
     """Choice probability over training: in each group, or for several results in the top one."""
     figure, ax = panel(ax)
     made = all("figure" in getattr(r, "attrs", ()) for r in by_label(results).values())
@@ -67,13 +65,13 @@ def choice_probability_curve(results: Given, ax: Axes | None = None, **options: 
         colours = shades(groups.size) if groups.size > 1 else [colour]
         for group, shade in zip(groups, colours, strict=True):
             values = one.group_choice_probability.sel(group=group)
-            band(ax, one.checkpoint_trial, values, joined(label, group), shade)
+            band(ax, one.checkpoint_trial, values, label=joined(label, group), color=shade)
     trial_axis(ax)
     _choice_axis(ax, title="Most sensitive", title_fontsize=8, ncols=2 if len(found) == 1 else 1)
     return figure
 
 
-def _choice_axis(ax: Axes, **options: Any) -> None:
+def _choice_axis(ax: Axes, **options: object) -> None:
     ax.axhline(0.5, color=GREY, linewidth=0.6)
     ax.set(title="Choice probability", ylabel="ROC area (± SD)")
     box = ax.dataLim
@@ -83,11 +81,11 @@ def _choice_axis(ax: Axes, **options: Any) -> None:
 
 
 @styled
-def specificity(results: Given, ax: Axes | None = None, **options: Any) -> Figure:
+def specificity(results: Given, ax: Axes | None = None, **options: object) -> Figure:
     """Frozen precision as the axis of motion turns, relative to that on the trained axis."""
     figure, ax = panel(ax)
     for label, colour, one in curves(analysed(results, "specificity", options)):
-        band(ax, one.rotation, one.transfer, label, colour, marker="o", markersize=3)
+        band(ax, one.rotation, one.transfer, label=label, color=colour, marker="o", markersize=3)
     ax.axhline(0, color=GREY, linewidth=0.6)
     ax.set(title="Specificity", xlabel="Rotation (°)", ylabel="Relative precision (± SD)")
     legend(ax, loc="upper left", fontsize=7, handlelength=1.2)

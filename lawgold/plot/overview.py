@@ -8,7 +8,7 @@ from lawgold.plot.conditions import Given
 from lawgold.plot.learning import lapse_curve, threshold_curve
 from lawgold.plot.neurons import choice_probability, neurometric_thresholds, specificity
 from lawgold.plot.readout import weight_profile
-from lawgold.plot.style import panels, styled
+from lawgold.plot.style import letter_panels, panels, styled
 
 PANELS = (
     ("learning_curves", threshold_curve),
@@ -30,9 +30,9 @@ def overview(found: Mapping[str, Given]) -> Figure:
     """The panels of those analyses that `found` names."""
     figure, axes = panels(2, 3)
     draws = [(draw, found[name]) for name, draw in PANELS if name in found]
-    for letter, ax, (draw, given) in zip("abcdef", axes, draws, strict=False):
+    for ax, (draw, given) in zip(axes, draws, strict=False):
         draw(given, ax)  # type: ignore[operator]
-        ax.set_title(f"{letter}   {ax.get_title('left')}")
+    letter_panels(axes)
     for ax in axes[len(draws) :]:
         ax.remove()
     return figure

@@ -1,43 +1,40 @@
 """The mean-field prediction, drawn over a simulation."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
-from lawgold.plot.style import COLOURS, GREY, THEORY, log_axis, panels, styled
+from lawgold.plot.style import COLOURS, GREY, THEORY, Line, log_axis, panels, styled
 from lawgold.results.files import experiment_of
 
 LABEL = "mean-field theory"
 
 
-def draw_prediction(ax: Axes, x: Any, y: Any, **style: Any) -> None:
+def draw_prediction(ax: Axes, x: ArrayLike, y: ArrayLike, **style: Unpack[Line]) -> None:
     """One predicted curve. Where the theory does not apply, it has a gap."""
     x, y = np.ravel(x), np.ravel(y)
-    alone = {"marker": "_", "markersize": 10} if np.isfinite(y).sum() == 1 else {}
-    ax.plot(
-        x, y, **{"color": THEORY, "linewidth": 1, "label": LABEL, "zorder": 3, **alone, **style}
-    )
+    line = Line(color=THEORY, linewidth=1, label=LABEL, zorder=3)
+    if np.isfinite(y).sum() == 1:
+        line |= Line(marker="_", markersize=10)
+    ax.plot(x, y, **line | style)
 
 
-def draw_learning(ax: Axes, prediction: xr.Dataset, last: float) -> None:
-    """Predicted precision over training, and the classical curve scaled to end at `last`."""
+def draw_learning(ax: Axes, prediction: xr.Dataset, end: int, last: float) -> None:
+    """Predicted precision over training, and the classical curve through (`end`, `last`)."""
     trial = prediction.checkpoint_trial.values
     draw_prediction(ax, trial, prediction.precision_curve)
     first, *others = experiment_of(prediction).stages
     # At any fixed error rate the classical theory gives √trials, with a scale that it leaves open.
     if first.schedule.target and trial.size > 1 and all(stage.continues for stage in others):
         root = np.linspace(0, 1, 100)
-        style = {
-            "linestyle": "--",
-            "linewidth": 0.8,
-            "label": "classical theory, scaled to the end",
-        }
-        draw_prediction(ax, trial[-1] * root**2, last * root, **style)
+        name = "classical theory, scaled to the end"
+        draw_prediction(ax, end * root**2, last * root, linestyle="--", linewidth=0.8, label=name)
     ax.legend(loc="lower right")
 
 

@@ -1,10 +1,9 @@
 """Learned weights beside the optimal readout. Options go to `lawgold.weight_map`."""
 
-from typing import Any
-
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
 from lawgold._numerics.angles import wrap
@@ -20,16 +19,20 @@ from lawgold.plot.conditions import (
     trial_label,
 )
 from lawgold.plot.style import THEORY, make_room, panel, styled
+from lawgold.results.order import need
 
 TITLES = {"optimal": "optimal", "authors": "authors' Δm / variance"}
 
 
-def _maps(results: Given, options: dict[str, Any]) -> dict[str, xr.Dataset]:
-    return {label: mapped(a) for label, a in analysed(results, "weight_map", options).items()}
+def _maps(results: Given, options: dict[str, object]) -> dict[str, xr.Dataset]:
+    maps = {label: mapped(a) for label, a in analysed(results, "weight_map", options).items()}
+    for one in maps.values():
+        need(one, "weights", "direction", "sensitivity_rank")
+    return maps
 
 
 @styled
-def weight_map(results: Given, **options: Any) -> Figure:
+def weight_map(results: Given, **options: object) -> Figure:
     """Mean weights by direction and sensitivity: learned, optimal, and the authors' version."""
     rows = []
     for label, found in _maps(results, options).items():
@@ -39,17 +42,20 @@ def weight_map(results: Given, **options: Any) -> Figure:
     columns = max(len(row) for _, row in rows)
     figure = Figure(figsize=(1.2 + 2.3 * columns, 0.5 + 2.5 * len(rows)), layout="constrained")
     grid = figure.subplots(len(rows), columns, squeeze=False)
-    limit = 1000 * max(
-        abs(mean(one.weights)).quantile(0.99).item() for _, r in rows for _, one in r
-    )
+    panels = [one for _, row in rows for _, one in row]
+    limit = 1000 * max(abs(mean(one.weights)).quantile(0.99).item() for one in panels)
     for axes, (label, row) in zip(grid, rows, strict=True):
         for ax in axes[: columns - len(row)]:
             ax.set_axis_off()
         for column, (ax, (title, one)) in enumerate(zip(axes[-len(row) :], row, strict=True)):
             weights = 1000 * mean(one.weights)
             image = ax.pcolormesh(
-                *(weights.direction, weights.sensitivity_rank, weights.T),
-                **{"cmap": "RdBu_r", "vmin": -limit, "vmax": limit, "rasterized": True},  # type: ignore
+                weights.direction,
+                weights.sensitivity_rank,
+                weights.T,
+                cmap="RdBu_r",
+                norm=CenteredNorm(halfrange=limit),
+                rasterized=True,
             )
             ax.invert_yaxis()
             ax.set_title(f"{title}\nd′ = {mean(one.d_prime).item():.2f}", fontsize=9)
@@ -64,12 +70,12 @@ def weight_map(results: Given, **options: Any) -> Figure:
 
 
 @styled
-def weight_profile(results: Given, ax: Axes | None = None, **options: Any) -> Figure:
+def weight_profile(results: Given, ax: Axes | None = None, **options: object) -> Figure:
     """Mean weight by preferred direction. The optimum is drawn where the results share one."""
     figure, ax = panel(ax)
     found = _maps(results, options)
     for label, colour, one in curves(found):
-        band(ax, one.direction, _profile(one, "learned"), label or "learned", colour)
+        band(ax, one.direction, _profile(one, "learned"), label=label or "learned", color=colour)
     last = {label: moments(a)[-1] for label, a in found.items()}
     tasks = {(a.direction_minus.item(), a.direction_plus.item()) for a in last.values()}
     if len(tasks) == 1:

@@ -1,72 +1,105 @@
 """The figure of a run, and each of its panels. Curves are means over replicates."""
 
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lawgold._support.errors import InputError
+from lawgold import plot
+from lawgold._numerics.angles import wrap
+from lawgold.plot.conditions import band
 from lawgold.plot.prediction import draw_learning, draw_prediction
-from lawgold.plot.style import BLUE, GREY, ORANGE, THEORY, log_axis, panel, panels, styled
+from lawgold.plot.style import (
+    BLUE,
+    DASHED,
+    DOTTED,
+    GREY,
+    ORANGE,
+    Line,
+    letter_panels,
+    log_axis,
+    panel,
+    panels,
+    styled,
+)
+from lawgold.results.cells import axes_of, is_prediction, mean_and_sem
 from lawgold.results.files import experiment_of
+from lawgold.results.order import block_starts, in_order, need
 from lawgold.results.selections import as_run
 from lawgold.results.summaries import status_counts
 from lawgold.theory.meanfield.comparison import prediction_for
 
 MAX_POINTS = 3000  # more than a panel can show
+MAX_WEIGHTS = 10_000
+BINS = 100  # for a level that jumps about
+WINDOW = 100  # trials of the running accuracy, in a run of a usual length
+DIRECTION_BIN = 10  # degrees
 
 
 @styled
 def summary(result: xr.Dataset, theory: bool = True) -> Figure:
     """The main figure of any result. `theory` draws the prediction over a run that has one."""
-    from lawgold import plot
-
     experiment_of(result)  # refuses what is no result
     if name := result.attrs.get("figure"):  # an analysis names its own
         return getattr(plot, name)(result)
-    _need(result, "precision")
-    if set(result.precision.dims) - {"replicate"}:
+    need(result, "precision")
+    if axes_of(result):
         return plot.scan(result)
-    result = as_run(result)
-    experiment = experiment_of(result)
-    if "precision_curve" in result and not {"checkpoint", "phase"} <= set(result.dims):
-        raise InputError(
-            "this figure needs the dimensions checkpoint and phase: select with lists."
-        )
+    result = _run(result)
     prediction = prediction_for(result)[0] if theory else None
-    checkpoints = result.sizes.get("checkpoint", 0)
-    draws: list[Callable[..., Figure]] = [levels, accuracy] if checkpoints else []
-    # A single precision is no curve, and the psychometric function states it as its slope.
-    draws += [precision] if checkpoints > ("test_correct" in result) else []
-    draws += [psychometric] if "test_correct" in result else []
-    if "weight_profile" in result or ("preferred_direction" in result and "weights" in result):
-        draws += [weights]
-    if not draws:
-        _need(result, "precision_curve")
+    draws = _panels(result)
     if len(draws) == 5:
         figure = Figure(figsize=(8, 6.2), layout="constrained")
-        axes = list(figure.subplot_mosaic("ac;bc;de;de").values())
-        axes[1:3] = axes[2], axes[1]
+        mosaic = figure.subplot_mosaic("ac;bc;de;de")
+        axes = [mosaic[letter] for letter in "abcde"]
         axes[0].sharex(axes[1])
+    elif len(draws) == 4:
+        figure, axes = panels(2, 2)
     else:
-        figure, axes = panels(*((2, 2) if len(draws) == 4 else (1, len(draws))))
-    for letter, draw, ax in zip("abcde", draws, axes, strict=False):
+        figure, axes = panels(1, len(draws))
+    for draw, ax in zip(draws, axes, strict=True):
         draw(result, ax, prediction)
-        ax.set_title(f"{letter}   {ax.get_title('left')}")
+    letter_panels(axes)
     if len(draws) == 5:
         axes[0].tick_params(labelbottom=False)
         axes[0].set_xlabel("")
-    elif prediction is not None and checkpoints and precision not in draws:
+    elif prediction is not None and levels in draws and precision not in draws:
         axes[0].legend(loc="upper right")  # to name the theory's line
-    count = result.sizes["replicate"]
-    name = f"{experiment.name}: " if experiment.name else ""
-    mean = f", mean of {count:,} replicates" if count > 1 else ""
-    mean = ", predicted by mean-field theory" if result.attrs["kind"] == "prediction" else mean
-    figure.suptitle(f"{name}{experiment.learner.title}{mean}", fontsize=10)
+    figure.suptitle(_title(result), fontsize=10)
     return figure
+
+
+def _run(result: xr.Dataset) -> xr.Dataset:
+    return as_run(in_order(result))
+
+
+def _panels(result: xr.Dataset) -> list[Callable[..., Figure]]:
+    tested, trained = "test_correct" in result, "precision_curve" in result
+    if trained or not tested:
+        need(result, "precision_curve", "checkpoint")
+    draws: list[Callable[..., Figure]] = [levels, accuracy] if trained else []
+    # A single precision is no curve, and the psychometric function states it.
+    if trained and (result.sizes["checkpoint"] > 1 or not tested):
+        draws.append(precision)
+    if tested:
+        draws.append(psychometric)
+    if "weight_profile" in result or ("preferred_direction" in result and "weights" in result):
+        draws.append(weights)
+    return draws
+
+
+def _title(result: xr.Dataset) -> str:
+    experiment, count = experiment_of(result), result.sizes["replicate"]
+    title = experiment.learner.title
+    if experiment.name:
+        title = f"{experiment.name}: {title}"
+    if is_prediction(result):
+        return f"{title}, predicted by mean-field theory"
+    return f"{title}, mean of {count:,} replicates" if count > 1 else title
 
 
 @styled
@@ -75,7 +108,7 @@ def levels(
 ) -> Figure:
     """The level over training."""
     figure, ax = panel(ax)
-    result = as_run(result)
+    result = _run(result)
     scale = experiment_of(result).learner.scale
     trial, level = _levels(result)
     ax.plot(trial, level, linewidth=1, marker="o" if level.size == 1 else "")
@@ -90,12 +123,14 @@ def levels(
 
 def _levels(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
     if "level" not in result:
-        return _block_middles(result), result.block_level.values.mean(0)
-    step = -(-result.sizes["trial"] // MAX_POINTS)
+        return _by_block(result, "block_level")
+    need(result, "level", "trial")
     level = result.level.values.mean(0)
+    step = math.ceil(level.size / MAX_POINTS)
     # Unless the level moves gradually, single trials would fill the panel.
-    if np.abs(np.diff(level)).sum() > 0.1 * level.size * np.ptp(level) and level.size > 200:
-        step = max(step, level.size // 100)
+    jumps = np.abs(np.diff(level)).sum() > 0.1 * level.size * np.ptp(level)
+    if jumps and level.size > 2 * BINS:
+        step = max(step, level.size // BINS)
     return _binned(result.trial.values, step), _binned(level, step)
 
 
@@ -105,7 +140,7 @@ def accuracy(
 ) -> Figure:
     """Running accuracy over training, beside its target."""
     figure, ax = panel(ax)
-    result = as_run(result)
+    result = _run(result)
     trial, running, title = _accuracies(result)
     ax.plot(trial, running, linewidth=1, marker="o" if running.size == 1 else "")
     if prediction is not None:
@@ -114,7 +149,7 @@ def accuracy(
     for stage in experiment_of(result).stages:
         if (target := stage.schedule.target) is not None:
             ends = [start, start + stage.trials]
-            ax.plot(ends, [target] * 2, "--", color=THEORY, linewidth=0.8, label=label)
+            ax.plot(ends, [target] * 2, **DASHED | Line(label=label))
             ax.legend(loc="lower right")
             label = "_"
         start += stage.trials
@@ -125,48 +160,45 @@ def accuracy(
 
 def _accuracies(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray, str]:
     if "correct" not in result:
-        running = result.block_accuracy.values.mean(0)
-        return _block_middles(result), running, "Accuracy between checkpoints"
+        return *_by_block(result, "block_accuracy"), "Accuracy between checkpoints"
+    need(result, "correct", "trial")
     count = result.sizes["trial"]
-    window = max(min(100, count // 5), count // 100, 1)
-    total = np.cumsum(np.r_[0, result.correct.values.mean(0)])
-    step = -(-count // MAX_POINTS)
-    trial = (np.arange(count - window + 1) + (window + 1) / 2)[::step]
-    running = ((total[window:] - total[:-window]) / window)[::step]
-    return trial, running, f"Accuracy in a window of {window:,} trials"
+    window = max(min(WINDOW, count // 5), count // WINDOW, 1)
+
+    def running(values: np.ndarray) -> np.ndarray:
+        total = np.cumsum(np.r_[0, values])
+        return ((total[window:] - total[:-window]) / window)[:: math.ceil(count / MAX_POINTS)]
+
+    title = f"Accuracy in a window of {window:,} trials"
+    return running(result.trial.values), running(result.correct.values.mean(0)), title
 
 
 @styled
 def precision(
-    result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None, **style: Any
+    result: xr.Dataset,
+    ax: Axes | None = None,
+    prediction: xr.Dataset | None = None,
+    **style: Unpack[Line],
 ) -> Figure:
     """Frozen precision at the checkpoints, with the SD over replicates."""
     figure, ax = panel(ax)
-    result = as_run(result)
-    style = {"color": BLUE, "marker": "o", "markersize": 3, **style}
+    result = _run(result)
+    need(result, "precision_curve", "checkpoint")
+    style = Line(color=BLUE, marker="o", markersize=3) | style
     for phase in np.unique(result.checkpoint_phase):
-        part = result.precision_curve[..., result.checkpoint_phase.values == phase]
-        mean, sd = _mean_and_sd(part.values)
-        ax.plot(part.checkpoint_trial, mean, **style)
-        ax.fill_between(
-            part.checkpoint_trial,
-            mean - sd,
-            mean + sd,
-            color=style["color"],
-            alpha=0.2,
-            linewidth=0,
-        )
+        part = result.precision_curve.isel(checkpoint=result.checkpoint_phase.values == phase)
+        band(ax, part.checkpoint_trial, part, **style)
         style.pop("label", None)
+    trial, last = part.checkpoint_trial.values[-1], mean_and_sem(part.values[:, -1])[0].item()
     if prediction is not None:
-        draw_learning(ax, prediction, mean[-1])
+        draw_learning(ax, prediction, trial, last)
     elif result.sizes["checkpoint"] == 1:
-        ax.annotate(f"{mean[0]:.3g}", (part.checkpoint_trial[0], mean[0]), (-6, 0),
+        ax.annotate(f"{last:.3g}", (trial, last), (-6, 0),
                     textcoords="offset points", ha="right", va="center")  # fmt: skip
-    spread = " (± SD)" if result.sizes["replicate"] > 1 else ""
-    ax.set(title=f"Frozen precision{spread}", ylabel="Precision")
-    if (missing := np.isnan(result.precision_curve)).any():
-        note = status_counts(result.status_curve.where(missing, 0))
-        ax.set_title(f"Frozen precision{spread}\nno estimate: {note}")
+    title = "Frozen precision (± SD)" if result.sizes["replicate"] > 1 else "Frozen precision"
+    if (missing := np.isnan(result.precision_curve)).any() and "status_curve" in result:
+        title += f"\nno estimate: {status_counts(result.status_curve.where(missing, 0))}"
+    ax.set(title=title, ylabel="Precision")
     _over_trials(ax, result)
     return figure
 
@@ -177,10 +209,11 @@ def psychometric(
 ) -> Figure:
     """The frozen test and its logistic fit, before and after training."""
     figure, ax = panel(ax)
-    result = as_run(result)
-    _need(result, "test_correct")
+    result = _run(result)
+    need(result, "test_correct", "test_level")
     tests = [("after training", BLUE, result.test_correct, result.precision)]
-    if "test_correct_curve" in result and result.checkpoint_trial[0] == 0:
+    checkpoints = np.ravel(result.get("checkpoint_trial", []))
+    if "test_correct_curve" in result and checkpoints.size > 1 and checkpoints[0] == 0:
         before = result.isel(checkpoint=0)
         tests.insert(
             0, ("before training", ORANGE, before.test_correct_curve, before.precision_curve)
@@ -188,12 +221,14 @@ def psychometric(
     level = result.test_level.values
     smooth = np.geomspace(level[0], level[-1], 200)
     for label, colour, correct, slopes in tests:
-        slope = _mean_and_sd(slopes.values)[0]
+        slope = mean_and_sem(slopes.values)[0]
         observed = correct.values.mean(0) / result.test_trials.values
         ax.plot(level, observed, "o", color=colour, label=f"{label}, slope {slope:.3g}")
         ax.plot(smooth, 0.5 + 0.5 * np.tanh(slope * smooth / 2), color=colour)
     if prediction is not None:
-        draw_prediction(ax, level, prediction.test_correct / prediction.test_trials, label="_")
+        draw_prediction(
+            ax, prediction.test_level, prediction.test_correct / prediction.test_trials, label="_"
+        )
     log_axis(ax)
     name = experiment_of(result).learner.scale.name
     ax.set(title="Psychometric function", xlabel=name.capitalize(), ylabel="Correct")
@@ -207,8 +242,9 @@ def weights(
 ) -> Figure:
     """The trained weights by preferred direction: the first replicate's, and the mean of all."""
     figure, ax = panel(ax)
-    result = as_run(result)
+    result = _run(result)
     if "weight_profile" in result:  # the result is itself a prediction
+        need(result, "weight_profile", "direction")
         ax.plot(result.direction, 1000 * result.weight_profile.values[0], color=BLUE, label="mean")
     else:
         _each_weight(ax, result)
@@ -216,7 +252,7 @@ def weights(
         draw_prediction(ax, prediction.direction, 1000 * prediction.weight_profile, label="_")
     for i, stimulus in enumerate(experiment_of(result).stages[-1].task.directions):
         label = "_" if i else "stimuli"
-        ax.axvline((stimulus + 180) % 360 - 180, color=THEORY, ls=":", linewidth=0.8, label=label)
+        ax.axvline(wrap(stimulus).item(), **DOTTED | Line(label=label))
     ax.set(title="Readout", xlabel="Preferred direction (°)", ylabel="Weight × 1000")
     ax.set_xticks(range(-180, 181, 90))
     ax.legend(loc="upper left")
@@ -224,23 +260,21 @@ def weights(
 
 
 def _each_weight(ax: Axes, result: xr.Dataset) -> None:
-    _need(result, "preferred_direction")
+    for name in "preferred_direction", "weights":
+        need(result, name, "neuron")
     direction, weight = result.preferred_direction.values, 1000 * result.weights.values
-    shown = slice(None, None, -(-direction.shape[1] // 10_000))
+    shown = slice(None, None, math.ceil(direction.shape[1] / MAX_WEIGHTS))
     points = direction[0, shown], weight[0, shown]
     ax.plot(*points, ".", color=GREY, markersize=1.5, alpha=0.35, mew=0, rasterized=True)
-    _, bins, counts = np.unique(np.rint(direction / 10), return_inverse=True, return_counts=True)
+    _, bins, counts = np.unique(
+        np.rint(direction / DIRECTION_BIN), return_inverse=True, return_counts=True
+    )
     means = (np.bincount(bins.ravel(), values.ravel()) / counts for values in (direction, weight))
     ax.plot(*means, color=BLUE, label="mean")
 
 
-def _need(result: xr.Dataset, name: str) -> None:
-    if name not in result:
-        raise InputError(f"this figure needs {name}, which the result does not hold.")
-
-
 def _over_trials(ax: Axes, result: xr.Dataset) -> None:
-    ends = np.cumsum(result.phase_trials.values)
+    ends = np.cumsum([stage.trials for stage in experiment_of(result).stages])
     for end in ends[:-1]:
         ax.axvline(end, color=GREY, linewidth=0.6)
     ax.set(xlabel="Trial", xlim=(-0.02 * ends[-1], 1.02 * ends[-1]))
@@ -248,17 +282,12 @@ def _over_trials(ax: Axes, result: xr.Dataset) -> None:
     ax.xaxis.set_major_formatter("{x:,.0f}")
 
 
-def _block_middles(result: xr.Dataset) -> np.ndarray:
-    ends = result.block_end.values
-    return (ends + np.r_[0, ends[:-1]]) / 2
+def _by_block(result: xr.Dataset, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The middle of each block, and a variable's mean there."""
+    need(result, name, "block")
+    return (block_starts(result) + result.block_end.values) / 2, result[name].values.mean(0)
 
 
 def _binned(values: np.ndarray, step: int) -> np.ndarray:
     starts = np.arange(0, values.size, step)
     return np.add.reduceat(values, starts) / np.diff(np.r_[starts, values.size])
-
-
-def _mean_and_sd(values: np.ndarray) -> tuple[Any, Any]:
-    """Over the replicates that have a value."""
-    known = np.ma.masked_invalid(values)
-    return np.ma.filled(known.mean(0), np.nan), np.ma.filled(known.std(0), np.nan)

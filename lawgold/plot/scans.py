@@ -2,15 +2,20 @@
 
 import math
 import textwrap
-from typing import Any
+from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis, XAxis
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.typing import ColorType
 
 from lawgold._support.errors import InputError
-from lawgold.analysis.optimum import optimum
+from lawgold._support.text import counted
+from lawgold.analysis.optimum import Optimum, optimum
 from lawgold.plot.conditions import trial_axis
 from lawgold.plot.prediction import LABEL, draw_prediction
 from lawgold.plot.style import (
@@ -18,7 +23,7 @@ from lawgold.plot.style import (
     COLOURS,
     GREEN,
     GREY,
-    ORANGE,
+    Line,
     log_axis,
     make_room,
     panel,
@@ -26,8 +31,18 @@ from lawgold.plot.style import (
     shades,
     styled,
 )
+from lawgold.plot.theory import gain_curve
 from lawgold.results import cells
-from lawgold.results.cells import axes_of, by_replicate, label, mean_and_sem, target_axis
+from lawgold.results.cells import (
+    axes_of,
+    by_replicate,
+    is_numeric,
+    is_prediction,
+    label,
+    mean_and_sem,
+    target_axis,
+)
+from lawgold.results.order import in_order
 from lawgold.results.summaries import status_counts
 from lawgold.theory.meanfield.comparison import theory_for
 
@@ -36,6 +51,7 @@ MOST_CURVES = 8
 MOST_DOTS = 5000
 MOST_MARKERS = 60
 MOST_TICKS = 8
+MOST_LETTERS = 40  # in the labels along x, before they are tilted
 
 
 @styled
@@ -44,35 +60,42 @@ def scan(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> F
 
     With `ax`, it draws the main panel alone, which takes one axis or two.
     """
-    if not axes_of(result):
+    result = in_order(result)
+    if not (dims := axes_of(result)):
         raise InputError("this result has no scanned axis. Use lg.plot.summary.")
     cells.check_variable(result, of)
-    single = [dim for dim in axes_of(result) if result.sizes[dim] == 1]
-    result = result.squeeze(single[len(single) == len(axes_of(result)) :])
+    kept = [dim for dim in dims if result.sizes[dim] > 1] or dims[:1]
+    result = result.squeeze([dim for dim in dims if dim not in kept])
     # Precisions that mean different things share no scale.
-    kinds = [
-        d for d in axes_of(result) if result[d].attrs.get("key") in ("learner", "learner.kind")
-    ]
-    mixed = bool(kinds) and of == "precision" and "; " in result.precision.attrs["definition"]
-    dims = sorted(axes_of(result), key=lambda dim: dim != target_axis(result))
-    shown = ([dim for dim in dims if not (mixed and dim in kinds)] or dims)[:2]
+    mixed = cells.mixed_axes(result) if of == "precision" else []
+    dims = _target_first(result)
+    shown = ([dim for dim in dims if dim not in mixed] or dims)[:2]
     if facets := [dim for dim in dims if dim not in shown]:
         if ax is not None:
             raise InputError(f"one panel cannot show {facets[0]} too. Select a value with .sel().")
         return _facets(result, shown, facets, of, common=not mixed)
-    draws: list[Any] = [curve] if len(shown) == 1 else [heat_map]
+    draws: list[Callable[..., Figure]] = [curve] if len(shown) == 1 else [heat_map]
     if ax is not None:
         return draws[0](result, ax, of)
-    if len(shown) == 2:
-        draws += [curve] if target_axis(result) else []
-    elif result.sizes.get("checkpoint", 0) > 1 and f"{of}_curve" in result and not mixed:
-        draws += [learning_curves]
+    outside = 0.0  # inches for a legend beside the panels
+    if len(shown) == 2 and target_axis(result):
+        draws, outside = [heat_map, curve], 1.2
+    elif len(shown) == 1 and not mixed and _has_curves(result, of):
+        draws.append(learning_curves)
     figure, axes = panels(1, len(draws))
-    figure.set_size_inches(4.4 * len(draws) + 1.2 * (draws == [heat_map, curve]), 3.6)
+    figure.set_size_inches(4.4 * len(draws) + outside, 3.6)
     for draw, ax in zip(draws, axes, strict=True):
         draw(result, ax, of)
     _heading(figure, result)
     return figure
+
+
+def _target_first(result: xr.Dataset) -> list[str]:
+    return sorted(axes_of(result), key=lambda dim: dim != target_axis(result))
+
+
+def _has_curves(result: xr.Dataset, of: str) -> bool:
+    return f"{of}_curve" in result and result.sizes.get("checkpoint", 0) > 1
 
 
 def _facets(result: xr.Dataset, shown: list[str], dims: list[str], of: str, common: bool) -> Figure:
@@ -82,26 +105,28 @@ def _facets(result: xr.Dataset, shown: list[str], dims: list[str], of: str, comm
     figure, axes = panels(math.ceil(len(chosen) / columns), columns)
     means = mean_and_sem(by_replicate(result[of], *axes_of(result)))[0]
     known = means[np.isfinite(means)]
-    limits = {"vmin": known.min(), "vmax": known.max()} if common and known.size else {}
+    norm = Normalize(known.min(), known.max()) if common and known.size else None
     for ax, i in zip(axes, chosen, strict=False):
         steps = dict(zip(dims, places[i], strict=True))
         part = result.isel(steps)
-        _ = heat_map(part, ax, of, **limits) if len(shown) == 2 else curve(part, ax, of)
+        if len(shown) == 2:
+            heat_map(part, ax, of, norm)
+        else:
+            curve(part, ax, of)
         ax.set_title(textwrap.fill(cells.where(result, steps), 42))
     for ax in axes[len(chosen) :]:
         ax.remove()
-    _heading(
-        figure, result, f"; {len(chosen)} of {len(places)} panels" * (len(places) > len(chosen))
-    )
+    some = [f"{len(chosen)} of {len(places)} panels"] if len(chosen) < len(places) else []
+    _heading(figure, result, *some)
     return figure
 
 
-def _heading(figure: Figure, result: xr.Dataset, more: str = "") -> None:
-    count = result.sizes.get("replicate", 1)
-    text = f"{count:,} replicate{'s' * (count > 1)} in each cell"
-    text = "Predicted by the mean-field theory" if _predicted(result) else text
+def _heading(figure: Figure, result: xr.Dataset, *notes: str) -> None:
+    source = f"{counted(result.sizes.get('replicate', 1), 'replicate')} in each cell"
+    if is_prediction(result):
+        source = "Predicted by the mean-field theory"
     problems = status_counts(result.status) if "status" in result else ""
-    text += more + f"; {problems}" * bool(problems)
+    text = "; ".join(filter(None, [source, *notes, problems]))
     figure.suptitle(textwrap.fill(text, int(14 * figure.get_figwidth())), fontsize=9)
 
 
@@ -115,62 +140,77 @@ def curve(
     prediction where it applies.
     """
     figure, ax = panel(ax)
-    target = target_axis(result)
-    dim, *others = sorted(axes_of(result), key=lambda dim: dim != target)
-    parts: dict[Any, xr.Dataset] = {None: result}
+    dim, *others = _target_first(result)
+    ax.set(ylabel=_title(of), xlabel="Training error rate achieved")
+    if not (target := target_axis(result)):
+        _value_axis(ax, result[dim])
     if others:
         steps = _spread(result.sizes[others[0]], MOST_CURVES)
-        parts = {
-            _short(cells.where(result, {others[0]: i})): result.isel({others[0]: i}) for i in steps
-        }
-    colours = shades(len(parts)) if others else [BLUE]
-    ax.set(ylabel=_title(of), xlabel="Training error rate achieved")
-    positions = None if target else _positions(ax, result[dim])
-    ordered = bool(target) or _numeric(result[dim])
-    for (name, part), colour in zip(parts.items(), colours, strict=True):
-        y = by_replicate(part[of], dim)
-        x = by_replicate(cells.achieved(part, dim), dim) if target else positions[:, None] + 0 * y  # type: ignore[index]
-        centre = mean_and_sem(x)[0] if positions is None else positions
-        order = np.argsort(result[dim].values if _numeric(result[dim]) else centre)
-        count, (mean, sem) = np.isfinite(y).sum(1), mean_and_sem(y)
-        if not others and y.shape[1] > 1:
-            kept = slice(max(MOST_DOTS // len(y), 1))
-            dots: Any = {"color": GREY, "alpha": 0.3, "markersize": 2.5, "markeredgewidth": 0}
-            ax.plot(x[:, kept].ravel(), y[:, kept].ravel(), "o", **dots, label="replicates")
-        half = sem * cells.t_quantile(0.975, np.maximum(count - 1.0, 1))
-        name = name or ("mean, 95 % interval" if y.shape[1] > 1 else None)
-        name = name or (LABEL if _predicted(result) else None)
-        style = ("o" if len(y) <= MOST_MARKERS else "") + "-" * ordered
-        ax.errorbar(centre[order], mean[order], half[order], fmt=style or ".", color=colour,
-                    label=name, markersize=3.5, linewidth=1)  # fmt: skip
-        predicted = theory_for(part)[0] if theory and of == "precision" else None
-        if predicted is not None and predicted.precision.notnull().any():
-            x = cells.achieved(predicted, dim).values[:, 0] if target else centre
-            line: Any = {} if ordered else {"linestyle": "", "marker": "_", "markersize": 14}
-            line["label"] = None if LABEL in ax.get_legend_handles_labels()[1] else LABEL
-            draw_prediction(ax, x[order], predicted.precision.values[order], **line)
-    if target and not others and of == "precision":
-        _rule(ax, centre, mean)
-        if (best := optimum(result)).error_rate is not None:  # type: ignore[union-attr]
-            _mark(ax, best)
-    if others:
+        for step, colour in zip(steps, shades(len(steps)), strict=True):
+            at = {others[0]: step}
+            _means(ax, result.isel(at), of, colour, _short(cells.where(result, at)), theory)
         ax.legend(labelspacing=0.25, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.2)
-    elif ax.get_legend_handles_labels()[0]:
+        return figure
+
+    x, y = _places(result), by_replicate(result[of], dim)
+    name = LABEL if is_prediction(result) else None
+    if y.shape[1] > 1:
+        name, kept = "mean, 95 % interval", slice(max(MOST_DOTS // len(y), 1))
+        dots = x[:, kept].ravel(), y[:, kept].ravel()
+        ax.plot(*dots, "o", color=GREY, alpha=0.3, markersize=2.5, mew=0, label="replicates")
+    _means(ax, result, of, BLUE, name, theory)
+    if target and of == "precision":
+        _rule(ax, mean_and_sem(y)[0])
+    if of == "precision" and not cells.mixed_axes(result):
+        _mark(ax, cast(Optimum, optimum(result)), bool(target))
+    if ax.get_legend_handles_labels()[0]:
         ax.legend(labelspacing=0.25, loc="lower center" if target else "best")
     return figure
 
 
-def _mark(ax: Axes, best: Any) -> None:
-    above: Any = {"ymin": 0.4, "color": GREEN}  # the legend lies below
-    ax.axvline(best.error_rate, **above, linewidth=1, label=f"optimum, {best.error_rate:.3f}")
-    if best.interval:
-        ax.axvspan(*best.interval, **above, alpha=0.15, linewidth=0)
+def _places(result: xr.Dataset) -> np.ndarray:
+    """Where each learner lies along x, as (cell, replicate)."""
+    (dim,) = axes_of(result)
+    if target_axis(result):
+        return by_replicate(cells.achieved(result, dim), dim)
+    labels = result[dim]
+    places = labels.values if is_numeric(labels) else np.arange(labels.size)
+    return np.broadcast_to(places[:, None], by_replicate(result.precision, dim).shape)
 
 
-def _rule(ax: Axes, error_rates: np.ndarray, means: np.ndarray) -> None:
+def _means(
+    ax: Axes, result: xr.Dataset, of: str, colour: ColorType, name: str | None, theory: bool
+) -> None:
+    """The means along a result's one axis, with their intervals and their prediction."""
+    (dim,) = axes_of(result)
+    x = mean_and_sem(_places(result))[0]
+    mean, margin = cells.mean_and_margin(by_replicate(result[of], dim))
+    order = np.argsort(result[dim].values if is_numeric(result[dim]) else x)
+    joined = is_numeric(result[dim]) or target_axis(result)
+    style = "o-" if joined else "o"
+    if x.size > MOST_MARKERS:
+        style = "-" if joined else "."
+    ax.errorbar(x[order], mean[order], margin[order], fmt=style, color=colour, label=name,
+                markersize=3.5, linewidth=1)  # fmt: skip
+    predicted = theory_for(result)[0] if theory and of == "precision" else None
+    if predicted is not None and predicted.precision.notnull().any():
+        line = Line() if joined else Line(linestyle="", marker="_", markersize=14)
+        line["label"] = "_" if LABEL in ax.get_legend_handles_labels()[1] else LABEL
+        draw_prediction(ax, _places(predicted)[order], predicted.precision.values[order], **line)
+
+
+def _mark(ax: Axes, best: Optimum, by_error_rate: bool) -> None:
+    place, interval = best.value, best.value_interval
+    if by_error_rate:
+        place, interval = best.error_rate, best.interval
+    if isinstance(place, float) and interval is not None:
+        above = 0.4 if by_error_rate else 0  # the legend lies below
+        ax.axvline(place, above, color=GREEN, linewidth=1, label=f"optimum, {place:#.3g}")
+        ax.axvspan(*interval, above, color=GREEN, alpha=0.15, linewidth=0)
+
+
+def _rule(ax: Axes, means: np.ndarray) -> None:
     """The classical curve, whose height is unknown and so is set to the best mean."""
-    from lawgold.plot.theory import gain_curve
-
     if (means > 0).any():
         up, across = ax.get_ylim(), ax.get_xlim()
         name = "85 % rule (scale fitted to the peak)"
@@ -185,9 +225,9 @@ def learning_curves(result: xr.Dataset, ax: Axes | None = None, of: str = "preci
     figure, ax = panel(ax)
     (dim,) = axes_of(result)
     steps = _spread(result.sizes[dim], MOST_CURVES)
-    ordered = _numeric(result[dim]) or len(steps) > len(COLOURS)
+    ordered = is_numeric(result[dim]) or len(steps) > len(COLOURS)
     for i, colour in zip(steps, shades(len(steps)) if ordered else COLOURS, strict=False):
-        part = result.isel({dim: i})
+        part = in_order(result.isel({dim: i}))
         mean = mean_and_sem(by_replicate(part[f"{of}_curve"], "checkpoint"))[0]
         ax.plot(part.checkpoint_trial, mean, color=colour, label=_short(result[dim].values[i]))
     ax.set_ylabel(_title(of))
@@ -198,14 +238,14 @@ def learning_curves(result: xr.Dataset, ax: Axes | None = None, of: str = "preci
 
 @styled
 def heat_map(
-    result: xr.Dataset, ax: Axes | None = None, of: str = "precision", **limits: float
+    result: xr.Dataset, ax: Axes | None = None, of: str = "precision", norm: Normalize | None = None
 ) -> Figure:
     """The mean over two axes. Along the target, a ring marks each row's best cell."""
     figure, ax = panel(ax)
-    across, up = sorted(axes_of(result), key=lambda dim: dim != target_axis(result))
-    result = result.sortby([dim for dim in (across, up) if _numeric(result[dim])])
+    across, up = _target_first(result)
+    result = result.sortby([dim for dim in (across, up) if is_numeric(result[dim])])
     mean = mean_and_sem(by_replicate(result[of], up, across))[0]
-    image = ax.imshow(mean, origin="lower", aspect="auto", interpolation="nearest", **limits)  # type: ignore[arg-type]
+    image = ax.imshow(mean, origin="lower", aspect="auto", interpolation="nearest", norm=norm)
     figure.colorbar(image, ax=ax, label=f"Mean {_title(of).lower()}")
     _ticks(ax.xaxis, result[across])
     _ticks(ax.yaxis, result[up])
@@ -219,59 +259,24 @@ def heat_map(
     return figure
 
 
-@styled
-def figure_4(result: xr.Dataset, reference: tuple[Any, Any] | None = None) -> Figure:
-    """Figure 4 of Wilson et al. (2019), from a scan of the target alone."""
-    figure = Figure(figsize=(8.8, 3.6))  # with fixed margins: finding them draws it all twice
-    margins = {"left": 0.07, "right": 0.985, "bottom": 0.13, "top": 0.92, "wspace": 0.17}
-    left, right = figure.subplots(1, 2, gridspec_kw=margins)
-    if reference is not None:
-        left.plot(*reference, "s", color=ORANGE, mfc="none", label="the authors' code", zorder=3)
-    curve(result, left, theory=False)
-    left.set_title("a   Precision after training")
-    right.set(title="b   Accuracy after training", xlabel="Coherence", ylabel="Correct")
-    rates, means = (mean_and_sem(result[n].values)[0] for n in ("training_error_rate", "precision"))
-    if "test_correct" in result and np.isfinite(means).any():
-        level = result.test_level.values
-        smooth = np.linspace(0, level[-1], 200)
-        chosen = np.nanargmin(rates), np.nanargmax(means), np.nanargmax(rates)
-        for i, colour in zip(chosen, (GREEN, BLUE, ORANGE), strict=True):
-            correct = mean_and_sem(result.test_correct.values[i].T)[0] / result.test_trials.values
-            right.plot(level, correct, "o", color=colour, markersize=3)
-            fitted = 0.5 + 0.5 * np.tanh(means[i] * smooth / 2)
-            right.plot(smooth, fitted, color=colour, label=f"{rates[i]:.2f}")
-        right.legend(title="Training error rate", loc="lower right")
-    return figure
-
-
-def _predicted(result: xr.Dataset) -> bool:
-    return result.attrs.get("kind") == "prediction"
-
-
-def _numeric(labels: xr.DataArray) -> bool:
-    return labels.dtype.kind in "if"
-
-
-def _positions(ax: Axes, labels: xr.DataArray) -> np.ndarray:
-    """Where an axis's values lie along x, which is set up to suit them."""
-    if not _numeric(labels):
+def _value_axis(ax: Axes, labels: xr.DataArray) -> None:
+    """Set x up to suit the values of an axis."""
+    if not is_numeric(labels):
         _ticks(ax.xaxis, labels)
         ax.set_xlim(-0.5, labels.size - 0.5)
-        return np.arange(labels.size, dtype=float)
+        return
     ax.set_xlabel(str(labels.name))
-    values = np.sort(labels.values)
-    if values.size > 2 and 0 < 8 * values[0] < values[-1] and np.median(values) < values[-1] / 2.5:
+    if cells.is_log_spaced(labels.values):
         log_axis(ax)
-    return labels.values.astype(float)
 
 
-def _ticks(axis: Any, labels: xr.DataArray) -> None:
-    step = math.ceil(labels.size / (MOST_TICKS if _numeric(labels) else 2 * MOST_TICKS))
+def _ticks(axis: Axis, labels: xr.DataArray) -> None:
+    step = math.ceil(labels.size / (MOST_TICKS if is_numeric(labels) else 2 * MOST_TICKS))
     texts = [_short(value) for value in labels.values[::step]]
-    tilt = {"rotation": 30, "ha": "right"} if axis.axis_name == "x" else {}
-    axis.set_ticks(
-        range(0, labels.size, step), texts, **tilt if len(texts) * max(map(len, texts)) > 40 else {}
-    )
+    axis.set_ticks(range(0, labels.size, step), texts)
+    if isinstance(axis, XAxis) and len(texts) * max(map(len, texts)) > MOST_LETTERS:
+        for text in axis.get_ticklabels():
+            text.set(rotation=30, horizontalalignment="right")
     axis.set_label_text(str(labels.name))
 
 
@@ -279,9 +284,10 @@ def _spread(count: int, most: int) -> list[int]:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
 
 
-def _short(value: Any) -> str:
+def _short(value: object) -> str:
+    text = textwrap.fill(label(value)[:90], 30)
     # A legend drops a label that starts with an underscore, unless a space precedes it.
-    return textwrap.fill(label(value)[:90], 30).replace("_", " _", label(value).startswith("_"))
+    return f" {text}" if text.startswith("_") else text
 
 
 def _title(name: str) -> str:

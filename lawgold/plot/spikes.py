@@ -3,18 +3,34 @@
 Trials and neurons are chosen by their labels, from those that the run recorded.
 """
 
-from collections.abc import Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Sequence
+from typing import cast
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lawgold._numerics.angles import wrap
+from lawgold._support.checks import checked
 from lawgold._support.errors import InputError
 from lawgold.experiment import Stage
-from lawgold.plot.style import BLUE, GREY, ORANGE, THEORY, log_axis, panel, panels, styled
+from lawgold.learners.spiking.parameters import Spiking
+from lawgold.plot.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    THEORY,
+    letter_panels,
+    log_axis,
+    panel,
+    panels,
+    styled,
+)
 from lawgold.results.files import experiment_of
+from lawgold.results.order import in_order, need
+from lawgold.results.selections import as_run
 
 Chosen = int | Sequence[int] | None
 TIME = "Time in trial (s)"
@@ -23,12 +39,16 @@ NEAR = 45  # degrees within which a neuron counts as preferring a direction
 
 
 def has_spikes_summary(result: xr.Dataset) -> bool:
-    return result.attrs["kind"] != "scan" and bool(_panels(result))
+    return result.attrs.get("kind") != "scan" and bool(_panels(result))
 
 
-def _panels(result: xr.Dataset) -> list[Any]:
-    draws = [raster, firing_rate, decision_variable] if "spikes" in result else []
-    return [*draws, chronometric] if _is_timed(result) else draws
+def _panels(result: xr.Dataset) -> list[Callable[..., Figure]]:
+    draws: list[Callable[..., Figure]] = []
+    if "spikes" in result:
+        draws += [raster, firing_rate, decision_variable]
+    if _is_timed(result):
+        draws += [chronometric]
+    return draws
 
 
 def _is_timed(result: xr.Dataset) -> bool:
@@ -40,9 +60,10 @@ def spikes_summary(result: xr.Dataset) -> Figure:
     """Each of these panels for which the result has the data."""
     draws = _panels(result) or [raster]  # which says what to record
     figure, axes = panels(*((2, 2) if len(draws) == 4 else (1, len(draws))))
-    for letter, draw, ax in zip("abcd", draws, axes, strict=False):
+    for draw, ax in zip(draws, axes, strict=True):
         draw(result, ax=ax)
-        ax.set_title(f"{letter}   " * (len(draws) > 1) + ax.get_title("left"))
+    if len(draws) > 1:
+        letter_panels(axes)
     return figure
 
 
@@ -61,21 +82,20 @@ def raster(
     title, edges = _trial_title(data), _edges(data)
     ends = edges[data.decision_trace.count("time").values]
     if labels.size == 1 and chosen.size > 20 and "preferred_direction" in data:
-        height = _wrap(data.preferred_direction.values[chosen])[neuron]
+        height = wrap(data.preferred_direction.values[chosen])[neuron]
         ax.set(ylabel="Preferred direction (°)", ylim=(-185, 185), yticks=range(-180, 181, 90))
         ax.axvspan(ends[0], edges[-1], color=OVER, linewidth=0)
     else:
         height, count = neuron * labels.size + trial, labels.size * chosen.size
-        names = [
-            ", ".join([f"{n}"] * (chosen.size > 1 or count == 1) + [f"{t}"] * (labels.size > 1))
-            for n in chosen
-            for t in labels
-        ]
-        ticks = range(0, count, -(-count // 10))
+        if labels.size == 1:
+            name, names = "Neuron", [f"{n}" for n in chosen]
+        elif chosen.size == 1:
+            name, names, title = "Trial", [f"{t}" for t in labels], f"Neuron {chosen[0]}"
+        else:
+            name, names = "Neuron, trial", [f"{n}, {t}" for n in chosen for t in labels]
+        ticks = range(0, count, math.ceil(count / 10))
         ax.set_yticks(ticks, [names[tick] for tick in ticks])
-        name = "Neuron" if labels.size == 1 else "Trial" if chosen.size == 1 else "Neuron, trial"
         ax.set(ylabel=name, ylim=(-0.7, count - 0.3))
-        title = f"Neuron {chosen[0]}" if name == "Trial" else title
         rows, after = np.arange(count + 1) - 0.5, np.resize(ends, count + 1)
         ax.fill_betweenx(rows, after, edges[-1], step="post", color=OVER, linewidth=0)
     size = float(np.clip(120 / (labels.size * chosen.size), 1.5, 12))
@@ -99,14 +119,13 @@ def firing_rate(
     those that prefer the other side's.
     """
     figure, ax = panel(ax)
-    if not bin_width > 0:
-        raise InputError(f"bin_width is {bin_width}, but it should be a positive time in seconds.")
+    bin_width = checked("bin_width", bin_width, float, gt=0)
     data = _recorded(result, trials, neurons)
     chosen, edges = data.recorded_neuron.values, _edges(data)
     groups = {"_": np.ones(data.spikes.shape[:2], bool)}  # each as (trial, neuron)
     if neurons is None and "preferred_direction" in data and "side" in data:
         both = np.array([_stage(data, t).task.directions for t in data.recorded_trial.values])
-        near = abs(_wrap(both[..., None] - data.preferred_direction.values[chosen])) <= NEAR
+        near = abs(wrap(both[..., None] - data.preferred_direction.values[chosen])) <= NEAR
         row, shown = np.arange(len(both)), (data.side.values > 0).astype(int)
         if near.any((0, 2)).all():
             groups = {"shown": near[row, shown], "other": near[row, 1 - shown]}
@@ -135,9 +154,8 @@ def decision_variable(result: xr.Dataset, trials: Chosen = None, ax: Axes | None
     for side, colour, label in ((1, BLUE, "side +1"), (-1, ORANGE, "side −1"), (0, GREY, "")):
         if (sides == side).any():
             ax.plot(edges, traces[sides == side].T, color=colour, linewidth=0.7)[0].set_label(label)
-    learners: list[Any] = [_stage(data, t).learner for t in data.recorded_trial.values]
-    # A cell of a scan carries its own value as a label.
-    for bound in {float(data.get("decision_bound", one.decision_bound)) for one in learners} - {0}:
+    learners = [cast(Spiking, _stage(data, t).learner) for t in data.recorded_trial.values]
+    for bound in {learner.decision_bound for learner in learners} - {0}:
         ax.hlines([-bound, bound], 0, edges[-1], THEORY, "--", linewidth=0.8)
     ax.axhline(0, color=GREY, linewidth=0.5)
     top = 1.35 * max(map(abs, ax.get_ylim()))
@@ -154,7 +172,9 @@ def chronometric(result: xr.Dataset, ax: Axes | None = None) -> Figure:
     figure, ax = panel(ax)
     if not _is_timed(result):
         raise InputError("this figure needs reaction times. Set learner.decision_bound for them.")
-    _refuse_cells(result)
+    result = as_run(in_order(result))
+    for name in "test_reaction_time", "test_timed_out":
+        need(result, name, "test_level")
     level = result.test_level.values
     seconds, late = (
         result[name].values.reshape(-1, level.size)
@@ -170,24 +190,19 @@ def chronometric(result: xr.Dataset, ax: Axes | None = None) -> Figure:
     return figure
 
 
-def _refuse_cells(result: xr.Dataset) -> None:
-    for dim in set(result.precision.dims) - {"replicate"}:
-        raise InputError(f"this figure is of one condition: select one {dim} first.")
-
-
-def _recorded(result: xr.Dataset, trials: Chosen, neurons: Chosen, last: bool = False) -> Any:
+def _recorded(
+    result: xr.Dataset, trials: Chosen, neurons: Chosen, last: bool = False
+) -> xr.Dataset:
     """The first replicate's chosen records. Each trial's level and side are narrowed to match."""
     if "spikes" not in result:
         raise InputError(
             "this result holds no spikes. Run the spiking learner with learner.record_trials set "
             "to some of its trials, and with record.trials on."
         )
-    _refuse_cells(result)
-    data = result.isel(replicate=0, missing_dims="ignore")
-    for dim in data.spikes.dims:  # a cell of a scan is padded, and may have labels of its own
-        data = data.dropna(dim, how="all", subset=["spikes"])
-        if (own := data.get(f"{dim}_value")) is not None:
-            data = data.assign_coords({dim: own.values.astype(float if dim == "time" else int)})
+    data = as_run(in_order(result)).isel(replicate=0, missing_dims="ignore")
+    need(data, "spikes", "recorded_trial", "recorded_neuron", "time")
+    need(data, "decision_trace")
+    need(data, "trial", "trial")
     if last and trials is None:
         trials = data.recorded_trial.values[-1]
     for name, chosen in (("trial", trials), ("neuron", neurons)):
@@ -199,16 +214,24 @@ def _recorded(result: xr.Dataset, trials: Chosen, neurons: Chosen, last: bool = 
                 f"{name}s is {chosen}, but learner.record_{name}s kept only these: {listed}."
             )
         data = data.sel({f"recorded_{name}": wanted})
+    whole = {
+        "trial": np.isin(data.recorded_trial, data.trial).all(),
+        "time": np.allclose(data.time, _edges(data)[:-1]),
+        "neuron": data.sizes.get("neuron") == experiment_of(data).learner.size
+        or "preferred_direction" not in data,
+    }
+    if cut := [dim for dim, is_whole in whole.items() if not is_whole]:
+        raise InputError(f"this figure needs every {cut[0]}. Choose with trials= and neurons=.")
     return data.sel(trial=data.recorded_trial.values)
 
 
 def _stage(result: xr.Dataset, trial: int) -> Stage:
-    return experiment_of(result).stages[np.searchsorted(np.cumsum(result.phase_trials), trial)]
+    stages = experiment_of(result).stages
+    return stages[np.searchsorted(np.cumsum([stage.trials for stage in stages]), trial)]
 
 
 def _edges(data: xr.Dataset) -> np.ndarray:
-    learner: Any = experiment_of(data).learner
-    step = data.time.values[1] if data.time.size > 1 else learner.time_step
+    step = cast(Spiking, experiment_of(data).learner).time_step
     return step * np.arange(data.time.size + 1)
 
 
@@ -220,7 +243,3 @@ def _trial_title(data: xr.Dataset) -> str:
         direction = _stage(data, data.trial.item()).task.directions[int(data.side.item() > 0)]
         title += f": {direction:g}°, coherence {data.level.item():.2g}".replace("-", "−")
     return title
-
-
-def _wrap(angle: np.ndarray) -> np.ndarray:
-    return (angle + 180) % 360 - 180

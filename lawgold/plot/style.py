@@ -1,15 +1,17 @@
 """The one look that all figures share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
-from typing import Literal, ParamSpec, TypeVar
+from string import ascii_lowercase
+from typing import Literal, ParamSpec, TypedDict, TypeVar
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
+from matplotlib.typing import ColorType
 
 from lawgold._support.errors import InputError, nearest
 from lawgold._support.files import atomic, check_writable, expanded
@@ -51,6 +53,24 @@ STYLE = {
 }
 
 
+class Line(TypedDict, total=False):
+    """Options of `Axes.plot`."""
+
+    color: ColorType
+    label: str
+    linestyle: str
+    linewidth: float
+    marker: str
+    markerfacecolor: str
+    markersize: float
+    zorder: float
+
+
+DASHED = Line(color=THEORY, linestyle="--", linewidth=1)
+DOTTED = Line(color=GREY, linestyle=":", linewidth=1)
+REFERENCE = Line(color=ORANGE, linestyle="", marker="s", markerfacecolor="none", zorder=3)
+
+
 def styled(function: Callable[P, T]) -> Callable[P, T]:
     """Run a plotting function in the shared style, leaving the user's settings alone."""
 
@@ -76,6 +96,11 @@ def panel(ax: Axes | None) -> tuple[Figure, Axes]:
     return ax.get_figure(root=True), ax  # type: ignore[return-value]
 
 
+def letter_panels(axes: Iterable[Axes]) -> None:
+    for letter, ax in zip(ascii_lowercase, axes, strict=False):
+        ax.set_title(f"{letter}   {ax.get_title('left')}")
+
+
 def log_axis(ax: Axes, which: Literal["x", "y"] = "x") -> None:
     """Make an axis logarithmic, with plain numbers as labels."""
     ax.set(**{f"{which}scale": "log"})
@@ -93,14 +118,15 @@ def log_axis(ax: Axes, which: Literal["x", "y"] = "x") -> None:
 def make_room(ax: Axes, share: float, side: Literal["top", "bottom"] = "top") -> None:
     """Extend the y axis, linear or not, so that this share of the panel is free for a legend."""
     scale = ax.yaxis.get_transform()
-    ends = scale.transform(np.array(ax.get_ylim()))
-    ends += np.diff(ends) * share / (1 - share) * np.array((0, 1) if side == "top" else (-1, 0))
-    ax.set_ylim(*scale.inverted().transform(ends))
+    bottom, top = scale.transform(np.array(ax.get_ylim()))
+    room = (top - bottom) * share / (1 - share)
+    ends = (bottom, top + room) if side == "top" else (bottom - room, top)
+    ax.set_ylim(*scale.inverted().transform(np.array(ends)))
 
 
-def shades(count: int) -> np.ndarray:
+def shades(count: int) -> list[ColorType]:
     """Colours for an ordered set of curves."""
-    return mpl.colormaps["viridis"](np.linspace(0, 0.85, count))
+    return [mpl.colormaps["viridis"](place) for place in np.linspace(0, 0.85, count)]
 
 
 @styled

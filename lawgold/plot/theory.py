@@ -1,14 +1,23 @@
 """Figures of the analytic theory."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lawgold import analytic
 from lawgold._numerics.distributions import Noise, distribution
-from lawgold.plot.style import BLUE, GREY, ORANGE, THEORY, log_axis, panel, panels, styled
+from lawgold.plot.style import (
+    BLUE,
+    DOTTED,
+    ORANGE,
+    THEORY,
+    Line,
+    letter_panels,
+    log_axis,
+    panel,
+    panels,
+    styled,
+)
 from lawgold.theory.analytic.checks import check_positive
 
 # Denser towards both ends, where the curves are steep.
@@ -17,7 +26,7 @@ ERROR_RATES = (1 - np.cos(np.linspace(0, np.pi, 301))) / 4
 
 @styled
 def gain_curve(
-    ax: Axes | None = None, noise: Noise = "gaussian", scale: float = 1.0, **line: Any
+    ax: Axes | None = None, noise: Noise = "gaussian", scale: float = 1.0, **line: object
 ) -> Figure:
     """Precision after long training against the training error rate, with its peak at `scale`.
 
@@ -26,7 +35,7 @@ def gain_curve(
     check_positive("scale", scale)
     curve = scale * analytic.relative_precision(ERROR_RATES, noise)
     figure, axes = panel(ax)
-    axes.plot(ERROR_RATES, curve, **{"color": THEORY, "label": "theory", **line})
+    axes.plot(ERROR_RATES, curve, color=THEORY, label="theory")[0].set(**line)
     if ax is None:
         axes.set(xlabel="Training error rate", ylabel="Relative precision")
     return figure
@@ -53,23 +62,19 @@ def rule(noise: Noise = "gaussian", before: float = 16.0, after: float = 8.0) ->
         density.plot(h, p, color=colour, label=f"{name}, 1/β = {scale:g}")
         density.fill_between(h, p, where=h <= 1e-9 * shown, color=colour, alpha=0.3, linewidth=0)
         optimum, peak = noise.optimum * scale, noise.gain(best) * scale
-        for ax, x, y, point in (
-            (errors, difficulty, analytic.error_rate(beta, difficulty, noise), (optimum, best)),
-            (
-                by_difficulty,
-                difficulty,
-                analytic.learning_gain(beta, difficulty, noise),
-                (optimum, peak),
-            ),
-            (by_error_rate, ERROR_RATES, noise.gain(ERROR_RATES) * scale, (best, peak)),
-        ):
-            ax.plot(x, y, color=colour)
-            ax.plot(*point, "o", color=colour)
+        errors.plot(difficulty, analytic.error_rate(beta, difficulty, noise), color=colour)
+        errors.plot(optimum, best, "o", color=colour)
+        by_difficulty.plot(
+            difficulty, analytic.learning_gain(beta, difficulty, noise), color=colour
+        )
+        by_difficulty.plot(optimum, peak, "o", color=colour)
+        by_error_rate.plot(ERROR_RATES, noise.gain(ERROR_RATES) * scale, color=colour)
+        by_error_rate.plot(best, peak, "o", color=colour)
 
-    guide: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1}
-    density.axvline(0, **guide)
-    errors.axhline(best, **guide, label=f"optimum, {best:.4f}")
-    by_error_rate.axvline(best, **guide, label=f"optimum, {best:.4f}")
+    guide = DOTTED | Line(label=f"optimum, {best:.4f}")
+    density.axvline(0, **DOTTED)
+    errors.axhline(best, **guide)
+    by_error_rate.axvline(best, **guide)
     strength, gain = "Difficulty Δ (larger is easier)", "Learning gain, −∂ER/∂β"
     density.set(
         title=f"a   Errors (shaded) at Δ = {shown:.3g}",
@@ -98,17 +103,18 @@ def flow(noise: Noise = "gaussian") -> Figure:
 
     figure, axes = panels(1, 2)
     maps = (
-        ("a   Accuracy", 1 - error_rate, 0.5),
-        ("b   Relative learning gain", gain, 0.0),
+        ("Accuracy", 1 - error_rate, 0.5),
+        ("Relative learning gain", gain, 0.0),
     )
     for ax, (title, values, lowest) in zip(axes, maps, strict=True):
         mesh = ax.pcolormesh(axis, axis, values, vmin=lowest, vmax=1, rasterized=True)
-        figure.colorbar(mesh, ax=ax)
+        figure.colorbar(mesh, ax=ax, label=title)
         ax.plot(axis, axis / noise.optimum, "--", color=THEORY, linewidth=1)
         log_axis(ax, "x")
         log_axis(ax, "y")
         ax.set(title=title, xlabel="Skill β", ylabel="Challenge 1/Δ", xlim=(0.1, 10))
         ax.set(ylim=(0.1, 10))
+    letter_panels(axes)
     axes[0].legend(axes[0].lines, [f"optimum, {1 - best:.4f}"], loc="lower right")
     axes[1].text(0.14, 6, "anxiety", color="white")
     axes[1].text(7.5, 0.14, "boredom", color="white", ha="right")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import lawgold as lg
 from lawgold._support.errors import InputError, nearest
-from lawgold._support.text import normal_key, normal_word
+from lawgold._support.text import ONE_LEARNER, normal_key, normal_word
 from lawgold.experiment import Experiment, fingerprint
 from lawgold.experiment.axes import storable
 from lawgold.experiment.grid import Grid
@@ -187,6 +187,8 @@ def reproduce(
     bench = Bench(changes, workers, client, folder.path if folder else None, overwrite)
     report = known[name](bench)
     report.results = bench.results | report.results
+    if any(result.sizes["replicate"] == 1 for result in bench.results.values()):
+        report.notes.append(ONE_LEARNER)
     report.files, report.failures = bench.files, bench.failures
     if folder:
         report.files += folder.write(report.contents(figure_format))

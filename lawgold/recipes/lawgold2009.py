@@ -5,7 +5,7 @@ Their numbers depend on recordings that are not public, so no recipe compares wi
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import lawgold as lg
 from lawgold._support.errors import InputError
@@ -28,14 +28,16 @@ STAND_IN = (
 )
 
 
-def _tasks(bench: Bench, changes: Mapping[str, Any]) -> dict[str, Experiment]:
+def _tasks(bench: Bench, changes: Mapping[str, object]) -> dict[str, Experiment]:
     if "task.directions" in map(normal_key, bench.changes):
         raise InputError("this recipe compares two tasks, so task.directions cannot be set.")
     changes = {"replicates": REPLICATES, **changes}
     return {task: lg.preset(name).replace(changes) for task, name in PRESETS.items()}
 
 
-def _runs(bench: Bench, checkpoints: int, trials: Any = False) -> dict[str, "xr.Dataset"]:
+def _runs(
+    bench: Bench, checkpoints: int, trials: bool | list[str] = False
+) -> dict[str, "xr.Dataset"]:
     tasks = _tasks(bench, {"record.checkpoints": checkpoints, "record.trials": trials})
     return {task: bench.run(task, experiment) for task, experiment in tasks.items()}
 
@@ -69,7 +71,8 @@ def learning(bench: Bench) -> Report:
 
     runs = _runs(bench, 0, ["level", "correct"])
     curves = {task: lg.learning_curves(run) for task, run in runs.items()}
-    names = ["time_constant", "initial", "final", "time_constant_status"]
+    estimates, ends = ("time_constant", "initial", "final"), ("", "_low", "_high")
+    names = [*(name + end for name in estimates for end in ends), "time_constant_status"]
     fits = {
         task: found[names].isel(phase=-1).to_dataframe()[names] for task, found in curves.items()
     }
@@ -82,8 +85,13 @@ def learning(bench: Bench) -> Report:
     for row, (task, found) in enumerate(curves.items()):
         lg.plot.threshold_curve({task: found}, axes[2 * row])
         lg.plot.lapse_curve({task: found}, axes[2 * row + 1])
-    note = "Trials are pooled over replicates. Blocks without a threshold (×) are not fitted."
-    return Report({"learning": figure}, {"time-constants": table}, [note, STAND_IN])
+    notes = [
+        "Trials are pooled over replicates. Blocks without a threshold (×) are not fitted.",
+        "_low to _high is a 95 % interval. Unless the status is ok, the fit describes this length "
+        "of training alone: another length gives another time constant.",
+        STAND_IN,
+    ]
+    return Report({"learning": figure}, {"time-constants": table}, notes)
 
 
 @recipe("lawgold2009-weights")

@@ -1,7 +1,7 @@
 """Where the MT learner's best error rate lies, by theory and by simulation."""
 
 from dataclasses import replace
-from typing import Any
+from typing import cast
 
 import lawgold as lg
 from lawgold._support.text import normal_key
@@ -21,7 +21,7 @@ def optimum_map(bench: Bench) -> Report:
     defaults = {"record.checkpoints": 0, "evaluation.method": "expected"}
     base = bench.experiment(lg.Experiment(trials=10_000, replicates=30).replace(defaults))
     uncovered([base])
-    learner: Any = base.learner
+    learner = cast(lg.MT, base.learner)
 
     def multiples(value: float, factors: tuple[float, ...]) -> list[float]:
         return sorted({float(f"{value * factor:.3g}") for factor in factors})

@@ -1,7 +1,7 @@
 """How far the 85 % rule carries: other learners, other noise, and a difficulty that is fixed."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import lawgold as lg
 from lawgold._support.errors import InputError
@@ -12,6 +12,10 @@ from lawgold.recipes.reference import Check, compare, expected
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from lawgold.analysis.optimum import Optimum
+
+Kind = TypeVar("Kind", bound=Learner)
 
 TARGET = "schedule.target_accuracy"
 # Each learner, and its replicates.
@@ -25,23 +29,24 @@ LEARNERS = {
 }
 
 
-def own_learner(bench: Bench, base: lg.Experiment) -> Any:
+def own_learner(bench: Bench, base: lg.Experiment, kind: type[Kind]) -> Kind:
     """The recipe's learner with the user's changes, which may not make it another kind."""
     learner = bench.experiment(base).learner
-    if learner.kind != base.learner.kind:
+    if type(learner) is not kind:
         raise InputError("this recipe chooses learner.kind, so it cannot be set. Use lawgold scan.")
     return learner
 
 
-def _optima(table: "pd.DataFrame") -> "pd.DataFrame":
-    return table.drop(columns=["message", "precision"])
+def _optima(table: "pd.DataFrame", *labels: str) -> "pd.DataFrame":
+    estimates = "error_rate", "interval_low", "interval_high", "band_low", "band_high"
+    return table[[*labels, "status", *estimates, "missing"]]
 
 
 @recipe("logistic-perceptron")
 def logistic_perceptron(bench: Bench) -> Report:
     """A perceptron that learns from every trial: 9 targets × 1,000 replicates."""
     base = lg.Experiment(learner="logistic-perceptron", replicates=1000, record={"checkpoints": 0})
-    own_learner(bench, base)
+    own_learner(bench, base, lg.LogisticPerceptron)
     reference = expected("logistic_perceptron")
     rates = reference.target_error_rate
     result = bench.scan("", base, {TARGET: (1 - rates).round(2).tolist()})
@@ -61,9 +66,11 @@ def fixed_vs_adaptive(bench: Bench) -> Report:
     import numpy as np
     import pandas as pd
 
+    from lawgold.results.cells import mean_and_sem
+
     record = {"checkpoints": 1000, "trials": False}
     base = lg.Experiment(learner="gradient", trials=100_000, replicates=10, record=record)
-    learner, analytic = own_learner(bench, base), lg.analytic
+    learner, analytic = own_learner(bench, base, lg.Gradient), lg.analytic
     if any(normal_key(key).startswith("schedule") for key in bench.changes):
         raise InputError(
             "this recipe chooses the schedules, so they cannot be set. Use lawgold run."
@@ -85,7 +92,9 @@ def fixed_vs_adaptive(bench: Bench) -> Report:
         "theory, fixed error rate": analytic.precision_at_fixed_error_rate(trial, best, *given),
         "theory, fixed difficulty": analytic.precision_at_fixed_difficulty(trial, level, *given),
     }
-    simulated = {kind: run.precision_curve.mean("replicate").values for kind, run in runs.items()}
+    simulated = {}
+    for kind, run in runs.items():
+        simulated[kind], simulated[f"{kind}_sem"] = mean_and_sem(run.precision_curve.values.T)
     rows = np.unique(trial.searchsorted(trial[-1] // np.array([1000, 100, 10, 1])))
     table = pd.DataFrame({"trial": trial, **simulated, **theory}).iloc[rows]
     note = f"All three start at the optimum: an error rate of {best:.4f}, at Δ = {level:.4g}."
@@ -97,11 +106,11 @@ def fixed_vs_adaptive(bench: Bench) -> Report:
 def noise_shapes(bench: Bench) -> Report:
     """The gradient learner's optimum under Gaussian, Laplace and Cauchy noise."""
     base = lg.Experiment(learner="gradient", replicates=100, record={"checkpoints": 0})
-    own_learner(bench, base)
+    own_learner(bench, base, lg.Gradient)
     noises = ["gaussian", "laplace", "cauchy"]
     targets = [percent / 100 for percent in range(54, 100, 2)]
     result = bench.scan("", base, {"learner.noise": noises, TARGET: targets})
-    table = _optima(lg.optimum(result).to_frame())
+    table = _optima(lg.optimum(result).to_frame(), "noise")
     table.insert(1, "theory", [lg.analytic.optimal_error_rate(noise) for noise in noises])
     note = (
         "The theory holds the error rate exactly. A staircase wanders around it, which costs some "
@@ -119,9 +128,9 @@ def eighty_five(bench: Bench) -> Report:
         base = lg.Experiment(learner=kind, replicates=replicates, record={"checkpoints": 0})
         changes = {key: value for key, value in bench.changes.items() if _applies(key, kind)}
         own = replace(bench, changes=changes)
-        jobs[kind] = own, base, own_learner(own, base)
+        jobs[kind] = own, base, own_learner(own, base, type(base.learner))
     scans = {kind: own.scan(kind, base, {TARGET: targets}) for kind, (own, base, _) in jobs.items()}
-    optima: dict[str, Any] = {kind: lg.optimum(result) for kind, result in scans.items()}
+    optima = {kind: cast("Optimum", lg.optimum(result)) for kind, result in scans.items()}
 
     from lawgold.analysis.optimum import Optima
 

@@ -1,7 +1,8 @@
 """The schedules side by side, on one learner."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+import lawgold as lg
 from lawgold._support.errors import InputError
 from lawgold.experiment import Experiment
 from lawgold.recipes.base import Bench, Report, recipe
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 BLOCKS = 15  # of 200 trials, by default
 DEFAULT = "running average"
 # Each has its default steps; none is tuned to this learner.
-SCHEDULES: dict[str, dict[str, Any]] = {
+SCHEDULES: dict[str, dict[str, str | float]] = {
     DEFAULT: {"kind": "running-average"},
     "published (2019)": {"kind": "running-average", "window": 300, "gain": 0.1, "warmup": 50},
     "weighted up-down": {"kind": "weighted-up-down"},
@@ -41,10 +42,9 @@ def staircases(bench: Bench) -> Report:
 
     from lawgold.results.summaries import status_counts
 
-    best = table.precision.idxmax() if table.precision.notna().any() else "none"
     notes = [
-        f"Highest precision after {experiment.trials:,} trials: {best}. The targets differ, so "
-        "compare like with like.",
+        f"After {experiment.trials:,} trials: {lg.optimum(result)} The targets differ, so compare "
+        "like with like.",
         f"advantage: precision less that under the {DEFAULT}, paired by replicate.",
         "block_rms: how far one learner's accuracy in a block misses the target.",
         f"It and accuracy are over the last {_settled(result).sizes['block']} of "
@@ -68,8 +68,9 @@ def _table(result: "xr.Dataset", targets: list[float | None]) -> "pd.DataFrame":
 
     blocks, target = _settled(result).block_accuracy.values, np.array(targets, float)
     table = pd.DataFrame({"target": target}, pd.Index(SCHEDULES, name="schedule"))
-    table["accuracy"] = blocks.mean((1, 2))
-    table["block_rms"] = np.sqrt(np.mean((blocks - target[:, None, None]) ** 2, (1, 2)))
+    table["accuracy"], table["accuracy_sem"] = mean_and_sem(blocks.mean(2))
+    square, sem = mean_and_sem(np.mean((blocks - target[:, None, None]) ** 2, 2))
+    table["block_rms"], table["block_rms_sem"] = np.sqrt(square), sem / (2 * np.sqrt(square))
     table["precision"], table["precision_sem"] = mean_and_sem(result.precision.values)
     paired = result.precision - result.precision.sel(schedule=DEFAULT)
     table["advantage"], table["advantage_sem"] = mean_and_sem(paired.values)

@@ -36,7 +36,6 @@ def figure_4(bench: Bench) -> Report:
         {"target_accuracy": targets}, checks, REPLICATES, bench.as_published(base)
     )
 
-    from lawgold.plot.scans import figure_4
-
-    figure = figure_4(result, (error_rates, precisions) if bench.as_published(base) else None)
+    reference = (error_rates, precisions) if bench.as_published(base) else None
+    figure = lg.plot.baselines.figure_4(result, reference)
     return Report({"figure4": figure}, {"comparison": table}, [*notes, str(lg.optimum(result))])

@@ -1,16 +1,20 @@
 """Reading the cells of a scan or a prediction, or of a selection from one."""
 
+import tomllib
 from collections.abc import Hashable, Mapping
-from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lawgold._support.errors import InputError, nearest
 from lawgold._support.text import printable
+from lawgold.experiment.grid import Grid
 
 if TYPE_CHECKING:
     import xarray as xr
+
+CONFIDENCE = 0.95
 
 
 def axes_of(result: "xr.Dataset") -> list[str]:
@@ -20,44 +24,82 @@ def axes_of(result: "xr.Dataset") -> list[str]:
     return [str(dim) for dim in result.precision.dims if dim != "replicate"]
 
 
+def is_prediction(result: "xr.Dataset") -> bool:
+    return result.attrs.get("kind") == "prediction"
+
+
 def check_variable(result: "xr.Dataset", name: str) -> None:
     """Refuse a name that is not a number of which each learner has one."""
     known = [
         str(key)
         for key, array in result.data_vars.items()
-        if array.dims == result.precision.dims and array.dtype.kind in "if"
+        if array.dims == result.precision.dims and is_numeric(array)
     ]
     if name not in known:
         raise InputError(f"{name} is not a number that each learner has. {nearest(name, known)}")
 
 
+def mixed_axes(result: "xr.Dataset") -> list[str]:
+    """The axes along which precision changes its meaning, because the kind of learner changes."""
+    if "; " not in result.precision.attrs.get("definition", ""):
+        return []
+    keys = "learner", "learner.kind"
+    return [dim for dim in axes_of(result) if result[dim].attrs.get("key") in keys]
+
+
 def target_axis(result: "xr.Dataset") -> str | None:
     """The dimension along which the target accuracy changes, if just one does."""
-    dims = [dim for dim in axes_of(result) if _targets(result, dim)]
+    dims = [dim for dim in axes_of(result) if targets_along(result, dim)]
     return dims[0] if len(dims) == 1 else None
 
 
-def _targets(result: "xr.Dataset", dim: str) -> dict[str, "xr.DataArray"]:
-    """The coordinates along `dim` that are target accuracies, by their keys."""
-    along = (labels for labels in result.coords.values() if labels.dims == (dim,))
-    keyed = {str(labels.attrs.get("key", labels.name)): labels for labels in along}
-    return {key: labels for key, labels in keyed.items() if key.endswith("target_accuracy")}
-
-
-def targets_along(result: "xr.Dataset", dim: str) -> np.ndarray | None:
-    """The target at each step of `dim`, if it sets one, and each step has its own."""
-    found = [labels.values for labels in _targets(result, dim).values()]
-    if not found or found[0].dtype.kind not in "if" or np.unique(found[0]).size < found[0].size:
-        return None
-    return found[0] if all(np.array_equal(found[0], other) for other in found) else None
+def targets_along(result: "xr.Dataset", dim: str) -> list[np.ndarray]:
+    """The coordinates along `dim` that are target accuracies."""
+    return [
+        labels.values
+        for name, labels in result.coords.items()
+        if labels.dims == (dim,) and str(labels.attrs.get("key", name)).endswith("target_accuracy")
+    ]
 
 
 def achieved(result: "xr.Dataset", dim: str) -> "xr.DataArray":
-    """The training error rate; if `dim` sets one phase's target, then that phase's."""
-    keys = list(_targets(result, dim))
-    if len(keys) == 1 and keys[0].startswith("phases.") and "phase_error_rate" in result:
-        return result.phase_error_rate.isel(phase=int(keys[0].split(".")[1]), drop=True)
-    return result.training_error_rate
+    """The error rate over the phases of training that the axis `dim` changes."""
+    check_variable(result, "training_error_rate")
+    if "experiment" not in result.attrs:
+        return result.training_error_rate
+    trials = _changed_trials(result.attrs["experiment"], dim)
+    if trials is None:
+        return result.training_error_rate
+    if "phase_error_rate" not in result or result.sizes.get("phase") != trials.sizes["phase"]:
+        raise InputError(f"{dim} changes only some phases, so this needs every phase's error rate.")
+    trials = trials.sel({axis: result[axis] for axis in trials.dims if axis != "phase"})
+    return result.phase_error_rate.weighted(trials).mean("phase")
+
+
+@lru_cache(maxsize=1)  # a figure asks for each of its curves
+def _changed_trials(toml: str, dim: str) -> "xr.DataArray | None":
+    """Each cell's trials in each phase, but 0 in a phase that is the same all along `dim`.
+
+    It is None if no phase stays the same.
+    """
+    import xarray as xr
+
+    values = tomllib.loads(toml)
+    if len(values.get("phases", ())) < 2:
+        return None
+    axes = values.pop("scan")
+    grid = Grid(values, axes)
+    stages = [stage for cell in grid.cells for stage in cell.stages]
+    settings = np.reshape([repr(stage.to_dict()) for stage in stages], (*grid.shape, -1))
+    along = grid.dims.index(dim)
+    changed = (settings != settings.take([0], along)).any(along, keepdims=True)
+    # An axis that changes no phase's own settings, such as the seed, bears on all of them.
+    changed |= ~changed.any(-1, keepdims=True)
+    if changed.all():
+        return None
+    trials = np.reshape([stage.trials for stage in stages], settings.shape) * changed
+    labels = {axis: grid.coordinates[axis] for axis in grid.dims}
+    return xr.DataArray(trials, labels, (*grid.dims, "phase"))
 
 
 def by_replicate(array: "xr.DataArray", *dims: str) -> np.ndarray:
@@ -77,24 +119,25 @@ def mean_and_sem(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return mean, np.sqrt(squares / (count * (count - 1.0)))
 
 
-def t_quantile(p: float, freedom: Any) -> Any:
-    """Student's t by Fisher's series, which spares loading SciPy: within 1 % from 4 degrees up.
+def mean_and_margin(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean over the last axis, and half the width of its 95 % t interval."""
+    from scipy.special import stdtrit
 
-    >>> round(t_quantile(0.975, 9), 3)
-    2.262
-    """
-    z = NormalDist().inv_cdf(p)
-    terms = (
-        (z**3 + z) / 4,
-        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
-        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
-        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
-    )
-    return z + sum(term / freedom**power for power, term in enumerate(terms, 1))
+    mean, sem = mean_and_sem(values)
+    return mean, sem * stdtrit(np.isfinite(values).sum(-1) - 1, (1 + CONFIDENCE) / 2)
 
 
 def is_numeric(labels: "xr.DataArray") -> bool:
     return labels.dtype.kind in "if"
+
+
+def is_log_spaced(values: np.ndarray) -> bool:
+    """Whether an axis's steps are more even in their ratios than in their differences."""
+    values = np.sort(values)
+    if values.size < 3 or values[0] <= 0:
+        return False
+    differences, ratios = np.diff(values), np.diff(np.log(values))
+    return bool(ratios.std() / ratios.mean() < differences.std() / differences.mean())
 
 
 def label(value: object) -> str:

@@ -72,6 +72,8 @@ def describe(
         if name == "status":
             variable.attrs["flag_values"] = np.array(list(Status), np.int8)
             variable.attrs["flag_meanings"] = " ".join(status.name.lower() for status in Status)
+    if "phase" in result.dims:  # nothing else tells phases of one length apart
+        result.coords["phase"] = np.arange(result.sizes["phase"])
     result.attrs.update(
         format_version=FORMAT_VERSION,
         kind=kind,

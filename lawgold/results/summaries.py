@@ -1,18 +1,27 @@
 """A result in brief: a tidy table, and a few lines of text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from lawgold._support.errors import InputError
 from lawgold._support.status import Status
+from lawgold._support.text import ONE_LEARNER, counted, printable
+from lawgold.results.cells import axes_of, is_prediction, mean_and_sem
 from lawgold.results.files import experiment_of
+from lawgold.results.order import in_order, need
+from lawgold.results.selections import as_run
 
 
 def summary_table(result: xr.Dataset) -> pd.DataFrame:
     """A row for each learner, and a column for each value of which a learner has just one."""
-    dims = result.precision.dims
+    result = in_order(result)
+    need(result, "status")
+    dims = (*axes_of(result), "replicate")
+    if "replicate" not in result.dims:
+        result = result.expand_dims("replicate").transpose(*dims, ...)
     names = [
         name
         for name, array in result.data_vars.items()
@@ -33,41 +42,39 @@ def status_counts(status: xr.DataArray) -> str:
     )
 
 
-def estimate(array: xr.DataArray) -> str:
+def estimate(array: xr.DataArray, form: str = ".4g") -> str:
     """A value, or the mean and standard error of several, saying how many had none."""
-    values = array.values[np.isfinite(array.values)]
-    if values.size == 0:
+    count = np.isfinite(array.values).sum()
+    if count == 0:
         return "none"
-    text = f"{values.mean():.4g}"
-    if values.size > 1:
-        text += f" ± {values.std(ddof=1) / np.sqrt(values.size):.2g} (SEM)"
-    return text if values.size == array.size else f"{text}, from {values.size} of {array.size}"
+    mean, sem = mean_and_sem(array.values.ravel())
+    text = f"{mean:{form}}"
+    if count > 1:
+        text += f" ± {sem:{form if form.endswith('%') else '.2g'}} (SEM)"
+    return text if count == array.size else f"{text}, from {count} of {array.size}"
 
 
 def aligned(rows: Iterable[tuple[str, str]]) -> str:
     """A line for each name and its text."""
-    return "\n".join(f"{name:<10} {text}" for name, text in rows)
+    return printable("\n".join(f"{name:<10} {text}" for name, text in rows))
 
 
 def run_summary(result: xr.Dataset, comparison: pd.DataFrame | None = None) -> str:
     """A run, or the prediction of one. `comparison` is what `lg.compare` makes of the run."""
-    experiment = experiment_of(result)
-    learner, count = experiment.learner, result.sizes["replicate"]
-    rows = [("learner", f"{learner.title}, {count:,} replicate{'s' * (count > 1)}")]
-    if result.attrs["kind"] == "prediction":
-        rows = [("learner", f"{learner.title}, predicted by mean-field theory")]
-    for number, stage in enumerate(experiment.stages):
-        phase = result.isel(phase=number)
-        text = f"{stage.trials:,} trial{'s' * (stage.trials > 1)}, {stage.schedule.kind}: "
-        text += f"{1 - phase.phase_error_rate.values.mean():.1%} correct"
-        if (target := stage.schedule.target) is not None:
-            bounded = phase.phase_share_at_bound.values.mean()
-            text += f" (target {target:.1%}; {bounded:.1%} of trials at a bound)"
-        rows.append((f"phase {number}" if experiment.phases else "training", text))
+    result = as_run(in_order(result))
+    for name in "precision", "threshold", "status":
+        need(result, name)
+    learner, count = experiment_of(result).learner, result.sizes["replicate"]
+    source = (
+        "predicted by mean-field theory" if is_prediction(result) else counted(count, "replicate")
+    )
+    rows = [("learner", f"{learner.title}, {source}"), *_training(result)]
     rows.append(("precision", f"{estimate(result.precision)}, the {learner.precision_means}"))
     if (result.status != Status.NO_THRESHOLD).any():
         meaning = f"the {learner.scale.name} for 81.6% correct"
         rows.append(("threshold", f"{estimate(result.threshold)}, {meaning}"))
+    if count == 1 and not is_prediction(result):
+        rows.append(("interval", ONE_LEARNER))
     if comparison is not None:
         row = comparison.iloc[0]
         miss = f" ({row.precision_error:+.1%})" if np.isfinite(row.precision_error) else ""
@@ -76,3 +83,19 @@ def run_summary(result: xr.Dataset, comparison: pd.DataFrame | None = None) -> s
     if problems := status_counts(result.status):
         rows.append(("status", problems))
     return aligned(rows)
+
+
+def _training(result: xr.Dataset) -> Iterator[tuple[str, str]]:
+    """A row for each phase."""
+    experiment = experiment_of(result)
+    need(result, "phase_error_rate", "phase")
+    if result.sizes["phase"] != len(experiment.stages):
+        raise InputError("a summary needs every phase of the run.")
+    for number, stage in enumerate(experiment.stages):
+        phase = result.isel(phase=number)
+        text = f"{counted(stage.trials, 'trial')}, {stage.schedule.kind}: "
+        text += f"{estimate(1 - phase.phase_error_rate, '.1%')} correct"
+        if (target := stage.schedule.target) is not None:
+            bounded = phase.phase_share_at_bound.values.mean()
+            text += f" (target {target:.1%}; {bounded:.1%} of trials at a bound)"
+        yield f"phase {number}" if experiment.phases else "training", text

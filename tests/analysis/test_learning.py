@@ -45,6 +45,39 @@ def test_noise_is_seldom_taken_for_a_fall():
     assert sum(fit_decay(np.arange(40.0), y, np.ones(40)).status == 0 for y in noise) <= 4
 
 
+@pytest.mark.parametrize("relative", [False, True])
+def test_the_interval_covers_the_true_time_constant(relative):
+    rng, t = np.random.default_rng(0), np.arange(60) + 0.5
+    curve, count = falling(t, 8, 0.45, 0.05), np.full(t.size, 200)
+    shape = 100, t.size
+    drawn = (
+        rng.normal(curve, 0.08 * curve, shape)
+        if relative
+        else rng.binomial(200, curve, shape) / 200
+    )
+    fits = [fit_decay(t, values, count, relative) for values in drawn]
+    assert sum(fit.status == lg.Status.OK for fit in fits) >= 93
+    ends = np.array(
+        [[fit.estimates()[f"time_constant_{e}"] for e in ("low", "high")] for fit in fits]
+    )
+    assert np.mean((ends[:, 0] < 8) & (ends[:, 1] > 8)) >= 0.86
+    assert np.median(ends[:, 1] / ends[:, 0]) < 1.5
+
+
+@pytest.mark.parametrize("blocks", [10, 25, 50, 100])
+def test_a_power_law_has_no_time_constant_at_any_length(blocks):
+    t = np.arange(blocks) + 0.5
+    values = (1 + t) ** -0.5 * np.random.default_rng(0).normal(1, 0.01, blocks)
+    status = fit_decay(t, values, np.ones(blocks), relative=True).status
+    assert status in (lg.Status.NOT_EXPONENTIAL, lg.Status.UNDETERMINED)
+
+
+def test_a_fall_that_has_not_levelled_off_is_undetermined():
+    t = np.arange(30.0)
+    values = falling(t, 20, 1, 0.2) + np.random.default_rng(0).normal(0, 0.01, t.size)
+    assert fit_decay(t, values, np.ones(t.size)).status == lg.Status.UNDETERMINED
+
+
 def observer(result, scale, lapse):
     """The run's trials, answered by a Weibull observer."""
     p = 0.5 + (0.5 - lapse) * (1 - np.exp(-((result.level.values / scale) ** 1.5)))
@@ -70,6 +103,15 @@ def test_known_time_constants_are_recovered(long):
         [2000, 0.4, 0.02], 0.1
     )
     assert fits.scale[3:].mean().item() == pytest.approx(0.05, rel=0.03)
+
+
+def test_the_interval_allows_for_learners_that_differ(long):
+    def width(constants):
+        lapse = falling(long.trial.values, constants[:, None], 0.4, 0.02)
+        fit = lg.learning_curves(observer(long, 0.05, lapse)).sel(curve="lapse", phase=0)
+        return np.log(fit.time_constant_high / fit.time_constant_low).item()
+
+    assert width(np.geomspace(500, 8000, 10)) > 2 * width(np.full(10, 2000))
 
 
 def test_blocks_hold_their_own_trials(long):

@@ -4,7 +4,6 @@ import xarray as xr
 from scipy import stats
 
 import lawgold as lg
-from lawgold.results.cells import t_quantile
 
 RATES = np.linspace(0.04, 0.4, 10)
 
@@ -39,7 +38,7 @@ def test_a_noise_free_parabola_gives_its_peak_and_band():
     half = np.sqrt(0.2 / 60)
     assert (best.error_rate, best.precision) == pytest.approx((0.2, 10), abs=0.003)
     assert best.band == pytest.approx((0.2 - half, 0.2 + half), abs=0.001)
-    assert best.interval is None
+    assert best.interval[0] < 0.2 < best.interval[1] and "the grid allows" in str(best)
 
 
 @pytest.mark.parametrize("points", [10, 19, 200])
@@ -59,6 +58,64 @@ def test_the_interval_covers_the_true_peak(curve, peak, replicates):
     assert np.median(np.diff(intervals)) < 2 * 3.92 * spread  # and not by being wide
 
 
+@pytest.mark.parametrize(("curve", "peak"), [(parabola, 0.2), (rule, stats.norm.cdf(-1))])
+@pytest.mark.parametrize("step", [0.02, 0.05, 0.1])
+def test_the_interval_allows_for_the_grid_when_replicates_agree(curve, peak, step):
+    covered = []
+    for seed, start in enumerate(np.linspace(0.02, 0.02 + min(step, 0.05), 12)):
+        best = lg.optimum(scan(curve, 10, 0.002, seed, np.arange(start, 0.45, step)))
+        covered.append(best.interval[0] < peak < best.interval[1])
+        assert np.diff(best.interval) < 0.7 * step
+    assert sum(covered) >= 10
+
+
+def test_three_cells_leave_the_whole_grid_open():
+    assert lg.optimum(exact(rule, np.array([0.05, 0.15, 0.4]))).interval == pytest.approx(
+        (0.05, 0.4)
+    )
+
+
+def along(values, means, noise=0.01):
+    """A scan of an axis that leaves the error rate alone."""
+    rng, dims = np.random.default_rng(0), ("x", "replicate")
+    wobble = rng.normal(size=(2, len(values), 10))
+    variables = {
+        "precision": (dims, np.array(means)[:, None] + noise * wobble[0]),
+        "training_error_rate": (dims, 0.15 + 0.01 * wobble[1]),
+    }
+    return xr.Dataset(variables, {"x": values})
+
+
+@pytest.mark.parametrize("values", [np.geomspace(2e-8, 2e-5, 10), np.linspace(2e-7, 3e-6, 9)])
+def test_the_best_value_of_any_axis_of_numbers_is_named(values):
+    best = lg.optimum(along(values, 30 * (values / 1e-6) * np.exp(-values / 1e-6)))
+    low, high = best.value_interval
+    assert low < 1e-6 < high < 2 * low and best.value == pytest.approx(1e-6, rel=0.15)
+    assert best.error_rate is None and str(best).startswith("The best x is ")
+
+
+def test_an_edge_names_its_cell():
+    best = lg.optimum(along([4, 1, 2], [3, 1, 2]))
+    assert (best.status, best.value, best.best_cell) == ("edge", None, 4)
+    assert "the highest x" in str(best) and "x=4" in str(best)
+
+
+def test_the_best_word_is_named_with_those_that_cannot_be_told_from_it():
+    result = along(["a", "b", "c"], [1, 2, 2], noise=0.1)
+    best = lg.optimum(result)
+    assert {best.value, *best.rivals} == {"b", "c"} and "cannot be told from" in str(best)
+    clear = lg.optimum(result.sel(x=["a", "c"]))
+    assert (clear.value, clear.rivals) == ("c", ())
+
+
+def test_the_best_level_is_where_the_theory_puts_it():
+    learner = lg.Gradient(initial_precision=2, learning_rate=1e-4)
+    base = lg.Experiment(learner=learner, schedule="fixed", trials=400, replicates=30)
+    best = lg.optimum(lg.scan(base, {"schedule.level": "0.2:0.1:0.9"}, workers=1))
+    assert best.value == pytest.approx(0.5, abs=0.01)
+    assert best.error_rate == pytest.approx(stats.norm.cdf(-1), abs=0.015)
+
+
 def test_a_flat_curve_is_seldom_given_a_peak():
     found = [lg.optimum(scan(lambda rate: 10 + 0 * rate, seed=seed)) for seed in range(200)]
     assert sum(best.status == "ok" for best in found) <= 10
@@ -69,9 +126,9 @@ def test_a_flat_curve_is_seldom_given_a_peak():
     [
         (scan(lambda rate: 10 - 9 * rate), "edge", "lowest error rate"),
         (scan(lambda rate: parabola(rate, 0.5)), "edge", "highest error rate"),
-        (scan(parabola, 1), "too few replicates", "1 replicate is too few"),
-        (scan(parabola, 3), "too few replicates", "3 replicates are too few"),
-        (scan(parabola, rates=RATES[:2]), "too few points", "at least 3"),
+        (scan(parabola, 1), "too few replicates", "1 replicate cannot"),
+        (scan(parabola, 3), "too few replicates", "3 replicates cannot"),
+        (scan(parabola, rates=RATES[:2]), "too few points", "too few cells"),
         (scan(lambda rate: rate * np.nan), "too few points", "300 of 300 have no precision"),
         (exact(lambda rate: rate * np.nan), "too few points", "10 of 10 are not predicted"),
     ],
@@ -110,7 +167,7 @@ def test_noise_on_a_plateau_of_error_rates_leaves_nothing_out():
     for seed in range(20):
         result = scan(parabola, 6, seed=seed, rates=np.r_[RATES, [0.4] * 4])
         best = lg.optimum(result.assign_coords(target_accuracy=targets))
-        assert best == lg.optimum(result.drop_vars("target_accuracy").rename(target_accuracy="x"))
+        assert best.status == "ok" and "left out" not in str(best)
 
 
 def test_missing_values_are_counted():
@@ -121,13 +178,15 @@ def test_missing_values_are_counted():
     assert best.error_rate == pytest.approx(0.2, abs=0.015)
 
 
-def test_a_phases_target_is_judged_by_that_phases_error_rate():
-    result = scan(parabola)
-    rates = result.training_error_rate
-    result["phase_error_rate"] = xr.concat([0 * rates, rates], "phase")
-    result["training_error_rate"] = rates / 2
-    result.target_accuracy.attrs["key"] = "phases.1.schedule.target_accuracy"
-    assert lg.optimum(result).error_rate == pytest.approx(0.2, abs=0.01)
+def test_a_target_is_judged_by_the_phases_that_it_changes():
+    phases = [{"trials": 3000, "schedule": {"kind": "fixed", "level": 5}}, {"trials": 1000}]
+    base = lg.Experiment(learner="gradient", replicates=10, phases=phases)
+    keys = "schedule.target_accuracy", "phases.1.schedule.target_accuracy"
+    whole, own = (lg.scan(base, {key: "0.6:0.05:0.95"}, workers=1) for key in keys)
+    assert lg.optimum(whole) == lg.optimum(own)
+    assert lg.optimum(whole).error_rate == pytest.approx(stats.norm.cdf(-1), abs=0.02)
+    with pytest.raises(lg.InputError, match="every phase"):
+        lg.optimum(whole.isel(phase=[0]))
 
 
 @pytest.mark.parametrize(
@@ -136,9 +195,3 @@ def test_a_phases_target_is_judged_by_that_phases_error_rate():
 def test_bad_options_are_refused(options):
     with pytest.raises(lg.InputError):
         lg.optimum(scan(parabola), **options)
-
-
-@pytest.mark.parametrize("freedom", [4, 9, 49])
-def test_t_quantile_matches_scipy(freedom):
-    for p in 0.975, 0.995:
-        assert t_quantile(p, freedom) == pytest.approx(stats.t.ppf(p, freedom), rel=0.01)

@@ -24,7 +24,7 @@ def test_one_axis_shows_means_and_intervals_at_the_achieved_error_rates(result):
     means, _, (bars,) = ax.containers[0]
     np.testing.assert_allclose(means.get_xdata(), one.training_error_rate.mean("replicate"))
     expected = stats.ttest_1samp(one.precision, 0, axis=1).confidence_interval()
-    np.testing.assert_allclose(np.array(bars.get_segments())[..., 1].T, expected, atol=0.005)
+    np.testing.assert_allclose(np.array(bars.get_segments())[..., 1].T, expected, rtol=1e-9)
     assert any("scale fitted" in text.get_text() for text in ax.get_legend().get_texts())
     (line,) = (line for line in ax.lines if line.get_label() == "mean-field theory")
     np.testing.assert_allclose(line.get_ydata(), lg.compare(one).predicted_precision)

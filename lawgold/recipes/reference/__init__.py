@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     import pandas as pd
+    from numpy.typing import ArrayLike
 
 
 def expected(name: str) -> "pd.DataFrame":
@@ -21,14 +22,14 @@ class Check(NamedTuple):
     """
 
     name: str
-    ours: Any  # as (condition, replicate)
+    ours: "ArrayLike"  # as (condition, replicate)
     reference: Sequence[float]
     tolerance: float | Sequence[float]
     relative: bool = False
 
 
 def compare(
-    conditions: Mapping[str, Sequence[Any]],
+    conditions: Mapping[str, Sequence[float | str]],
     checks: Sequence[Check],
     fewest_replicates: int,
     as_published: bool = True,
@@ -45,11 +46,11 @@ def compare(
     table, notes = pd.DataFrame(dict(conditions)), []
     for name, ours, reference, tolerance, relative in checks:
         values, expected = np.asarray(ours, float).reshape(len(table), -1), np.asarray(reference)
-        mean = mean_and_sem(values)[0]
+        mean, sem = mean_and_sem(values)
         allowed = np.asarray(tolerance) * (abs(expected) if relative else 1)
         judged = np.isfinite(allowed + expected)
         agrees = abs(mean - expected) <= allowed
-        table[name], table[f"{name}_reference"] = mean, expected
+        table[name], table[f"{name}_sem"], table[f"{name}_reference"] = mean, sem, expected
         table[f"{name}_agrees"] = np.where(judged, np.where(agrees, "yes", "no"), "-")
         limits = np.unique(np.broadcast_to(tolerance, judged.shape)[judged])
         within = " or ".join(f"{100 * t:g} %" if relative else f"{t:g}" for t in limits)

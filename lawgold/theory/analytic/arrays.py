@@ -1,4 +1,4 @@
-"""Checked arrays, and a root finder that works on all of an array at once."""
+"""The arguments of the theory, as checked arrays."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,7 +7,7 @@ from lawgold._support.errors import InputError
 from lawgold.theory.analytic.checks import check_number
 
 
-def checked(**values: ArrayLike) -> list[np.ndarray]:
+def checked_arrays(**values: ArrayLike) -> list[np.ndarray]:
     """The values as float arrays that broadcast, each within the range of its name."""
     arrays = {}
     for name, value in values.items():

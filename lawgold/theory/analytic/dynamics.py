@@ -7,7 +7,9 @@ from numpy.typing import ArrayLike
 
 from lawgold._numerics.distributions import Distribution, Noise, distribution
 from lawgold._support.errors import InputError
-from lawgold.theory.analytic.arrays import checked
+from lawgold.theory.analytic.arrays import checked_arrays
+
+LONG_CURVE = 500  # points, from which a curve is better solved by itself
 
 
 def precision_at_fixed_error_rate(
@@ -22,7 +24,7 @@ def precision_at_fixed_error_rate(
     >>> precision_at_fixed_error_rate([100, 10_000], 0.1587).round(2)
     array([1.22, 7.03])
     """
-    trials, error_rate, initial, rate = checked(
+    trials, error_rate, initial, rate = checked_arrays(
         trials=trials,
         error_rate=error_rate,
         initial_precision=initial_precision,
@@ -44,7 +46,7 @@ def precision_at_fixed_difficulty(
     array([1.22, 3.06])
     """
     noise = distribution(noise)
-    trials, difficulty, initial, rate = checked(
+    trials, difficulty, initial, rate = checked_arrays(
         trials=trials,
         difficulty=difficulty,
         initial_precision=initial_precision,
@@ -61,7 +63,7 @@ def _advance(noise: Distribution, start: np.ndarray, time: np.ndarray) -> np.nda
     shape, start, time = start.shape, start.ravel(), time.ravel()
     by_start = start.argsort(kind="stable")
     breaks = np.flatnonzero(np.diff(start[by_start])) + 1
-    if start.size < 500 * len(breaks):
+    if start.size < LONG_CURVE * len(breaks):
         return _solve(noise, start, time[None]).reshape(shape)
     u = np.empty(start.size)  # few, long curves: solve each once, and read it at many times
     for curve in filter(len, np.split(by_start, breaks)):

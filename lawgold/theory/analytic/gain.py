@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from lawgold._numerics.distributions import Noise, distribution
 from lawgold._support.errors import InputError, nearest
 from lawgold._support.roots import boundary
-from lawgold.theory.analytic.arrays import checked
+from lawgold.theory.analytic.arrays import checked_arrays
 from lawgold.theory.analytic.checks import check_positive
 
 
@@ -23,7 +23,7 @@ def error_rate(
     >>> error_rate(2, [0, 0.5, 1]).round(4)
     array([0.5   , 0.1587, 0.0228])
     """
-    precision, difficulty = checked(precision=precision, difficulty=difficulty)
+    precision, difficulty = checked_arrays(precision=precision, difficulty=difficulty)
     return distribution(noise).tail(precision * difficulty)
 
 
@@ -31,7 +31,7 @@ def difficulty_for(
     error_rate: ArrayLike, precision: ArrayLike = 1.0, noise: Noise = "gaussian"
 ) -> np.ndarray:
     """The Δ at which a learner of this precision has this error rate."""
-    error_rate, precision = checked(error_rate=error_rate, precision=precision)
+    error_rate, precision = checked_arrays(error_rate=error_rate, precision=precision)
     check_positive("precision", precision.min(initial=1))
     with np.errstate(divide="ignore"):  # no errors at all takes an infinite Δ
         return distribution(noise).signal(error_rate) / precision
@@ -41,13 +41,13 @@ def learning_gain(
     precision: ArrayLike, difficulty: ArrayLike, noise: Noise = "gaussian"
 ) -> np.ndarray:
     """−∂ER/∂β = Δ·p(βΔ): the growth of precision in one trial, over the learning rate."""
-    precision, difficulty = checked(precision=precision, difficulty=difficulty)
+    precision, difficulty = checked_arrays(precision=precision, difficulty=difficulty)
     return difficulty * distribution(noise).density(precision * difficulty)
 
 
 def gain_factor(error_rate: ArrayLike, noise: Noise = "gaussian") -> np.ndarray:
     """K = −F⁻¹(ER)·p(F⁻¹(ER)). The learning gain at this error rate is K/β."""
-    return distribution(noise).gain(*checked(error_rate=error_rate))
+    return distribution(noise).gain(*checked_arrays(error_rate=error_rate))
 
 
 def relative_gain(error_rate: ArrayLike, noise: Noise = "gaussian") -> np.ndarray:
@@ -77,7 +77,7 @@ def optimal_error_rate(noise: Noise = "gaussian") -> float:
 
 def optimal_difficulty(precision: ArrayLike = 1.0, noise: Noise = "gaussian") -> np.ndarray:
     """The Δ at which a learner of this precision improves fastest."""
-    (precision,) = checked(precision=precision)
+    (precision,) = checked_arrays(precision=precision)
     check_positive("precision", precision.min(initial=1))
     return distribution(noise).optimum / precision
 
@@ -95,7 +95,7 @@ def near_optimal_band(
     if of not in measures:
         raise InputError(f"unknown measure {of!r}. {nearest(str(of), measures)}")
     noise, measure = distribution(noise), measures[of]
-    floor = 1 - checked(within=within)[0]
+    floor = 1 - checked_arrays(within=within)[0]
 
     def end(limit: float) -> np.ndarray:
         # Walk outwards to the first drop below the floor, so that a second peak is left out.

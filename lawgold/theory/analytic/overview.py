@@ -1,7 +1,5 @@
 """The theory's main numbers for one kind of noise."""
 
-from typing import Any
-
 import numpy as np
 
 from lawgold._numerics.distributions import Noise, distribution
@@ -20,7 +18,7 @@ def summary(
     learning_rate: float = 0.01,
     error_rate: float | None = None,
     difficulty: float | None = None,
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """What `lawgold theory --json` prints.
 
     Both learning curves start from `precision`. The error rate that one holds, and the difficulty

@@ -138,7 +138,7 @@ def test_noise_without_an_optimum_still_has_an_error_rate():
         ("error_rate", [1, math.inf], "difficulty is inf"),
         ("error_rate", [[1, 2], [1, 2, 3]], r"precision \(2,\), difficulty \(3,\)"),
         ("optimal_difficulty", ["laplace"], "precision must be a number"),
-        ("optimal_difficulty", [0], "above 0"),
+        ("optimal_difficulty", [0], "greater than 0"),
         ("near_optimal_band", [2], r"Did you mean 0\.02\?"),
         ("near_optimal_band", [0.1, "gaussian", "gian"], "Did you mean gain"),
         ("precision_at_fixed_difficulty", [-1, 1], "trials is -1"),
