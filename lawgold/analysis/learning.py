@@ -32,6 +32,10 @@ LONG_NAMES = {
     "initial": "the exponential fit at the start of the phase",
     "final": "the asymptote of the exponential fit",
     "time_constant_status": "whether the time constant can be trusted",
+} | {
+    f"{name}_{end}": f"the {end} end of the 95 % interval of {name}"
+    for name in ("time_constant", "initial", "final")
+    for end in ("low", "high")
 }
 
 Lapse = float | Literal["free"]

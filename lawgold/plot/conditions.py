@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 import lawgold
 from lawgold._support.errors import InputError
+from lawgold._support.text import printable
 from lawgold.plot.style import COLOURS, Line, shades
 from lawgold.results.order import in_order, need
 
@@ -36,7 +37,7 @@ def by_label(given: Given) -> dict[str, xr.Dataset]:
     results = {"": given} if isinstance(given, xr.Dataset) else given
     if not isinstance(results, Mapping) or not results:
         raise InputError('give a result, or a dict of them, such as {"trained": a, "control": b}.')
-    return {str(label): result for label, result in results.items()}
+    return {printable(str(label)): result for label, result in results.items()}
 
 
 def analysed(given: Given, name: str, options: Mapping[str, object]) -> dict[str, xr.Dataset]:

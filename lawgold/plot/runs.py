@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from lawgold import plot
 from lawgold._numerics.angles import wrap
+from lawgold._support.text import printable
 from lawgold.plot.conditions import band
 from lawgold.plot.prediction import draw_learning, draw_prediction
 from lawgold.plot.style import (
@@ -96,7 +97,7 @@ def _title(result: xr.Dataset) -> str:
     experiment, count = experiment_of(result), result.sizes["replicate"]
     title = experiment.learner.title
     if experiment.name:
-        title = f"{experiment.name}: {title}"
+        title = f"{printable(experiment.name)}: {title}"
     if is_prediction(result):
         return f"{title}, predicted by mean-field theory"
     return f"{title}, mean of {count:,} replicates" if count > 1 else title

@@ -73,7 +73,7 @@ def test_part_of_a_run_cannot_be_continued(transfer, part):
 
 def test_a_selection_that_cannot_be_drawn_is_refused(transfer):
     for selection in transfer.isel(checkpoint=-1), transfer[["precision"]], transfer[["level"]]:
-        with pytest.raises(lg.InputError, match="figure needs"):
+        with pytest.raises(lg.InputError, match="this needs"):
             lg.plot.summary(selection)
 
 
