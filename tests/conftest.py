@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
+from lawgold._support import code
 from lawgold.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
@@ -22,6 +23,16 @@ def cli(capsys, tmp_path, monkeypatch):
         return SimpleNamespace(status=stop.value.code, out=out, err=err)
 
     return call
+
+
+@pytest.fixture
+def edit(monkeypatch):
+    """Change what this process takes for the source of one of the package's modules."""
+
+    def change(module, rewrite):
+        monkeypatch.setitem(code.SOURCES, module, rewrite(code.SOURCES[module]))
+
+    return change
 
 
 @pytest.fixture(scope="session")

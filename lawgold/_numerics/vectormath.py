@@ -12,7 +12,7 @@ from numba.core import types
 from numba.extending import overload
 from numpy import float32 as f32
 
-from lawgold._numerics.compiled import OPTIONS, inline
+from lawgold._numerics.compiled import INLINE_OPTIONS, inline
 
 LN2 = math.log(2)
 
@@ -22,7 +22,7 @@ def exp(x: Any) -> Any:
     return np.exp(x)
 
 
-@overload(exp, jit_options={"forceinline": True, "fastmath": {"contract"}, **OPTIONS})
+@overload(exp, jit_options=INLINE_OPTIONS)
 def _exp(x):  # type: ignore[no-untyped-def]
     def series(x):  # type: ignore[no-untyped-def]
         x = min(max(x, f32(-87)), f32(87))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lawgold._numerics.compiled import kernel
+from lawgold._numerics.compiled import is_struct, kernel, python_function
 from lawgold._numerics.noise import Noise, uniform
 
 
@@ -74,5 +74,5 @@ def advance(
 
 def loop_for(*kernels: Any) -> Any:
     """`advance`, compiled if every part is, and otherwise the same code as plain Python."""
-    compiled = all(isinstance(part, tuple) for part in kernels)
-    return advance if compiled else advance.py_func  # type: ignore[attr-defined]
+    compiled = all(map(is_struct, kernels))
+    return advance if compiled else python_function(advance)

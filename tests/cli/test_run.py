@@ -139,4 +139,4 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     assert "summary.png" in names(tmp_path / "out")
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("kernels"))

@@ -1,31 +1,34 @@
-"""Running tasks on Dask `distributed`. Workers need lawgold, but none of the user's files."""
+"""Running tasks on Dask `distributed`. Workers need the code, but none of the input files."""
 
 import asyncio
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import partial
-from typing import Any
+from typing import cast
 from uuid import uuid4
 
 from lawgold._support.errors import InputError
 from lawgold._support.progress import ProgressBar
+from lawgold.experiment import Experiment
+from lawgold.simulation.code import ExpectedCode
 from lawgold.simulation.scans.plan import Job
 from lawgold.simulation.scans.pools import Pool
-from lawgold.simulation.scans.store import computing_versions
 from lawgold.simulation.scans.work import Piece, Trainer
 
 try:
     import distributed
+    from distributed.protocol.pickle import dumps, loads
 except ImportError:
     raise InputError("a cluster needs Dask: pip install 'lawgold[cluster]'.") from None
 
 CONNECT_SECONDS = 5
+# Tasks that wait at the scheduler. There are enough for many more workers to join.
+BACKLOG_PER_THREAD, LEAST_BACKLOG = 4, 1000
 
 
 @contextmanager
-def connected(client: Any) -> Iterator[distributed.Client]:
+def connected(client: object) -> Iterator[distributed.Client]:
     """The user's client as it is, or one of our own for an address."""
     if isinstance(client, distributed.Client):
         if client.status != "running":
@@ -62,33 +65,47 @@ async def _greet(address: str) -> None:
 class _Delivery(distributed.WorkerPlugin):
     """The scheduler hands a plugin to every worker, even one that starts after another's death."""
 
-    def __init__(self, trainer: Trainer) -> None:
-        self.trainer, self.versions = trainer, computing_versions()
+    def __init__(self, trainer: Trainer, code: ExpectedCode) -> None:
+        self.parcel = dumps((trainer, code))  # Dask would report a failure to unpack it obscurely
 
-    def setup(self, worker: Any) -> None:
-        self.found = computing_versions()
+    def setup(self, worker: distributed.Worker) -> None:
+        try:
+            self.trainer, code = loads(self.parcel)
+        except (ImportError, AttributeError) as error:  # a module is missing, or a name in one
+            self.fault = f"lacks some code: {error}"
+        else:
+            difference = code.difference()
+            self.fault = f"has {difference}" if difference else ""
 
 
 class ClusterPool(Pool):
     deaths = (distributed.KilledWorker,)
 
-    def __init__(self, trainer: Trainer, bar: ProgressBar, client: distributed.Client) -> None:
+    def __init__(
+        self,
+        trainer: Trainer,
+        bar: ProgressBar,
+        client: distributed.Client,
+        experiments: Iterable[Experiment],
+    ) -> None:
         super().__init__(trainer, bar)
         self.client, self.name = client, f"lawgold-{uuid4().hex}"
         threads = sum(client.nthreads().values())
         if not threads and bar.show:
             print("The scheduler has no workers yet. Waiting for them.", file=sys.stderr)
-        self.workers, self.backlog = max(threads, 1), max(4 * threads, 1000)
+        self.workers = max(threads, 1)
+        self.backlog = max(BACKLOG_PER_THREAD * threads, LEAST_BACKLOG)
+        delivery = _Delivery(trainer, ExpectedCode(experiments, [type(trainer), trainer.measures]))
         try:
-            client.register_plugin(_Delivery(trainer), name=self.name)
-        except ImportError as error:
+            client.register_plugin(delivery, name=self.name)
+        except Exception as error:  # Dask passes on no more than the text of a worker's error
             self._withdraw()
-            raise InputError(f"the Dask workers lack a package: {error}.") from None
+            raise InputError(f"the Dask workers cannot load lawgold: {error}.") from None
         self.executor = client.get_executor(pure=False)  # Dask merges "pure" calls that look alike
 
     def submit(self, job: Job) -> Future:
-        # Inside a partial, Dask leaves the task alone; it would search arguments for futures.
-        return self.counted(self.executor.submit(partial(_run, self.name, job)), job)
+        # Left to Dask, a job whose code a worker lacks would never end.
+        return self.counted(self.executor.submit(_run, self.name, dumps(job)), job)
 
     def close(self) -> None:
         if self.client.status == "running":
@@ -100,12 +117,10 @@ class ClusterPool(Pool):
             self.client.unregister_worker_plugin(self.name)
 
 
-def _run(name: str, job: Job) -> list[Piece]:
-    delivery: Any = distributed.get_worker().plugins[name]
-    for package, version in delivery.versions.items():
-        if (found := delivery.found.get(package)) != version:
-            raise InputError(
-                f"a Dask worker has {package} {found}, but this machine has {version}. "
-                "Results would differ, so install the same on both."
-            )
-    return delivery.trainer(job)
+def _run(name: str, job: bytes) -> list[Piece]:
+    delivery = cast(_Delivery, distributed.get_worker().plugins[name])
+    if delivery.fault:
+        raise InputError(
+            f"a Dask worker {delivery.fault}. Install the same on both, and restart the workers."
+        )
+    return delivery.trainer(loads(job))

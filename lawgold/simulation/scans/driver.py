@@ -22,13 +22,14 @@ from lawgold.experiment.grid import Grid
 from lawgold.experiment.memory import memory_limit, working_bytes
 from lawgold.results.layout import Layout
 from lawgold.results.result_folder import ResultFolder
+from lawgold.simulation.code import code_versions
 from lawgold.simulation.scans.checks import check_scan
 from lawgold.simulation.scans.identity import scan_work
 from lawgold.simulation.scans.measures import Measures, check_measures, measures_digest
 from lawgold.simulation.scans.plan import Plan
 from lawgold.simulation.scans.pools import LocalPool, Pool, can_be_sent
 from lawgold.simulation.scans.report import failures
-from lawgold.simulation.scans.store import Store, computing_versions
+from lawgold.simulation.scans.store import Store
 from lawgold.simulation.scans.work import Piece, Trainer
 from lawgold.simulation.training import load_inputs
 
@@ -105,7 +106,7 @@ def scan_grid(
             stack.enter_context(folder)
             digest = measures_digest(trainer.measures)
             keys = [identity + digest for identity in grid.identities]
-            store = Store(folder, keys, computing_versions())
+            store = Store(folder, keys, code_versions(grid.cells))
             outcome.add(store.saved(outcome.missing.shape[1]))
             if progress and (found := np.count_nonzero(~outcome.missing)):
                 total = outcome.missing.size
@@ -142,7 +143,7 @@ def _pool(
 
         if not can_be_sent(plain, trainer.measures):
             raise InputError("your learner, schedule or measure cannot be pickled for a cluster.")
-        return ClusterPool(trainer, bar, client)
+        return ClusterPool(trainer, bar, client, plan.cells)
     if workers is None:
         fitting = memory_limit() / 2 / max(map(working_bytes, examples), default=1)
         workers = int(min(cpu_count(), fitting))

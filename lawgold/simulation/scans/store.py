@@ -10,9 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from lawgold._numerics.compiled import SOURCE_HASH
 from lawgold._support.variables import Variable
-from lawgold._support.versions import versions
 from lawgold.results.pieces import read_piece, write_piece
 from lawgold.results.result_folder import ResultFolder
 from lawgold.simulation.scans.work import Piece, joined
@@ -22,11 +20,6 @@ MOST_UNSAVED_BYTES = 50e6
 UNSAVED_SHARE = 0.02
 SHORTEST_WAIT, LONGEST_WAIT = 0.2, 10.0  # seconds between files
 KEY, REPLICATE = "(key)", "(replicate)"  # no variable can have these names
-
-
-def computing_versions() -> dict[str, str]:
-    """The versions that can change a number."""
-    return {k: v for k, v in versions().items() if k != "xarray"} | {"kernels": SOURCE_HASH}
 
 
 class Store:

@@ -1,10 +1,13 @@
 """A real scheduler and two worker processes, all on 127.0.0.1."""
 
 import asyncio
+import importlib
 import socket
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
+from typing import Literal
 
 import numpy as np
 import psutil
@@ -12,6 +15,7 @@ import pytest
 import xarray as xr
 
 import lawgold as lg
+from lawgold._support import code
 
 distributed = pytest.importorskip("distributed")
 from lawgold.simulation.scans import cluster as cluster_module  # noqa: E402
@@ -107,9 +111,55 @@ def test_spiking_cells_run_on_fresh_workers(cluster):
 
 @pytest.mark.slow
 def test_workers_with_other_versions_are_refused(small, cluster, monkeypatch):
-    monkeypatch.setattr(cluster_module, "computing_versions", lambda: {"numpy": "1.0"})
+    real = code.library_version
+    monkeypatch.setattr(code, "library_version", lambda n: "1.0" if n == "numpy" else real(n))
     with pytest.raises(lg.InputError, match=r"a Dask worker has numpy .* this machine has 1\.0"):
         lg.scan(small, AXES, client=cluster.client)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("module", ["lawgold.simulation.training", "lawgold.simulation.scans.work"])
+def test_workers_with_an_edited_lawgold_are_refused(small, cluster, edit, module):
+    edit(module, lambda source: source + b"\nEDITED = True\n")
+    with pytest.raises(lg.InputError, match=f"a Dask worker has {module} "):
+        lg.scan(small, AXES, client=cluster.client)
+
+
+@pytest.mark.slow
+def test_workers_must_have_the_module_that_the_user_has(small, cluster, tmp_path, monkeypatch):
+    file = tmp_path / "my_steps.py"
+    file.write_text("def level():\n    return 0.25\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    my_steps = importlib.import_module("my_steps")
+
+    class Steady:
+        def next(self):
+            return my_steps.level()
+
+        def update(self, correct):
+            pass
+
+    monkeypatch.setitem(lg.Fixed.kinds, "mine", None)  # so that the kind goes with the test
+
+    notebook = {"__name__": "__main__", "lg": lg, "Literal": Literal}
+    exec("class Mine(lg.Fixed):\n kind: Literal['mine'] = 'mine'", notebook)
+
+    def scan(schedule, **options):
+        return lg.scan(small.replace({"schedule": schedule}), {"seed": [0]}, **options)
+
+    with pytest.raises(lg.InputError, match=r"lacks some code.*my_steps"):
+        scan(Steady(), client=cluster.client)
+    cluster.client.run(lambda folder: sys.path.append(folder), str(tmp_path))
+    for schedule in Steady(), notebook["Mine"](level=0.2):
+        remote = scan(schedule, client=cluster.client)
+        xr.testing.assert_identical(remote, scan(schedule, workers=1))
+    file.write_text("def level():\n    return 0.5\n")  # the workers go on with what they imported
+    importlib.reload(my_steps)
+    with pytest.raises(lg.InputError, match=r"a Dask worker has .*Steady"):
+        scan(Steady(), client=cluster.client)
+    measures = {"mine": lambda run: my_steps.level()}
+    with pytest.raises(lg.InputError, match=r"a Dask worker has .*lambda"):
+        lg.scan(small, AXES, client=cluster.client, measures=measures)
 
 
 @pytest.mark.slow

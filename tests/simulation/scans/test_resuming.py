@@ -63,9 +63,9 @@ def test_a_different_experiment_is_refused(small, tmp_path, changes, axes, messa
 
 def test_another_version_is_refused(small, tmp_path, monkeypatch):
     lg.scan(small, AXES, out=tmp_path)
-    newer = store.computing_versions() | {"lawgold": "99"}
-    monkeypatch.setattr(driver, "computing_versions", lambda: newer)
-    with pytest.raises(lg.InputError, match=f"used lawgold {lg.__version__}, not 99"):
+    newer = driver.code_versions([small]) | {"numpy": "99"}
+    monkeypatch.setattr(driver, "code_versions", lambda _: newer)
+    with pytest.raises(lg.InputError, match=r"used numpy .*, not 99"):
         lg.scan(small, AXES, out=tmp_path)
 
 
