@@ -13,7 +13,6 @@ FEWEST_POINTS = 5  # one more than the test of the shape fits
 SIGNIFICANCE = 0.01  # of the tests against a flat line, and against another shape
 LONGEST = 5  # time constant sought, in spans of the data
 WIDEST = 2  # a time constant is determined if its interval lies within this factor of it
-SHORTEST_SPAN = 4  # time constants. Until it levels off, any fall looks exponential
 REWEIGHTINGS, REFINEMENTS, CANDIDATES = 5, 5, 41
 
 
@@ -100,10 +99,12 @@ def fit_decay(
         margins = stdtrit(t.size - 3, (1 + CONFIDENCE) / 2) * np.linalg.norm(reported, axis=1)
     # A power law is steeper at first and flatter later, which a logarithmic term takes up.
     terms, influence = _regress([*slopes, np.log(t + constant)], y - fitted, w)
-    chance = stdtrit(t.size - 4, 1 - SIGNIFICANCE / 2) * np.linalg.norm(influence[-1])
-    shape = Status.OK if t[-1] >= SHORTEST_SPAN * constant else Status.UNDETERMINED
-    if abs(terms[-1]) > chance:
+    chance = stdtrit(t.size - 4, 1 - SIGNIFICANCE / 2) * np.linalg.norm(influence, axis=1)
+    shape = Status.OK
+    if abs(terms[-1]) > chance[-1]:
         shape = Status.NOT_EXPONENTIAL
+    elif abs(terms[0]) + chance[0] > np.log(WIDEST):  # with that term, the constant may be another
+        shape = Status.UNDETERMINED
     return Decay(constant, float(final + rise), final, margins, shape)
 
 

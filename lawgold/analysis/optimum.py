@@ -72,7 +72,7 @@ class Optima(list[Optimum]):
             for name in "interval", "band", "value_interval", "value_band":
                 row[f"{name}_low"], row[f"{name}_high"] = row.pop(name) or (np.nan, np.nan)
             rows.append({**row.pop("at"), **row})
-        return pd.DataFrame(rows)
+        return pd.DataFrame(rows).astype({"error_rate": float, "precision": float})
 
 
 def optimum(

@@ -164,7 +164,8 @@ def curve(
     if of == "precision" and not cells.mixed_axes(result):
         _mark(ax, cast(Optimum, optimum(result)), bool(target))
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(labelspacing=0.25, loc="lower center" if target else "best")
+        place = "lower center" if target else "best"
+        ax.legend(labelspacing=0.25, loc=place, frameon=True, edgecolor="none", framealpha=0.9)
     return figure
 
 
@@ -204,9 +205,8 @@ def _mark(ax: Axes, best: Optimum, by_error_rate: bool) -> None:
     if by_error_rate:
         place, interval = best.error_rate, best.interval
     if isinstance(place, float) and interval is not None:
-        above = 0.4 if by_error_rate else 0  # the legend lies below
-        ax.axvline(place, above, color=GREEN, linewidth=1, label=f"optimum, {place:#.3g}")
-        ax.axvspan(*interval, above, color=GREEN, alpha=0.15, linewidth=0)
+        ax.axvline(place, color=GREEN, linewidth=1, label=f"optimum, {place:#.3g}")
+        ax.axvspan(*interval, color=GREEN, alpha=0.15, linewidth=0)
 
 
 def _rule(ax: Axes, means: np.ndarray) -> None:

@@ -45,13 +45,11 @@ def optimum_map(bench: Bench) -> Report:
     predicted, simulated = (lg.optimum(result).to_frame() for result in (prediction, scan))
 
     place = ["decision_noise", "learning_rate", "trials"]
-    numbers = ["error_rate", "band_low", "band_high", "interval_low", "interval_high"]
-    predicted, simulated = (t.astype(dict.fromkeys(numbers, float)) for t in (predicted, simulated))
-    table = predicted[place + numbers[:3]].merge(
-        simulated[[*place, "error_rate", *numbers[3:]]].rename(columns={"error_rate": "simulated"}),
-        how="left",
+    predicted = predicted[[*place, "error_rate", "band_low", "band_high"]]
+    simulated = simulated[[*place, "error_rate", "interval_low", "interval_high"]]
+    table = predicted.rename(columns={"error_rate": "predicted"}).merge(
+        simulated.rename(columns={"error_rate": "simulated"}), how="left"
     )
-    table = table.rename(columns={"error_rate": "predicted"})
     limits = {"85 % rule": optimal_error_rate(), "slow, steady learning": steady_optimum()}
     notes = [
         "predicted and simulated are the best error rates achieved over all of training. The band "

@@ -42,15 +42,15 @@ def status_counts(status: xr.DataArray) -> str:
     )
 
 
-def estimate(array: xr.DataArray, form: str = ".4g") -> str:
+def estimate(array: xr.DataArray, form: str = ".4g", unit: str = "") -> str:
     """A value, or the mean and standard error of several, saying how many had none."""
     count = np.isfinite(array.values).sum()
     if count == 0:
         return "none"
     mean, sem = mean_and_sem(array.values.ravel())
-    text = f"{mean:{form}}"
+    text = f"{mean:{form}}{unit}"
     if count > 1:
-        text += f" ± {sem:{form if form.endswith('%') else '.2g'}} (SEM)"
+        text += f" ± {sem:.2g}{unit} (SEM)"
     return text if count == array.size else f"{text}, from {count} of {array.size}"
 
 
@@ -94,7 +94,7 @@ def _training(result: xr.Dataset) -> Iterator[tuple[str, str]]:
     for number, stage in enumerate(experiment.stages):
         phase = result.isel(phase=number)
         text = f"{counted(stage.trials, 'trial')}, {stage.schedule.kind}: "
-        text += f"{estimate(1 - phase.phase_error_rate, '.1%')} correct"
+        text += f"{estimate(100 * (1 - phase.phase_error_rate), '.1f', '%')} correct"
         if (target := stage.schedule.target) is not None:
             bounded = phase.phase_share_at_bound.values.mean()
             text += f" (target {target:.1%}; {bounded:.1%} of trials at a bound)"

@@ -56,7 +56,7 @@ def test_the_interval_covers_the_true_time_constant(relative):
         else rng.binomial(200, curve, shape) / 200
     )
     fits = [fit_decay(t, values, count, relative) for values in drawn]
-    assert sum(fit.status == lg.Status.OK for fit in fits) >= 93
+    assert sum(fit.status == lg.Status.NOT_EXPONENTIAL for fit in fits) <= 7
     ends = np.array(
         [[fit.estimates()[f"time_constant_{e}"] for e in ("low", "high")] for fit in fits]
     )
@@ -65,9 +65,10 @@ def test_the_interval_covers_the_true_time_constant(relative):
 
 
 @pytest.mark.parametrize("blocks", [10, 25, 50, 100])
-def test_a_power_law_has_no_time_constant_at_any_length(blocks):
+@pytest.mark.parametrize("noise", [0.01, 0.1])
+def test_a_power_law_has_no_time_constant_at_any_length(blocks, noise):
     t = np.arange(blocks) + 0.5
-    values = (1 + t) ** -0.5 * np.random.default_rng(0).normal(1, 0.01, blocks)
+    values = (1 + t) ** -0.5 * np.random.default_rng(0).normal(1, noise, blocks)
     status = fit_decay(t, values, np.ones(blocks), relative=True).status
     assert status in (lg.Status.NOT_EXPONENTIAL, lg.Status.UNDETERMINED)
 

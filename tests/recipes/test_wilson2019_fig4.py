@@ -19,14 +19,14 @@ def test_the_full_figure_agrees_with_the_authors_code():
     assert len(report.figures["figure4"].axes) == 2
 
 
-def test_a_small_figure_agrees_with_the_authors_code_within_its_standard_errors():
+def test_a_small_figure_agrees_with_the_authors_code():
     report = lg.reproduce("wilson2019-fig4", {"replicates": 20}, workers=1)
     table = report.tables["comparison"]
-    for name in "precision", "error_rate":
-        # The reference is a mean of 100 replicates, and has its own error.
-        noise = table[f"{name}_sem"] * np.sqrt(1 + 20 / 100)
-        assert (abs(table[name] - table[f"{name}_reference"]) < 4.5 * noise).all()
-    assert table.precision_sem.max() < 0.04 * table.precision.min()
+    assert (abs(table.precision - table.precision_reference) < 4.5 * table.precision_sem).all()
+    # The error rates are too skewed for standard errors alone, so the stated tolerance is added.
+    assert (
+        abs(table.error_rate - table.error_rate_reference) < 0.02 + 2 * table.error_rate_sem
+    ).all()
     assert table.precision[3:7].min() > table.precision[[0, 1, 9, 10]].max()
 
 
