@@ -199,7 +199,7 @@ def noise_shapes(result: xr.Dataset) -> Figure:
         best = analytic.optimal_error_rate(str(noise))
         ax.axvline(best, **DOTTED | Line(label=f"its optimum, {best:.4f}"))
         ax.set(title=f"{noise.capitalize()} noise", xlabel=ACHIEVED, ylabel="Precision, β")
-        ax.legend(loc="lower center", frameon=True, edgecolor="none", framealpha=1)
+        ax.legend(loc="lower center", frameon=True, framealpha=1)
     letter_panels(axes)
     return figure
 

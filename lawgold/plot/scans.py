@@ -164,8 +164,7 @@ def curve(
     if of == "precision" and not cells.mixed_axes(result):
         _mark(ax, cast(Optimum, optimum(result)), bool(target))
     if ax.get_legend_handles_labels()[0]:
-        place = "lower center" if target else "best"
-        ax.legend(labelspacing=0.25, loc=place, frameon=True, edgecolor="none", framealpha=0.9)
+        ax.legend(loc="lower center" if target else "best", labelspacing=0.25, frameon=True)
     return figure
 
 

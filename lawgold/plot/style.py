@@ -41,6 +41,7 @@ STYLE = {
     "figure.constrained_layout.wspace": 0.05,  # so that a label is seen to belong to its panel
     "font.size": 9,
     "image.cmap": "viridis",
+    "legend.edgecolor": "none",
     "legend.fontsize": 8,
     "legend.frameon": False,
     "legend.title_fontsize": 8,

@@ -108,6 +108,7 @@ def test_the_best_word_is_named_with_those_that_cannot_be_told_from_it():
     assert (clear.value, clear.rivals) == ("c", ())
 
 
+@pytest.mark.slow
 def test_the_best_level_is_where_the_theory_puts_it():
     learner = lg.Gradient(initial_precision=2, learning_rate=1e-4)
     base = lg.Experiment(learner=learner, schedule="fixed", trials=400, replicates=30)

@@ -80,9 +80,9 @@ CASES = [
     (scan, [optima, rows]),
     (replayed, [deviances]),
     (run, [run_summary, rows, lambda result: lg.learning_curves(result, block=200).to_dict()]),
-    (run, [lambda result: lg.learning_curves(result, source="tests").to_dict()]),
 ]
 SLOW_CASES = [
+    (run, [lambda result: lg.learning_curves(result, source="tests").to_dict()]),
     (run, [plot.summary, plot.levels, plot.accuracy, plot.precision, plot.psychometric]),
     (run, [plot.weights, plot.weight_profile, plot.threshold_curve, plot.neurometric_thresholds]),
     (predictable, [plot.summary]),
