@@ -20,6 +20,7 @@ from peers import mlp_jax, mlp_numpy, perceptron_jax, perceptron_numpy  # noqa: 
 
 import lawgold as lg  # noqa: E402
 from lawgold.learners.mlp.images import reordered  # noqa: E402
+from lawgold.learners.mlp.teacher import material_for  # noqa: E402
 from lawgold.simulation.training import load_inputs, train  # noqa: E402
 
 
@@ -58,7 +59,7 @@ def network(data, replicates=4, trials=5000):
     base = lg.Experiment(learner=learner, record={"checkpoints": 0}).resolved(scan=True)
     batch = [base.replace({"schedule.target_accuracy": target}) for target in targets]
     inputs = load_inputs(batch)
-    material = inputs[source := base.learner.source(base.seed)]
+    material = material_for(base.learner, inputs, base.seed)
     training = *dense(material.training), np.float32(material.easiness)
     on_device = jax.device_put(training)
 

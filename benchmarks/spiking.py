@@ -19,7 +19,7 @@ import brian2 as b2  # noqa: E402
 import numpy as np  # noqa: E402
 
 import lawgold as lg  # noqa: E402
-from lawgold.learners.mt.population import gain  # noqa: E402
+from lawgold.learners.mt.population import gains_for  # noqa: E402
 
 TRIALS = 200
 
@@ -40,7 +40,11 @@ def beside_brian(neurons: int, target: float) -> None:
     test = {"evaluation.levels": 2, "evaluation.trials_per_level": 1}
     experiment = lg.preset("spiking").replace(changes | test)
     learner = lg.run(experiment, progress=False).isel(replicate=0)
-    rates = learner.baseline + learner.level.mean() * gain(learner, 90, 30)
+    rates = (
+        learner.baseline
+        + learner.level.mean()
+        * gains_for({n: learner[n].values for n in learner}, lg.Task(), 30)[1]
+    )
     network = plain_network(rates.values)
     calls = {
         "ours": lambda: lg.run(experiment, progress=False),

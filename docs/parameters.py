@@ -3,19 +3,25 @@
 import json
 import re
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from lawgold.experiment import Evaluation, Experiment, Learner, Phase, Record, Schedule, Task
-from lawgold.experiment.layers import merge
+from lawgold.experiment import Experiment, Phase
+from lawgold.experiment.layers import leaves, merge
+from lawgold.learners.parameters import Learner
 from lawgold.parameters.base import Parameters, plain
+from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.fields import effect_of
+from lawgold.parameters.record import Record
+from lawgold.parameters.task import Task
+from lawgold.schedules.parameters import Schedule
 
 PAGE = Path(__file__).with_suffix(".md")
 HEAD = """\
 # Parameters
 
-<!-- Written by docs/parameters.py. Edit the classes in lawgold/experiment/, and run it. -->
+<!-- Written by docs/parameters.py. Edit the parameter classes, and run it. -->
 
 Every key of an [experiment](experiments.md). Accuracy and coherence are proportions, angles are
 degrees, and times are seconds. Where there is no default, the meaning says what happens instead.
@@ -40,7 +46,7 @@ def number(value: float) -> str:
     return "2⁶³" if value == 2**63 else re.sub(r"e\+?(-?)0?", r"e\1", f"{value:g}")
 
 
-def shown(value: Any) -> str:
+def shown(value: object) -> str:
     return "" if value in (None, "") else f"`{json.dumps(plain(value), ensure_ascii=False)}`"
 
 
@@ -54,6 +60,8 @@ def table(cls: type[Parameters], like: type[Parameters] | None = None) -> list[s
         elif field.description:
             default = "required" if field.is_required() else shown(field.default)
             meaning = field.description.replace("|", r"\|")
+            if needs := effect_of(field).needs:
+                meaning += f" It needs {' and '.join(map(str, needs))}."
             rows.append(f"| `{name}` | {default} | {allowed(field)} | {meaning} |")
     also = f"\nAs for `{like.model_fields['kind'].default}`: {', '.join(shared)}." if like else ""
     return ["\n".join(rows) + f"\n{also}" * bool(shared)]
@@ -65,15 +73,8 @@ def about(cls: type[Parameters]) -> str:
 
 
 def own_defaults(cls: type[Learner]) -> list[str]:
-    settings = []
-    for name, value in merge({}, cls.defaults).items():
-        items = (
-            {f"{name}.{k}": v for k, v in value.items()}
-            if isinstance(value, dict)
-            else {name: value}
-        )
-        settings += [f"`{key} = {json.dumps(item)}`" for key, item in items.items()]
-    changing = ", ".join(f"`{name}`" for name in cls.adjustable)
+    settings = [f"`{key} = {json.dumps(value)}`" for key, value in leaves(merge({}, cls.defaults))]
+    changing = ", ".join(f"`{name}`" for name in cls.adjustable())
     lines = [f"Its precision is the {cls.precision_means}."]
     lines += [f"It changes other defaults: {', '.join(settings)}."] * bool(settings)
     lines += [f"A phase may change {changing}."] * bool(changing)
@@ -85,13 +86,10 @@ def page() -> str:
     blocks = [HEAD.rstrip(), "## The top of the file", *table(Experiment)]
     for part in (Learner, Schedule):
         blocks.append(f"## `[{part.table}]`")
-        for kind, cls in part.kinds.items():
-            if kind != "own":
-                blocks += [f'### `kind = "{kind}"`', about(cls)]
-                blocks += own_defaults(cls) if part is Learner else []
-                blocks += table(
-                    cls, Learner.kinds["mt"] if part is Learner and kind != "mt" else None
-                )
+        for kind, cls in part.named_kinds().items():
+            blocks += [f'### `kind = "{kind}"`', about(cls)]
+            blocks += own_defaults(cls) if part is Learner else []
+            blocks += table(cls, Learner.kinds["mt"] if part is Learner and kind != "mt" else None)
     for cls in (Task, Evaluation, Record):
         blocks += [f"## `[{cls.table}]`", about(cls), *table(cls)]
     return "\n\n".join([*blocks, "## `[[phases]]`", about(Phase), *table(Phase)]) + "\n"

@@ -12,9 +12,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lawgold as lg
-from lawgold.experiment import Evaluation, Learner, Record, Schedule, Task, fingerprint, to_toml
+from lawgold.experiment import fingerprint, to_toml
 from lawgold.experiment.reading import read_layers
+from lawgold.learners.parameters import Learner
+from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.record import Record
+from lawgold.parameters.task import Task
 from lawgold.results.summaries import run_summary
+from lawgold.schedules.parameters import Schedule
 
 LEARNERS = sorted(set(Learner.kinds) - {"own"})
 SCHEDULES = sorted(set(Schedule.kinds) - {"own"})

@@ -1,6 +1,9 @@
-"""Why an estimate is, or is not, to be trusted."""
+"""What a threshold is, and why an estimate is, or is not, to be trusted."""
 
+import math
 from enum import IntEnum
+
+THRESHOLD_ACCURACY = 1 - 0.5 / math.e  # 81.6 %, which a Weibull curve reaches at its scale
 
 
 class Status(IntEnum):

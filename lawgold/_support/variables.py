@@ -1,7 +1,7 @@
 """Results while they are still plain arrays."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,15 @@ class Variable(NamedTuple):
 
 
 Variables = dict[str, Variable]
+# Coordinates by name, each as its dimension and its values.
+Labels = dict[str, tuple[str, Sequence[float] | np.ndarray]]
 
 
-def column(specs: Iterable[Any], name: str, dtype: type = float) -> np.ndarray:
+def column(specs: Iterable[object], name: str, dtype: type = float) -> np.ndarray:
     """One parameter of every learner in a batch."""
     return np.array([getattr(spec, name) for spec in specs], dtype)
+
+
+def joined(chunks: Sequence[Variable]) -> Variable:
+    """The same learners' values, one stretch after another along their first dimension."""
+    return Variable(chunks[0].dims, np.concatenate([chunk.values for chunk in chunks], 1))

@@ -1,8 +1,7 @@
 """Choice probability: how well one neuron predicts the choice when the stimulus cannot."""
 
 from itertools import pairwise
-from types import SimpleNamespace
-from typing import Any
+from typing import cast
 
 import numpy as np
 import xarray as xr
@@ -24,9 +23,13 @@ from lawgold.analysis.snapshots import (
     labelled,
 )
 from lawgold.experiment.memory import memory_limit
-from lawgold.learners.frozen import frozen_trials
+from lawgold.learners.frozen import EITHER, OneStimulus
+from lawgold.learners.mt.learner import MTKernel
 from lawgold.learners.mt.parameters import MT
-from lawgold.trial.loop import Log
+from lawgold.trial.log import Log
+from lawgold.trial.loop import advance
+from lawgold.trial.players import LearnerKernel
+from lawgold.trial.records import Outcome, Response, Trial
 
 CHUNK = 32  # neurons ranked at a time, few enough to stay in the cache
 GROUP_ENDS = (2, 5, 10, 20, 50, 100)  # per cent of the neurons, from the most sensitive
@@ -103,25 +106,25 @@ def _preferred_side(snapshots: Snapshots) -> np.ndarray:
 
 
 @struct
-class Electrode:
+class Electrode(LearnerKernel):
     """A batch of learners, with each trial's responses written down."""
 
-    learner: Any
+    learner: MTKernel
     counts: np.ndarray  # (trial, neuron)
     seen: np.ndarray
 
     def draw(self, noise: Noise) -> None:
         self.learner.draw(noise)
 
-    def respond(self, i: int, level: float, side: int, duration: float) -> tuple[float, int]:
-        answer = self.learner.respond(i, level, side, duration)
+    def respond(self, i: int, trial: Trial) -> Response:
+        response = self.learner.respond(i, trial)
         if i == 0:  # at one level, all of the batch receives the same responses
             _copy(self.learner.responses[0], self.counts[self.seen[0]])
             self.seen[0] += 1
-        return answer
+        return response
 
-    def learn(self, i: int, decision: float, side: int, correct: bool) -> float:
-        return np.nan
+    def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
+        """It is frozen."""
 
 
 @kernel
@@ -137,9 +140,9 @@ def zero_coherence_trials(
     size, neurons = snapshots.weights.shape
     responses, log = np.empty((trials, neurons), np.float32), Log.empty(size, trials)
     with snapshots.learners() as learners:
-        electrode = Electrode(learners.kernel, responses, np.zeros(1, int))
-        batch = SimpleNamespace(size=size, kernel=electrode)
-        frozen_trials(batch, 0.0, Noise.of(seeds, test=True), log, trials, snapshots.stage.task)
+        electrode = Electrode(cast(MTKernel, learners.kernel), responses, np.zeros(1, int))
+        noise, duration = Noise.of(seeds, test=True), snapshots.stage.task.duration
+        advance(electrode, OneStimulus(0.0, EITHER), noise, log, range(trials), duration, False)
     return responses, log.decision > 0
 
 

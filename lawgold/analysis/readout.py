@@ -22,6 +22,7 @@ from lawgold.analysis.snapshots import (
 from lawgold.learners.mt.correlation import direction_correlation, rank_correlation
 from lawgold.learners.mt.parameters import MT
 from lawgold.learners.mt.responses import Neurons
+from lawgold.trial.records import Trial
 
 READOUTS = ["learned", "optimal", "authors"]
 LONG_NAMES = {
@@ -108,8 +109,8 @@ class Responses:
         cells, task, gains = snapshots.population, snapshots.stage.task, snapshots.gains
         if isinstance(spec, MT):
             neurons, moments = Neurons.of(spec, cells, gains), rows(2, 3, spec.neurons)
-            for side, out in zip((-1, 1), moments, strict=True):
-                neurons.fill_moments(coherence, side, task.duration, out)
+            for answer, out in enumerate(moments):
+                neurons.fill_moments(Trial(0, answer, float(coherence), task.duration), out)
             means, variances, self.slopes = (
                 moments[..., : spec.neurons].astype(float).swapaxes(0, 1)
             )

@@ -17,8 +17,9 @@ from lawgold.analysis.snapshots import (
     check_number,
     labelled,
 )
-from lawgold.experiment import Evaluation, Task
-from lawgold.learners.frozen import FrozenTest, evaluation_levels
+from lawgold.learners.frozen import test_labels
+from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.task import Task
 
 LONG_NAMES = {
     "rotation": "degrees added to both directions",
@@ -52,9 +53,8 @@ def specificity(
             for angle in angles:
                 directions = wrap(np.add(trained.directions, angle)).tolist()
                 turned = Task(directions=directions, duration=trained.duration)
-                learners.begin([snapshots.stage.learner] * learners.size, turned)
-                test = FrozenTest(tested.evaluation, turned, snapshots.seeds)
-                tests.append(test.psychometric(learners))
+                learners.begin([snapshots.spec] * learners.size, turned)
+                tests.append(learners.test(tested.evaluation, snapshots.seeds))
                 bar(learners.size)
         return {
             name: Variable(("rotation", *dims), np.stack([t[name].values for t in tests], 1))
@@ -66,8 +66,7 @@ def specificity(
             turn,
             workers,
             rotation=angles,
-            test_level=evaluation_levels(tested.evaluation),
-            test_trials=tested.evaluation.trials_per_level,
+            **test_labels(tested.evaluation),
         )
     unturned = found.precision.sel(rotation=0, drop=True)
     found["transfer"] = found.precision / unturned.where(unturned > 0)

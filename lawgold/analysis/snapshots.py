@@ -1,40 +1,43 @@
 """What the analyses of an MT result share: its readouts at chosen trials, and their labels."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Real
-from pkgutil import resolve_name
-from typing import Any, Literal
+from typing import Literal, cast
 
 import numpy as np
 import xarray as xr
 
 from lawgold._numerics.noise import Seeds
 from lawgold._support.errors import InputError
+from lawgold._support.inputs import Inputs
 from lawgold._support.status import Status
 from lawgold._support.variables import Variable, Variables
-from lawgold.experiment import Experiment, Stage, Task
+from lawgold.experiment import Experiment, Stage
+from lawgold.learners.batch import Setup
+from lawgold.learners.mt.batch import PopulationBatch
 from lawgold.learners.mt.parameters import PopulationLearner
-from lawgold.learners.mt.population import HEADINGS, Population, gain, neurometric_threshold
-from lawgold.results.files import describe, experiment_of, stack
+from lawgold.learners.mt.population import HEADINGS, Population, gains_for, neurometric_threshold
+from lawgold.learners.parameters import Outline
+from lawgold.parameters.task import Task
+from lawgold.results.description import check_is_result, describe, experiment_of, stack
 from lawgold.results.selections import as_run
 from lawgold.simulation.running import each_replicate
+from lawgold.simulation.training import Progress
 
 At = Literal["all"] | int | Sequence[int] | None
-TaskChanges = Task | Mapping[str, Any] | None
+TaskChanges = Task | Mapping[str, object] | None
 
 
 def opened(result: xr.Dataset) -> tuple[xr.Dataset, Experiment]:
     """A run or one cell of a scan, with the dimension `replicate`; and its experiment."""
-    experiment_of(result)  # refuses what is no result
+    check_is_result(result)
     if (kind := result.attrs.get("kind")) not in ("run", "scan"):
         raise InputError(f"this analysis needs the result of a run or a scan, not this {kind}.")
-    for dim in {"checkpoint", "phase"} - set(result.dims):
-        raise InputError(f"pass the result with every {dim}, and choose trials with at=.")
+    if lost := sorted({"checkpoint", "phase"} - set(result.dims)):
+        raise InputError(f"pass the result with every {lost[0]}, and choose trials with at=.")
     result = as_run(result)
-    if not result.sizes["replicate"]:
-        raise InputError("this selection of the result holds no replicate.")
     if failed := np.count_nonzero(result.get("status", 0) == Status.FAILED):
         raise InputError(f"{failed} replicates of this cell failed. Select the others.")
     return result, experiment_of(result)
@@ -48,8 +51,7 @@ def labelled(
     long_names: Mapping[str, str],
 ) -> xr.Dataset:
     """An analysis that can be saved, and drawn by the function of its name in `lawgold.plot`."""
-    # The result's fingerprint spares reading its tables again, which may have moved.
-    describe(analysis, experiment, "analysis", digest=result.attrs["fingerprint"])
+    describe(analysis, experiment, "analysis", result.attrs["fingerprint"])
     analysis.attrs["figure"] = name
     for key, text in long_names.items():
         analysis[key].attrs["long_name"] = text
@@ -59,8 +61,10 @@ def labelled(
     return analysis
 
 
-def check_number(name: str, value: Any, low: float, high: float, whole: bool = False) -> None:
-    if not (isinstance(value, Real) and low <= float(value) <= high and not (whole and value % 1)):
+def check_number(name: str, value: object, low: float, high: float, whole: bool = False) -> None:
+    if not (
+        isinstance(value, Real) and low <= float(value) <= high and not (whole and float(value) % 1)
+    ):
         kind = "whole number" if whole else "number"
         raise InputError(
             f"{name} is {value!r}, but it should be a {kind} from {low:,.10g} to {high:,.10g}."
@@ -73,24 +77,26 @@ class Snapshots:
 
     seeds: Seeds
     stage: Stage
+    outline: Outline
     population: Population
     weights: np.ndarray  # (checkpoint, neuron)
 
     @property
+    def spec(self) -> PopulationLearner:
+        return cast(PopulationLearner, self.stage.learner)
+
+    @property
     def gains(self) -> np.ndarray:
         """As (side, neuron)."""
-        spec: Any = self.stage.learner
-        directions = np.array(self.stage.task.directions)[:, None]
-        return gain(self.population, directions, spec.tuning_width)
+        return gains_for(self.population, self.stage.task, self.spec.tuning_width)
 
     @contextmanager
-    def learners(self) -> Iterator[Any]:
+    def learners(self) -> Iterator[PopulationBatch[PopulationLearner]]:
         """A batch with these weights, ready for frozen trials."""
-        spec = self.stage.learner
-        specs = [spec] * len(self.weights)
-        with closing(resolve_name(spec.implementation)(specs, self.seeds, None)) as learners:
-            learners.population.update(self.population)
-            learners.readout.weights[:, : spec.size] = self.weights
+        specs = [self.spec.model_copy(update={"cells": None})] * len(self.weights)
+        with specs[0].build(specs, Setup(self.seeds, Inputs(), self.outline)) as built:
+            learners = cast(PopulationBatch[PopulationLearner], built)
+            learners.adopt(self.population, self.weights)
             learners.begin(specs, self.stage.task)
             yield learners
 
@@ -107,12 +113,20 @@ class Readouts:
             raise InputError(
                 f"this analysis needs MT neurons, but the learner is {experiment.learner.kind}."
             )
+        self.spec = experiment.learner
+        self.cell_names = [
+            "preferred_direction",
+            *HEADINGS,
+            *(["rank"] if self.spec.copies > 1 else []),
+        ]
         needed = "weights" if at is None else "weights_curve"
         if needed not in result:
             raise InputError(
                 f"this result holds no {'weights' if at is None else 'weights at its checkpoints'}."
                 " A run with record.weights=true does."
             )
+        if dropped := [name for name in self.cell_names if name not in result]:
+            raise InputError(f"this analysis needs the result's {dropped[0]}, which was dropped.")
         if result.sizes.get("neuron") != experiment.learner.size:
             raise InputError("pass the result with every neuron, and select from the analysis.")
         self.stages = list(experiment.stages)
@@ -131,17 +145,20 @@ class Readouts:
             self.trial, self.phase = chosen.checkpoint_trial.values, chosen.checkpoint_phase.values
 
     def measure(
-        self, method: Callable[[Snapshots], Variables], workers: int | None = 1, **coords: Any
+        self, method: Callable[[Snapshots], Variables], workers: int | None = 1, **coords: object
     ) -> xr.Dataset:
         """Apply a method whose values have the checkpoint first, and label what it returns."""
+        outline = self.experiment.outline
         labels = self.result.replicate.values.tolist()
-        cells = {name: self.result[name].values for name in ("preferred_direction", *HEADINGS)}
+        cells = {name: self.result[name].values for name in self.cell_names}
 
-        def one(row: int, _: Any) -> Variables:
+        def one(row: int, _: Progress) -> Variables:
             seeds = Seeds(self.experiment.seed, labels[row])
             population = {name: values[row] for name, values in cells.items()}
             phases = [
-                method(Snapshots(seeds, self.stages[n], population, self.weights[row, chosen]))
+                method(
+                    Snapshots(seeds, self.stages[n], outline, population, self.weights[row, chosen])
+                )
                 for n in np.unique(self.phase)
                 for chosen in [self.phase == n]
             ]
@@ -165,9 +182,9 @@ class Readouts:
             found = found.assign_coords(self.neurons())
         return found.isel(checkpoint=0) if self.single else found
 
-    def neurons(self) -> dict[str, Any]:
+    def neurons(self) -> dict[str, object]:
         """Each neuron's preferred direction, and its rank: 0 is the most sensitive."""
-        if self.experiment.learner.copies > 1:  # type: ignore[attr-defined]
+        if self.spec.copies > 1:
             rank = self.result["rank"].values.astype(int)
         else:
             thresholds = neurometric_threshold({n: self.result[n].values for n in HEADINGS})
@@ -179,15 +196,16 @@ class Readouts:
         }
 
 
-def _checkpoints(result: xr.Dataset, at: Any) -> np.ndarray:
+def _checkpoints(result: xr.Dataset, at: At) -> np.ndarray:
     """Where two phases meet, a trial stands for the end of the first."""
     trials = result.checkpoint_trial.values
     if isinstance(at, str) and at == "all":
         return np.arange(trials.size)
-    wanted = np.ravel(at)
+    wanted = np.asarray(at).ravel()
     if not wanted.size or wanted.dtype.kind not in "iuf":
         raise InputError(f'at is {at!r}, but it should be "all", or trials that have a checkpoint.')
-    for trial in np.setdiff1d(wanted, trials):
+    if (missing := np.setdiff1d(wanted, trials)).size:
+        trial = missing[0]
         close = np.unique(trials)
         close = np.sort(close[np.argsort(np.abs(close - trial))[:2]])
         raise InputError(

@@ -1,35 +1,64 @@
 """Going on from a saved run, which is the same as adding phases to its experiment."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from lawgold._support.errors import InputError
-from lawgold.experiment.experiment import Experiment, check_adjustable
-from lawgold.experiment.layers import merge
-
-NOT_SAVED = (
-    "your own {0} cannot go on from a saved run, because its state is not saved. "
-    "Put all of its training in one experiment, as phases."
+from lawgold.experiment.experiment import (
+    Described,
+    Experiment,
+    Phase,
+    Stage,
+    as_values,
+    check_adjustable,
 )
+from lawgold.experiment.files import pinned
+from lawgold.experiment.heeding import check_heeded
+from lawgold.experiment.layers import merge
+from lawgold.parameters.base import Values
+from lawgold.parameters.kinds import Kind
 
 
-def continued(saved: Experiment, changes: Mapping[str, Any]) -> Experiment:
+def planned(experiment: Described, saved: Experiment | None = None) -> Experiment:
+    """The whole of what a run would carry out, after any `saved` one, with its files as of now."""
+    given = pinned(as_values(experiment))
+    whole = continued(saved, given) if saved else Experiment(**given).resolved()
+    check_heeded([whole])
+    return whole
+
+
+def continued(saved: Experiment, changes: Mapping[str, object]) -> Experiment:
     """The saved experiment, followed by its last phase again with `changes`."""
-    if saved.learner.kind == "own":
-        raise InputError(NOT_SAVED.format("learner"))
-    whole = saved.to_dict()
-    last = merge({**whole, "phases": []}, saved.stages[-1].to_dict())
-    more = Experiment(**merge(last, changes))
+    check_saves_state(saved.learner)
+    more = last_phase(saved).replace(changes)
     check_adjustable(saved.learner, more.learner)
-    for name in ("seed", "replicates", "evaluation", "record"):
+    for name in Experiment.model_fields.keys() - {"name", "phases", *Phase.model_fields}:
         if getattr(more, name) != getattr(saved, name):
             raise InputError(f"{name} cannot change when a saved run is continued.")
-    phases = [stage.to_dict() for stage in (*saved.stages, *more.stages)]
-    for phase, stage in zip(phases[len(saved.stages) :], more.stages, strict=True):
-        if stage.schedule.kind == "own":
-            phase["schedule"] = stage.schedule  # which holds the user's object
-    result = Experiment(**{**whole, "name": more.name, "phases": phases})
-    first = result.stages[len(saved.stages)]
-    if first.continues and first.schedule.kind == "own":
-        raise InputError(NOT_SAVED.format("schedule"))
-    return result
+    phases = [_spelt_out(stage) for stage in (*saved.stages, *more.stages)]
+    # The same data may be in a new place.
+    moved = {name: value for name, value in vars(more.learner).items() if value in more.files()}
+    whole = saved.replace({"name": more.name, "learner": moved, "phases": phases})
+    if (first := whole.stages[len(saved.stages)]).continues:
+        check_saves_state(first.schedule)
+    return whole
+
+
+def last_phase(experiment: Experiment) -> Experiment:
+    """An experiment of that phase alone."""
+    return Experiment(
+        **merge(experiment.given(), {"phases": [], **_spelt_out(experiment.stages[-1])})
+    )
+
+
+def check_saves_state(kind: Kind) -> None:
+    if not kind.saves_state:
+        raise InputError(
+            f"your own {kind.table} cannot go on from a saved run, because its state is not "
+            "saved. Put all of its training in one experiment, as phases."
+        )
+
+
+def _spelt_out(stage: Stage) -> Values:
+    """A phase that takes nothing from the top of the file, and keeps its files and objects."""
+    schedule = stage.schedule
+    return stage.to_dict() | {"schedule": dict(schedule) if schedule.saves_state else schedule}

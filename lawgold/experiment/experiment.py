@@ -3,26 +3,33 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 from lawgold._support.errors import InputError
-from lawgold.experiment.layers import DEFAULTS, PARTS, merge
-from lawgold.parameters.base import Parameters, field
-from lawgold.parameters.kinds import Learner, Schedule
-from lawgold.parameters.protocol import Evaluation, Record, Task
+from lawgold._support.inputs import InputFile
+from lawgold.experiment.layers import merge, phases_in, table_in
+from lawgold.learners.parameters import Learner, Outline
+from lawgold.parameters.base import Parameters, Values
+from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.fields import Affects, field
+from lawgold.parameters.kinds import Kind
+from lawgold.parameters.record import Record
+from lawgold.parameters.task import Task
+from lawgold.schedules.parameters import Schedule
 
-TABLES: dict[str, type[Parameters]] = {"task": Task, "evaluation": Evaluation, "record": Record}
+Table = TypeVar("Table", bound=Parameters)
+
 MAX_TRIALS = 1_000_000_000
+SCAN_REPLICATES = 50
 
 
 class Phase(Parameters):
     """A stretch of training. Whatever it leaves out comes from the rest of the experiment."""
 
     trials: int | None = field(None, "Trials in this phase.", ge=1, le=MAX_TRIALS)
-    task: Any = field(None, "Changes to `[task]`.")
-    schedule: Any = field(None, "Changes to `[schedule]`, or another schedule.")
-    learner: Any = field(None, "Changes to the learner's adjustable parameters.")
+    task: object = field(None, "Changes to `[task]`.")
+    schedule: object = field(None, "Changes to `[schedule]`, or another schedule.")
+    learner: object = field(None, "Changes to the learner's adjustable parameters.")
 
 
 class Stage(NamedTuple):
@@ -34,12 +41,12 @@ class Stage(NamedTuple):
     learner: Learner
     continues: bool  # its schedule goes on from the stage before
 
-    def to_dict(self) -> dict[str, Any]:
-        table: dict[str, Any] = {"trials": self.trials, "schedule": self.schedule.to_dict()}
+    def to_dict(self) -> Values:
+        table: Values = {"trials": self.trials, "schedule": self.schedule.to_dict()}
         if self.learner.psychometric:
             table["task"] = self.task.to_dict()
-        if self.learner.adjustable:
-            table["learner"] = {n: getattr(self.learner, n) for n in self.learner.adjustable}
+        if adjustable := self.learner.adjustable():
+            table["learner"] = {name: getattr(self.learner, name) for name in adjustable}
         return table
 
 
@@ -52,11 +59,21 @@ class Experiment(Parameters):
     500
     """
 
-    name: str = field("", "A label for folders and figures. By default the learner's kind.")
-    seed: int = field(0, "With a replicate's index, fixes every random number.", ge=0, lt=2**63)
-    trials: int = field(3000, "Training trials; with phases, in each.", ge=1, le=MAX_TRIALS)
+    name: str = field(
+        "", "A label for folders and figures. By default the learner's kind.", affects=Affects.LABEL
+    )
+    seed: int = field(
+        0, "With a replicate's index, fixes every random number.", theory=True, ge=0, lt=2**63
+    )
+    trials: int = field(
+        3000, "Training trials; with phases, in each.", theory=True, ge=1, le=MAX_TRIALS
+    )
     replicates: int | None = field(
-        None, "Independent learners. 1 in a run, and 50 in a scan.", ge=1, le=1_000_000
+        None,
+        f"Independent learners. 1 in a run, and {SCAN_REPLICATES} in a scan.",
+        affects=Affects.LABEL,  # each is the same, however many there are
+        ge=1,
+        le=1_000_000,
     )
     learner: Learner
     schedule: Schedule
@@ -65,17 +82,18 @@ class Experiment(Parameters):
     record: Record
     phases: tuple[Phase, ...] = ()
 
-    def __init__(self, /, **values: Any) -> None:
+    def __init__(self, /, **values: object) -> None:
         given = merge({}, values)
-        kind = given.get("learner", {}).get("kind", DEFAULTS["learner"])
-        defaults = {"learner": {"kind": kind}, "schedule": {"kind": DEFAULTS["schedule"]}}
-        values = merge(merge(defaults, Learner.of_kind(kind).defaults), given)
-        tables = {name: _build(name, values.get(name, {})) for name in (*PARTS, *TABLES)}
-        tables["schedule"] = tables["schedule"].on_scale(tables["learner"].scale)
+        kind = table_in(given, "learner").get("kind", Learner.default_kind)
+        kinds = {"learner": {"kind": kind}, "schedule": {"kind": Schedule.default_kind}}
+        values = merge(merge(kinds, Learner.of_kind(kind).defaults), given)
+        learner = _build(Learner, values)
+        tables = {cls.table: _build(cls, values) for cls in (Task, Evaluation, Record)}
+        tables |= {"learner": learner, "schedule": _build(Schedule, values).on_scale(learner.scale)}
         phases = []
-        for number, phase in enumerate(values.get("phases", ())):
+        for number, phase in enumerate(phases_in(values)):
             with _within(number):
-                phases.append(Phase(**phase))
+                phases.append(Phase.of(phase))
         super().__init__(**{**values, **tables, "phases": phases})
         vars(self).update(_given=given, _values=values)
         self._check()
@@ -83,41 +101,39 @@ class Experiment(Parameters):
     def _check(self) -> None:
         if self.learner.psychometric:
             self.learner.scale.check("evaluation.max_level", self.evaluation.max_level)
-        elif self.evaluation != Evaluation() or any(s.task != Task() for s in self.stages):
+        elif self.evaluation != Evaluation():
             raise InputError(
-                f"[task] and [evaluation] do not apply to the learner {self.learner.kind}, "
+                f"[evaluation] does not apply to the learner {self.learner.kind}, "
                 f"whose precision is the {self.learner.precision_means}."
             )
         if self.total_trials > MAX_TRIALS:
             raise InputError(f"the phases add up to more than {MAX_TRIALS:,} trials.")
         for stage in self.stages:
             stage.schedule.check(stage.learner)
-            stage.learner.check_duration(stage.task.duration)
-        self.learner.check(self)
+            stage.learner.check_task(stage.task)
 
     @cached_property
     def stages(self) -> tuple[Stage, ...]:
         """The phases, each in full. An experiment without phases is one stage."""
+        if not self.phases:
+            return (Stage(self.trials, self.task, self.schedule, self.learner, False),)
         stages: list[Stage] = []
-        for number, phase in enumerate(self.phases or [Phase()]):
+        for number, phase in enumerate(self.phases):
+            changes = {name: value for name, value in phase.given().items() if value is not None}
             with _within(number):
-                task, schedule, learner = (
-                    self._in_phase(phase, name) for name in ("task", "schedule", "learner")
-                )
-                if phase.schedule is not None:
-                    schedule = schedule.on_scale(learner.scale)
-                if phase.learner is not None:
-                    check_adjustable(self.learner, learner)
-            same = bool(stages) and stages[-1].task == task
-            same = same and stages[-1].schedule.to_dict() == schedule.to_dict()
+                values = merge(vars(self)["_values"], changes)
+                task, learner = _build(Task, values), _build(Learner, values)
+                schedule = _build(Schedule, values).on_scale(learner.scale)
+                check_adjustable(self.learner, learner)
+            same = number > 0 and stages[-1].task == task and stages[-1].schedule.same_as(schedule)
             trials = phase.trials or self.trials
             stages.append(Stage(trials, task, schedule, learner, same and schedule.continues))
         return tuple(stages)
 
-    def _in_phase(self, phase: Phase, name: str) -> Any:
-        if (changes := getattr(phase, name)) is None:
-            return getattr(self, name)
-        return _build(name, merge(vars(self)["_values"], {name: changes})[name])
+    @property
+    def outline(self) -> Outline:
+        tasks = tuple(stage.task for stage in self.stages)
+        return Outline(self.total_trials, tasks, self.evaluation, self.record)
 
     @property
     def total_trials(self) -> int:
@@ -128,12 +144,16 @@ class Experiment(Parameters):
         return sum(min(self.record.checkpoints, stage.trials) + 1 for stage in self.stages)
 
     @property
+    def test_work(self) -> int:
+        """A frozen test, in trials. It is next to nothing for a learner that is compiled."""
+        if self.learner.compiled:
+            return 0
+        return self.evaluation.levels * self.evaluation.trials_per_level
+
+    @property
     def work(self) -> int:
         """The trials that one learner reports as progress."""
-        if not self.learner.slow_test:
-            return self.total_trials
-        each = self.evaluation.levels * self.evaluation.trials_per_level
-        return self.total_trials + self.total_checkpoints * each
+        return self.total_trials + self.total_checkpoints * self.test_work
 
     @property
     def label(self) -> str:
@@ -143,44 +163,32 @@ class Experiment(Parameters):
     def compiled(self) -> bool:
         return all(stage.learner.compiled and stage.schedule.compiled for stage in self.stages)
 
-    def paths(self) -> list[Path]:
-        parts = (part for stage in self.stages for part in (stage.learner, stage.schedule))
-        return sorted({path for part in parts for path in part.paths()})
+    def files(self) -> list[InputFile]:
+        kinds = [self.learner, self.schedule, *(stage.schedule for stage in self.stages)]
+        return list({file.saved_as: file for kind in kinds for file in kind.files()}.values())
 
-    def given(self) -> dict[str, Any]:
+    def given(self) -> Values:
         return dict(vars(self)["_given"])
 
-    def replace(self, changes: Mapping[str, Any]) -> "Experiment":
+    def replace(self, changes: Mapping[str, object]) -> "Experiment":
         """A copy with changes, whose keys may be dotted: `{"schedule.window": 50}`."""
         return Experiment(**merge(self.given(), changes))
 
     def resolved(self, scan: bool = False) -> "Experiment":
         """A copy with the defaults that differ between a run and a scan filled in."""
-        changes: dict[str, Any] = {"replicates": self.replicates or (50 if scan else 1)}
+        changes: Values = {"replicates": self.replicates or (SCAN_REPLICATES if scan else 1)}
         for name in ("trials", "weights"):
             if getattr(self.record, name) is None:
                 changes[f"record.{name}"] = not scan
-        return self.replace(changes | {"record.state": False} if scan else changes)
+        if scan:
+            changes["record.state"] = False
+        return self.replace(changes)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Values:
         values = super().to_dict()
         values["phases"] = [stage.to_dict() for stage in self.stages] if self.phases else []
         unused = () if self.learner.psychometric else ("task", "evaluation")
         return {k: v for k, v in values.items() if v not in ("", []) and k not in unused}
-
-    def brief_phases(self) -> list[dict[str, Any]]:
-        """The phases without what they take from the rest, so that a change there reaches them."""
-        whole, phases = self.to_dict(), []
-        for phase, full in zip(self.phases, whole.get("phases", ()), strict=True):
-            named = {name: value for name, value in phase.given().items() if value is not None}
-            brief = {name: value for name, value in full.items() if name in named}
-            for name in brief.keys() - {"trials"}:
-                kept = (
-                    k for k, v in full[name].items() if k in named[name] or v != whole[name].get(k)
-                )
-                brief[name] = {key: full[name][key] for key in kept}
-            phases.append(brief)
-        return phases
 
     def __repr__(self) -> str:
         return f"Experiment({', '.join(f'{k}={v!r}' for k, v in self.to_dict().items())})"
@@ -194,8 +202,11 @@ class Experiment(Parameters):
         return hash(repr(self.to_dict()))
 
 
-def as_values(experiment: Experiment | Mapping[str, Any] | None) -> dict[str, Any]:
-    """What was asked for, from whatever a function may be given as its experiment."""
+Described = Experiment | Mapping[str, object] | None  # what a function takes as its experiment
+
+
+def as_values(experiment: Described) -> Values:
+    """What was asked for."""
     if isinstance(experiment, Experiment):
         return experiment.given()
     if experiment is not None and not isinstance(experiment, Mapping):
@@ -208,28 +219,27 @@ def as_values(experiment: Experiment | Mapping[str, Any] | None) -> dict[str, An
 
 def check_adjustable(before: Learner, after: Learner) -> None:
     """Refuse a change that would make a trained learner a different one."""
-    old, new = before.to_dict(), after.to_dict()
-    for name in old | new:
-        if old.get(name) != new.get(name) and name not in before.adjustable:
-            allowed = f" Only {', '.join(before.adjustable)} can." if before.adjustable else ""
+    adjustable = before.adjustable()
+    for name in type(before).model_fields:
+        if name not in adjustable and getattr(before, name) != getattr(after, name, None):
+            allowed = f" Only {', '.join(adjustable)} can." if adjustable else ""
             raise InputError(f"learner.{name} cannot change once training has begun.{allowed}")
 
 
-def _build(name: str, table: Any) -> Any:
-    if not isinstance(table, dict):
-        raise InputError(f"{name} is {table!r}, but it should be a table, headed [{name}].")
-    cls = PARTS[name].of_kind(table["kind"]) if name in PARTS else TABLES[name]
+def _build(family: type[Table], values: Values) -> Table:
+    table = table_in(values, family.table)
+    cls = family.of_kind(table["kind"]) if issubclass(family, Kind) else family
     if all(type(value) in (bool, int, float, str, type(None)) for value in table.values()):
         shared = _shared(cls, **table)
-        if not shared.paths():  # what a relative path means depends on the working folder
-            return shared
-    return cls(**table)
+        if not shared.files():  # what a file holds may change
+            return cast(Table, shared)
+    return cast(Table, cls.of(table))
 
 
 @lru_cache(maxsize=1024, typed=True)
-def _shared(cls: type[Parameters], /, **table: Any) -> Parameters:
+def _shared(cls: type[Parameters], /, **table: object) -> Parameters:
     """Tables are immutable, so a grid's cells can hold the same one."""
-    return cls(**table)
+    return cls.of(table)
 
 
 @contextmanager

@@ -1,7 +1,5 @@
 """A grid of experiments: one for each combination of the values on some axes."""
 
-import hashlib
-import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,34 +7,38 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any
-
-import tomli_w
 
 from lawgold._support.errors import InputError
-from lawgold.experiment.axes import MAX_CELLS, Axis, read_axes, storable, with_overs
+from lawgold._support.inputs import InputFile
+from lawgold.experiment.axes import MAX_CELLS, Axes, Axis, Label, read_axes, storable, with_overs
 from lawgold.experiment.experiment import Experiment
-from lawgold.experiment.layers import check_heeded, merge
-from lawgold.experiment.reading import contents_digest, fingerprint, read_layers
+from lawgold.experiment.files import pinned, with_files
+from lawgold.experiment.heeding import check_heeded, check_reaches_a_phase, idle
+from lawgold.experiment.identity import fingerprint, identity
+from lawgold.experiment.layers import merge
+from lawgold.experiment.reading import read_layers, saved_text
+from lawgold.parameters.base import Values
+
+Coordinates = dict[str, tuple[str, list[Label]]]
 
 
 class Grid:
     """Every cell of a scan or a prediction, checked and resolved. The last axis varies fastest.
 
-    `values` are an experiment's, as `read_layers` or `Experiment.given` returns them.
+    `values` are an experiment's, as `read_layers` or `Experiment.given` returns them. The grid of
+    a result that was `saved` is taken as it is, even if an axis had no effect.
 
     >>> grid = Grid({}, {"trials": [100, 200], "schedule.target_accuracy": "0.7:0.1:0.9"})
     >>> grid.dims, grid.shape, grid.cells[1].schedule.target
     (('trials', 'target_accuracy'), (2, 3), 0.8)
     """
 
-    def __init__(self, values: Mapping[str, Any], axes: Mapping[Any, Any]) -> None:
+    def __init__(self, values: Mapping[str, object], axes: Axes, saved: bool = False) -> None:
         self.axes = read_axes(axes)
         self.shape = tuple(len(axis.rows) for axis in self.axes)
         if (size := math.prod(self.shape)) > MAX_CELLS:
             raise InputError(f"this grid has {size:,} cells, but the limit is {MAX_CELLS:,}.")
-        self.values = merge({}, values)
-        check_heeded(self.values, (key for axis in self.axes for key in axis.keys))
+        self.values = pinned(merge({}, values))
         try:
             self.base = Experiment(**self.values).resolved(scan=True)
         except InputError:  # the axes may supply what is missing
@@ -47,15 +49,15 @@ class Grid:
         self.places = list(product(*map(range, self.shape)))
         self.cells = [self._cell(self.values, place) for place in self.places]
         self.identities = [identity(cell) for cell in self.cells]
-        for number, axis in enumerate(self.axes):
-            self._check_distinct(number, axis)
         self.dims, self.coordinates, self.keys = _named(self.axes)
+        if not saved:
+            self._check_heeded()
 
-    def _changes(self, place: Sequence[int]) -> dict[str, Any]:
+    def _changes(self, place: Sequence[int]) -> Values:
         steps = zip(self.axes, place, strict=True)
         return {k: v for axis, i in steps for k, v in zip(axis.keys, axis.rows[i], strict=True)}
 
-    def _cell(self, values: Mapping[str, Any], place: Sequence[int]) -> Experiment:
+    def _cell(self, values: Mapping[str, object], place: Sequence[int]) -> Experiment:
         try:
             return Experiment(**merge(values, self._changes(place)))
         except InputError as error:
@@ -69,13 +71,16 @@ class Grid:
 
     def _check_distinct(self, number: int, axis: Axis) -> None:
         slices = defaultdict(list)
-        for place, cell in zip(self.places, self.identities, strict=True):
-            slices[place[number]].append(cell)
+        for place, digest in zip(self.places, self.identities, strict=True):
+            slices[place[number]].append(digest)
         first: dict[tuple[str, ...], int] = {}
         for step, cells in slices.items():
             if (earlier := first.setdefault(tuple(cells), step)) == step:
                 continue
             labels = axis.labels(0)
+            for place, cell in zip(self.places, self.cells, strict=True):
+                if place[number] in (earlier, step) and (found := idle(cell).get(axis.keys[0])):
+                    raise InputError(str(found))
             if self.base.phases and axis.rows[earlier] != axis.rows[step]:
                 raise InputError(
                     f"{axis.key} changes none of the phases between {labels[earlier]} and "
@@ -93,21 +98,28 @@ class Grid:
         """
         written = self.base.to_dict()
         if not self._reruns(written):
-            resolved, written = written, storable("", self.values)
+            resolved, written = written, {k: storable(k, v) for k, v in self.values.items()}
             for name, value in resolved.items():
                 if self._reruns(attempt := {**written, name: value}):
                     written = attempt
-        return tomli_w.dumps({**written, "scan": {a.key: a.to_toml() for a in self.axes}})
+        return saved_text({**written, "scan": {a.key: a.to_toml() for a in self.axes}})
 
-    def file_digests(self) -> dict[str, str]:
-        """A digest of each file that any cell reads."""
-        paths = sorted({path for cell in self.cells for path in cell.paths()})
-        return {str(path): contents_digest(path) for path in paths}
+    def files(self) -> list[InputFile]:
+        """Each file that any cell reads."""
+        cells = self.base, *self.cells
+        return list({file.saved_as: file for cell in cells for file in cell.files()}.values())
 
     def fingerprint(self) -> str:
-        return fingerprint(self.base, " ".join([self.toml, *self.file_digests().values()]))
+        return fingerprint(self.base, self.coordinates, self.identities)
 
-    def _reruns(self, values: Mapping[str, Any]) -> bool:
+    def _check_heeded(self) -> None:
+        """Refuse a value or an axis that would have no effect."""
+        check_reaches_a_phase(self.values, self.keys.values())
+        for number, axis in enumerate(self.axes):
+            self._check_distinct(number, axis)
+        check_heeded(self.cells)
+
+    def _reruns(self, values: Mapping[str, object]) -> bool:
         """Whether `values` give the same cells: tried at the ends of axes of numbers."""
         steps = []
         for axis in self.axes:
@@ -116,8 +128,10 @@ class Grid:
             whole = len(axis.keys) > 1 or isinstance(labels[0], str)
             steps.append(range(len(labels)) if whole else ends)
         cells = dict(zip(self.places, self.identities, strict=True))
+        files = {file.saved_as: file for file in self.files()}
         with suppress(InputError):
-            return all(identity(self._cell(values, at)) == cells[at] for at in product(*steps))
+            found = with_files(values, lambda _, text: files.get(str(text), text))
+            return all(identity(self._cell(found, at)) == cells[at] for at in product(*steps))
         return False
 
 
@@ -129,35 +143,25 @@ def read_grid(
     return Grid(values, with_overs(axes, overs))
 
 
-def identity(experiment: Experiment) -> str:
-    """A digest of all that decides what one replicate of an experiment returns."""
-    learner = experiment.learner
-    parts = (
-        experiment.seed,
-        {k: v for k, v in vars(learner).items() if k not in learner.adjustable},
-        vars(experiment.evaluation),
-        vars(experiment.record),
-        [stage.to_dict() for stage in experiment.stages],
-    )
-    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:20]
-
-
-def _named(axes: Sequence[Axis]) -> tuple[tuple[str, ...], dict[str, Any], dict[str, str]]:
+def _named(axes: Sequence[Axis]) -> tuple[tuple[str, ...], Coordinates, dict[str, str]]:
     """The dimensions; each coordinate as (dimension, labels); and each coordinate's key."""
     last = {key: key.rpartition(".")[2] for axis in axes for key in axis.keys}
     uses = Counter(last.values())
     names = {key: end if uses[end] == 1 else key.replace(".", "_") for key, end in last.items()}
     dims: list[str] = []
-    coordinates: dict[str, Any] = {}
+    coordinates: Coordinates = {}
     for axis in axes:
         columns = {names[key]: axis.labels(i) for i, key in enumerate(axis.keys)}
         # Tied keys share a dimension: the first of them that tells the steps apart.
         dim = next((n for n, labels in columns.items() if len(set(labels)) == len(labels)), None)
         if dim is None:
             dim = "_".join(columns)
-            texts = [", ".join(map(str, row)) for row in zip(*columns.values(), strict=True)]
-            alike = len(set(texts)) < len(texts)
-            columns[dim] = [f"{text} ({i})" for i, text in enumerate(texts)] if alike else texts
+            texts: list[Label] = [
+                ", ".join(map(str, row)) for row in zip(*columns.values(), strict=True)
+            ]
+            if len(set(texts)) < len(texts):
+                texts = [f"{text} ({i})" for i, text in enumerate(texts)]
+            columns[dim] = texts
         dims.append(dim)
         coordinates |= {name: (dim, labels) for name, labels in columns.items()}
     return tuple(dims), coordinates, {name: key for key, name in names.items()}

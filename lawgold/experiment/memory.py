@@ -26,13 +26,13 @@ def kept_bytes(experiment: Experiment) -> float:
     """About how much the result holds for one learner."""
     record, size = experiment.record, experiment.learner.size
     checkpoints = experiment.total_checkpoints
-    kept = checkpoints * 40.0 + 8 * experiment.evaluation.levels
+    kept = checkpoints * 56.0 + 24 * experiment.evaluation.levels
     if record.trials:
-        kept += 38 * experiment.total_trials + experiment.learner.recorded_bytes(experiment)
+        kept += 27 * experiment.total_trials + experiment.learner.kept_bytes(experiment.outline)
     if record.weights:
         kept += 4 * size * checkpoints
     if record.weights or record.state:
-        kept += 50 * size + 8 * experiment.evaluation.levels * checkpoints
+        kept += 54 * size + 24 * experiment.evaluation.levels * checkpoints
     return kept
 
 

@@ -1,22 +1,25 @@
 """Experiments as text: TOML files, presets and `KEY=VALUE` settings."""
 
-import hashlib
-import json
+import os
 import re
 import tomllib
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 import tomli_w
 
 from lawgold._support.errors import InputError, nearest
+from lawgold._support.inputs import InputFile
 from lawgold._support.text import normal_key, normal_word
 from lawgold.experiment.experiment import Experiment
-from lawgold.experiment.layers import PARTS, check_heeded, merge
-from lawgold.parameters.base import takes_path
+from lawgold.experiment.files import with_files
+from lawgold.experiment.heeding import PRESETS, check_reaches_a_phase, idle
+from lawgold.experiment.layers import merge, phases_in, table_in
+from lawgold.parameters.base import Values
 
-PRESETS = Path(__file__).with_name("presets")
+HEADER = "# Saved by lawgold, in format 2.\n"
+DEEPEST = 20  # tables within tables
 
 
 def presets() -> list[str]:
@@ -35,62 +38,104 @@ def read_experiment(path: str | Path) -> Experiment:
 
 def read_layers(
     file: Path | None = None, preset: str | None = None, settings: Iterable[str] | None = None
-) -> tuple[dict[str, Any], dict[str, Any]]:
+) -> tuple[Values, Values]:
     """The values of a preset, under a file's, under the settings; and the `[scan]` table."""
-    layers = []
+    files = [] if file is None else [file]
     if preset is not None:
         if normal_word(preset) not in presets():
             raise InputError(f"there is no preset {preset}. {nearest(preset, presets())}")
-        layers.append(_read(PRESETS / f"{normal_word(preset)}.toml"))
-    if file is not None:
-        layers.append(_read(file))
-    values: dict[str, Any] = {}
-    axes: dict[str, Any] = {}
-    for layer in layers:
-        axes = layer.pop("scan", axes)
-        values = merge(values, layer)
+        files.insert(0, PRESETS / f"{normal_word(preset)}.toml")
+    values: Values = {}
+    axes: Values = {}
+    for layer, own_axes in map(_read, files):
+        values, axes = merge(values, layer), own_axes or axes
     changes = parse_settings(settings)
     values = merge(values, changes)
-    check_heeded(values, changes)
+    check_reaches_a_phase(values, changes)
     return values, axes
 
 
-def _read(file: Path) -> dict[str, Any]:
+def _read(file: Path) -> tuple[Values, Values]:
     try:
         text = file.read_text(encoding="utf-8-sig")
-        table = tomllib.loads(text)
     except OSError as error:
         hint = f" Did you mean --preset {file}?" if normal_word(file) in presets() else ""
         raise InputError(f"cannot read {file}: {error.strerror}.{hint}") from None
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8 text, which TOML must be.") from None
-    except tomllib.TOMLDecodeError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        shown = text.split("\n")[int(line[1]) - 1].strip()[:100] if line else ""
-        raise InputError(
-            f"{file} is not valid TOML: {error}{': ' if line else '.'}{shown}"
-        ) from None
     if not text.strip():
         raise InputError(f"{file} is empty.")
-    _anchor_paths(table, file.parent)
-    return {normal_key(key): value for key, value in table.items()}
+
+    def beside_the_file(cls: type[InputFile], given: object) -> object:
+        place = file.parent / str(given)  # unlike pathlib's, this test bears any name
+        return cls(place.absolute(), label=str(given)) if os.path.exists(place) else given  # noqa: PTH110
+
+    values, axes = split_axes(with_files(_parsed(text, file), beside_the_file))
+    for reason in drop_idle_of_format_1(text, values, axes):
+        warnings.warn(f"{file}: {reason}", stacklevel=1)
+    return values, axes
 
 
-def _anchor_paths(table: Any, folder: Path) -> None:
-    """Read a path in a file as relative to that file."""
-    kinds = [cls for part in PARTS.values() for cls in part.kinds.values()]
-    for key, value in table.items() if isinstance(table, dict) else ():
-        name = normal_key(key).rpartition(".")[2]
-        is_path = any(takes_path(cls, name) for cls in kinds)
-        items = value if isinstance(value, list) else [value]
-        for i, item in enumerate(items):
-            _anchor_paths(item, folder)
-            if is_path and isinstance(item, str) and (folder / item).exists():
-                items[i] = str((folder / item).absolute())
-        table[key] = items if isinstance(value, list) else items[0]
+def _parsed(text: str, file: Path) -> Values:
+    try:
+        return _loads(text)
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        shown = ": " + text.split("\n")[int(line[1]) - 1].strip()[:100] if line else "."
+        raise InputError(f"{file} is not valid TOML: {error}{shown}") from None
 
 
-def parse_settings(settings: Iterable[str] | None) -> dict[str, Any]:
+def _loads(text: str) -> Values:
+    try:
+        table = tomllib.loads(text)
+        if _depth(table) <= DEEPEST:
+            return table
+    except RecursionError:
+        pass
+    except tomllib.TOMLDecodeError:
+        raise
+    except ValueError:
+        raise InputError("a whole number has too many digits.") from None
+    raise InputError(f"tables or lists are nested more than {DEEPEST} deep.")
+
+
+def _depth(value: object) -> int:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return 1 + max(map(_depth, value), default=0) if isinstance(value, list) else 0
+
+
+def split_axes(table: Mapping[str, object]) -> tuple[Values, Values]:
+    """A file's experiment, and its `[scan]` table."""
+    values = {normal_key(key): value for key, value in table.items()}
+    axes = table_in(values, "scan")
+    return {key: value for key, value in values.items() if key != "scan"}, axes
+
+
+def drop_idle_of_format_1(text: str, values: Values, axes: Values) -> list[str]:
+    """Release 0.1.0 saved values that had no effect, which are now refused. Take them out.
+
+    Its files have no header, and unlike those that people type they spell out all of `[record]`.
+    """
+    record = values.get("record")
+    complete = isinstance(record, dict) and record.keys() >= {"trials", "weights", "state"}
+    if HEADER in text or not (complete and "replicates" in values):
+        return []
+    try:
+        found = idle(Experiment(**values))
+    except InputError:  # the axes may supply what is missing
+        return []
+    scanned = {key.rpartition(".")[2] for keys in axes for key in keys.split(",")}
+    dropped = [
+        one for one in found.values() if not (one.unmet and scanned & {*one.unmet.key.split(".")})
+    ]
+    for one in dropped:
+        table, _, name = one.key.rpartition(".")
+        (table_in(values, table) if table else values).pop(name, None)
+    return list(map(str, dropped))
+
+
+def parse_settings(settings: Iterable[str] | None) -> Values:
     """`KEY=VALUE` strings as changes.
 
     >>> parse_settings(["trials=500", "learner.kind=mlp", "task.directions=-10,10"])
@@ -105,36 +150,37 @@ def parse_settings(settings: Iterable[str] | None) -> dict[str, Any]:
     return changes
 
 
-def parse_value(text: str) -> Any:
+def parse_value(text: str) -> object:
     """A TOML value, a list without its brackets, or else the text itself."""
     for attempt in (text, f"[{text}]" if "," in text else text.lower()):
         try:
-            return tomllib.loads(f"value = {attempt}")["value"]
+            return _loads(f"value = {attempt}")["value"]
         except tomllib.TOMLDecodeError:
             continue
     return text.strip()
 
 
-def to_toml(experiment: Experiment, **tables: Mapping[str, Any]) -> str:
-    """The experiment with every value written out, and any further tables."""
-    phases = {"phases": experiment.brief_phases()} if experiment.phases else {}
-    return tomli_w.dumps({**experiment.to_dict(), **phases, **tables})
+def to_toml(experiment: Experiment) -> str:
+    """The experiment with every value written out."""
+    values = experiment.to_dict()
+    if experiment.phases:
+        pairs = zip(experiment.phases, phases_in(values), strict=True)
+        values["phases"] = [_brief(phase.given(), full, values) for phase, full in pairs]
+    return saved_text(values)
 
 
-def fingerprint(experiment: Experiment, inputs: str | None = None) -> str:
-    """A digest of an experiment, and of the files that it names, or of `inputs` in their place."""
-    contents = inputs or [contents_digest(path) for path in experiment.paths()]
-    text = json.dumps([experiment.to_dict(), contents], sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+def saved_text(values: Mapping[str, object]) -> str:
+    return HEADER + tomli_w.dumps(values)
 
 
-def contents_digest(path: Path) -> str:
-    """A digest of a file, or of the files in a folder."""
-    digest = hashlib.sha256()
-    try:
-        for file in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
-            with file.open("rb") as contents:
-                digest.update(hashlib.file_digest(contents, "sha256").digest())
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}.") from None
-    return digest.hexdigest()
+def _brief(given: Values, full: Values, top: Values) -> Values:
+    """A phase without what it takes from the top of the file, so that a change there reaches it."""
+    brief: Values = {}
+    for name, value in full.items():
+        if given.get(name) is None:
+            continue
+        if isinstance(value, dict):
+            asked, inherited = table_in(given, name), table_in(top, name)
+            value = {k: v for k, v in value.items() if k in asked or v != inherited.get(k)}
+        brief[name] = value
+    return brief

@@ -1,1 +1,1 @@
-"""The code that runs each kind of learner. Its parameters are in `lawgold.experiment`."""
+"""What answers the trials. Each folder is a kind, with its parameters beside its code."""

@@ -1,108 +1,122 @@
-"""The frozen evaluation: a learner's psychometric function, with learning switched off."""
+"""The frozen test: a learner's psychometric function, with learning switched off.
 
-import math
-from collections.abc import Callable
-from functools import cached_property, lru_cache
-from typing import Any
+It has its own random numbers, so it cannot disturb training. They are the same each time it is
+given, so a difference between checkpoints or conditions is a difference in the learner.
+"""
+
+from functools import lru_cache, partial
 
 import numpy as np
 
+from lawgold._numerics.compiled import struct
 from lawgold._numerics.noise import Noise, Purpose, Seeds
 from lawgold._numerics.slope import fit_slopes
-from lawgold._support.errors import InputError
 from lawgold._support.status import Status
-from lawgold._support.variables import Variable, Variables
-from lawgold.experiment import Evaluation, Task
-from lawgold.observers.psychometrics.options import THRESHOLD_ACCURACY
-from lawgold.schedules.planned import StimuliKernel
-from lawgold.trial.loop import Log, loop_for
+from lawgold._support.variables import Labels, Variable, Variables
+from lawgold.learners.batch import LearnerBatch, Spec
+from lawgold.learners.curve import Curve, choices, signed, thresholds
+from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.task import Task
+from lawgold.trial.log import Log
+from lawgold.trial.loop import advance
+from lawgold.trial.players import LearnerKernel, ScheduleKernel
+from lawgold.trial.records import Offer, Trial
 
-THRESHOLD_LOGIT = math.log(THRESHOLD_ACCURACY / (1 - THRESHOLD_ACCURACY))
 OUT_OF_RANGE = np.int8(Status.THRESHOLD_OUT_OF_RANGE)  # NumPy is slow to convert an enum
+EITHER = -1  # in place of an answer, which is then left to chance
+
+
+class PsychometricBatch(LearnerBatch[Spec]):
+    """`begin` must set `kernel` and `task`."""
+
+    kernel: LearnerKernel
+    task: Task
+
+    def test(self, evaluation: Evaluation, seeds: Seeds) -> Variables:
+        levels, trials = levels_of(evaluation), evaluation.trials_per_level
+        curve = partial(self.curve, trials=-(-trials // 2), seeds=seeds)
+        right = curve(levels)
+        if evaluation.method == "expected":
+            correct = trials * right.mean(2)
+        elif evaluation.method == "auto" and self.is_known(levels):
+            correct = _binomial_draws(right.mean(2), trials, seeds)
+        else:
+            noise = Noise.of(seeds, test=True)
+            correct = np.column_stack([self.count(x, EITHER, trials, noise) for x in levels])
+        easiest = 1 if self.scale.steps == "logit" else self.scale.max_level or 0
+        return summarise(curve, right, correct.astype(float), evaluation, easiest)
+
+    def is_known(self, levels: np.ndarray) -> bool:
+        """Whether `curve` needs no simulated trials."""
+        return False
+
+    def curve(self, levels: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
+        """P(correct) as (learner, level, side), from at most `trials` trials for each.
+
+        Counting answers is the last resort: a learner that can, gives probabilities instead.
+        """
+        noise = Noise.of(seeds, test=True)
+        counts = [[self.count(x, answer, trials, noise) for answer in (0, 1)] for x in levels]
+        return np.moveaxis(np.array(counts), 2, 0) / trials
+
+    def count(self, level: float, answer: int, trials: int, noise: Noise) -> np.ndarray:
+        """Each learner's correct answers in some frozen trials."""
+        log, schedule = Log.empty(self.size), OneStimulus(level, answer)
+        advance(self.kernel, schedule, noise, log, range(trials), self.task.duration, False)
+        return trials - log.errors
+
+
+@struct
+class OneStimulus(ScheduleKernel):
+    level: float
+    answer: int
+
+    def next(self, i: int, offer: Offer, learner: LearnerKernel) -> Trial:
+        answer = offer.answer if self.answer == EITHER else self.answer
+        return Trial(offer.condition, answer, self.level, offer.duration)
+
+
+def summarise(
+    curve: Curve, right: np.ndarray, correct: np.ndarray, evaluation: Evaluation, easiest: float
+) -> Variables:
+    """The test's variables. `right` is the curve at the test's levels, and `correct` its counts."""
+    levels = levels_of(evaluation)
+    total = np.full(levels.size, evaluation.trials_per_level)
+    precision, status = fit_slopes(levels, correct, total, evaluation.solver)
+    threshold = thresholds(curve, levels, right, easiest)
+    status[np.isfinite(precision) & np.isnan(threshold)] = OUT_OF_RANGE
+    return {
+        "precision": Variable((), precision),
+        "threshold": Variable((), threshold),
+        "status": Variable((), status),
+        "test_correct": Variable(("test_level",), correct),
+        **choices(levels, right),
+    }
 
 
 @lru_cache(maxsize=16)
-def _geomspace(low: float, high: float, count: int) -> np.ndarray:
-    return np.geomspace(low, high, count)
+def levels_of(evaluation: Evaluation) -> np.ndarray:
+    """The levels of a test. The array is shared, so leave it as it is."""
+    return np.geomspace(evaluation.min_level, evaluation.max_level, evaluation.levels)
 
 
-def evaluation_levels(evaluation: Evaluation) -> np.ndarray:
-    return _geomspace(evaluation.min_level, evaluation.max_level, evaluation.levels).copy()
+def test_labels(evaluation: Evaluation) -> Labels:
+    levels = levels_of(evaluation).copy()
+    return {
+        "test_level": ("test_level", levels),
+        "test_trials": ("test_level", np.full(levels.size, evaluation.trials_per_level)),
+        "signed_level": ("signed_level", signed(levels)),
+    }
 
 
-def threshold_of(precision: np.ndarray) -> np.ndarray:
-    """The level at which a logistic of this slope reaches 81.6 %; NaN if it does not rise."""
-    return THRESHOLD_LOGIT / np.where(precision > 0, precision, np.nan)
+def _binomial_draws(accuracy: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
+    """Counts as (learner, level), from one uniform value for each trial that all learners share."""
+    offset = np.arange(accuracy.shape[1])  # it keeps the levels apart, for one binary search
+    chances = _sorted_chances(seeds, offset.size, trials)
+    return np.searchsorted(chances, accuracy + offset) - trials * offset
 
 
-def frozen_trials(
-    learners: Any, level: float, noise: Noise, log: Log, trials: int, task: Task
-) -> None:
-    """Run trials at one level, on random sides, without learning."""
-    schedule = StimuliKernel(np.full((learners.size, 1), level), np.ones(learners.size, int))
-    advance = loop_for(learners.kernel)
-    advance(learners.kernel, schedule, noise, log, 0, trials, task.duration, False)
-
-
-class FrozenTest:
-    """One replicate's test.
-
-    It has its own random numbers, so it cannot disturb training. They are the same each time it
-    is given, so a difference between checkpoints or conditions is a difference in the learner.
-    """
-
-    def __init__(self, evaluation: Evaluation, task: Task, seeds: Seeds) -> None:
-        self.evaluation, self.task, self.seeds = evaluation, task, seeds
-        self.progress: Callable[[int], None] = lambda _: None  # told of simulated trials
-
-    @cached_property
-    def levels(self) -> np.ndarray:
-        return evaluation_levels(self.evaluation)
-
-    @cached_property
-    def _chances(self) -> np.ndarray:
-        """A uniform value for each trial, sorted and offset by level for one binary search."""
-        shape = self.evaluation.levels, self.evaluation.trials_per_level
-        chances = np.sort(self.seeds.generator(Purpose.TEST_COUNTS).random(shape))
-        return (chances + np.arange(shape[0])[:, None]).ravel()
-
-    def counts(self, learners: Any) -> np.ndarray:
-        """Correct trials, as (learner, level)."""
-        method, trials = self.evaluation.method, self.evaluation.trials_per_level
-        accuracy = None if method == "simulate" else learners.accuracy(self.levels)
-        if accuracy is None and method == "expected":
-            raise InputError(
-                "evaluation.method is expected, but this learner's accuracy is known only by "
-                "simulating trials. Use evaluation.method=auto."
-            )
-        if accuracy is None:
-            return self._simulate(learners)
-        if method == "expected":
-            return trials * accuracy
-        offset = np.arange(self.levels.size)
-        return np.searchsorted(self._chances, accuracy + offset) - trials * offset
-
-    def _simulate(self, learners: Any) -> np.ndarray:
-        noise, trials = Noise.of(self.seeds, test=True), self.evaluation.trials_per_level
-        correct = np.empty((learners.size, self.levels.size))
-        for k, level in enumerate(self.levels):
-            log = Log.empty(learners.size)
-            frozen_trials(learners, level, noise, log, trials, self.task)
-            correct[:, k] = trials - log.errors
-            self.progress(learners.size * trials)
-        return correct
-
-    def psychometric(self, learners: Any) -> Variables:
-        """The counts, and the logistic function fitted to them."""
-        correct = self.counts(learners).astype(float)
-        total = np.full(self.levels.size, self.evaluation.trials_per_level)
-        precision, status = fit_slopes(self.levels, correct, total, self.evaluation.solver)
-        threshold = threshold_of(precision)
-        easiest = 1 if learners.scale.steps == "logit" else np.inf
-        status[np.isfinite(precision) & ~(threshold <= easiest)] = OUT_OF_RANGE
-        return {
-            "precision": Variable((), precision),
-            "threshold": Variable((), threshold),
-            "status": Variable((), status),
-            "test_correct": Variable(("test_level",), correct),
-        }
+@lru_cache(maxsize=4)  # every checkpoint asks again
+def _sorted_chances(seeds: Seeds, levels: int, trials: int) -> np.ndarray:
+    chances = np.sort(seeds.generator(Purpose.TEST_COUNTS).random((levels, trials)))
+    return (chances + np.arange(levels)[:, None]).ravel()

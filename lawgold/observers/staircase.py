@@ -10,12 +10,12 @@ import numpy as np
 
 from lawgold._support.errors import InputError
 from lawgold._support.files import check_writable, write_text
-from lawgold.experiment import Scale, Schedule, Task
 from lawgold.experiment.layers import as_table
-from lawgold.parameters.kinds import COHERENCE
-from lawgold.schedules.base import Setting, build_schedule
-from lawgold.schedules.parameters import Stepping
-from lawgold.trial.loop import Stimulus
+from lawgold.parameters.scale import COHERENCE, Scale
+from lawgold.schedules.parameters import Schedule
+from lawgold.schedules.staircase import parameters as staircases
+from lawgold.trial.players import LearnerKernel
+from lawgold.trial.records import Offer, Outcome, Response, Trial
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,22 +45,26 @@ class Staircase:
     ) -> None:
         if steps not in ("linear", "log", "logit"):
             raise InputError(f"steps is {steps!r}, but it should be linear, log or logit.")
-        table = {"kind": "running-average", **as_table("schedule", schedule)}
-        if not issubclass(cls := Schedule.of_kind(table["kind"]), Stepping):
-            kinds = [kind for kind, other in Schedule.kinds.items() if issubclass(other, Stepping)]
+        table = {"kind": "running-average", **(as_table("schedule", schedule) or {})}
+        if not issubclass(cls := Schedule.of_kind(table["kind"]), staircases.Staircase):
+            kinds = [
+                kind
+                for kind, other in Schedule.kinds.items()
+                if issubclass(other, staircases.Staircase)
+            ]
             raise InputError(f"{table['kind']} is not a staircase. Choose from {', '.join(kinds)}.")
         scale = COHERENCE if steps == "logit" else Scale("level", steps, None, None, None)
-        self.schedule, self.steps = cls(**table).on_scale(scale), steps
+        self.schedule, self.steps = cls.of(table).on_scale(scale), steps
         for name in ("start_level", "min_level", "max_level"):
             if getattr(self.schedule, name) is None:
                 raise InputError(f"with {steps} steps, schedule.{name} is needed.")
         # The simulations' kernel, run as plain Python: a trial never waits for a compiler.
-        self._kernel = build_schedule([self.schedule], Setting(scale, Task(), 0, np.asarray, None))
+        self._kernel = self.schedule.build_on([self.schedule], scale)
         self._trials: list[tuple[float, bool]] = []
 
     def next(self) -> float:
         """The level to show. It stays the same until `update`, so a trial can be repeated."""
-        return float(self._kernel.next(0, Stimulus(1, 1.0, 0.5), None)[0])
+        return float(self._kernel.next(0, Offer(0, 1, 1.0, 0.5), LearnerKernel()).level)
 
     def update(self, correct: bool) -> None:
         """Report whether the answer at that level was correct."""
@@ -70,7 +74,9 @@ class Staircase:
                 "For a trial without an answer, do not call update."
             )
         self._trials.append((self.next(), bool(correct)))
-        self._kernel.update(0, bool(correct))
+        answer, right = 1, bool(correct)  # a staircase takes no notice of the side
+        trial, response = Trial(0, answer, self.next(), 1.0), Response(int(right), math.nan)
+        self._kernel.update(0, trial, response, Outcome(right, True, float(right), answer))
 
     @property
     def target(self) -> float | None:

@@ -1,43 +1,25 @@
 """What all tables of parameters share: validation, and errors that say what to change."""
 
-import os
+import math
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from functools import cache
-from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, get_args, get_origin
+from typing import Annotated, ClassVar, Literal, Self, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
 
 from lawgold._support.checks import refusal
 from lawgold._support.errors import InputError, nearest
+from lawgold._support.inputs import InputFile
 from lawgold._support.text import normal_key, normal_word, percentage
+from lawgold.parameters.fields import Affects, Effect, effect_of
+
+# A table of an experiment as it was given, or as TOML holds it. Its values may be tables too.
+Values = dict[str, object]
 
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
-
-
-def field(default: Any, description: str, **limits: Any) -> Any:
-    """A documented parameter. The description goes into the parameter reference."""
-    return Field(default, description=description, **limits)
-
-
-def within(low: float, high: float) -> AfterValidator:
-    """Marks a pair as a range, whose ends are in order and within limits."""
-
-    def check(pair: tuple[float, float]) -> tuple[float, float]:
-        if not low <= pair[0] <= pair[1] <= high:
-            raise ValueError(f"it should be a range [low, high] between {low:g} and {high:g}")
-        return pair
-
-    return AfterValidator(check)
-
-
-def _absolute(path: Path) -> Path:
-    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (pathlib's can raise)
-
-
-# A file or folder of the user's. Its contents count as part of the experiment.
-InputPath = Annotated[Path, AfterValidator(_absolute)]
+ROUNDING = 1e-12  # a value as close as this to a limit, as the last of an `arange` is, means it
 
 
 class Parameters(BaseModel):
@@ -47,44 +29,113 @@ class Parameters(BaseModel):
 
     table: ClassVar[str] = ""  # its name in an experiment file
 
-    def __init__(self, /, **values: Any) -> None:
+    def __init__(self, /, **values: object) -> None:
         cleaned = {}
         for key, value in values.items():
-            if (name := normal_key(key)) not in type(self).model_fields:
+            name = normal_key(key)
+            if name not in type(self).model_fields:
                 raise InputError(self._unknown(name))
-            if type(value) is int and _accepted(type(self), name)[0] & {str, Path}:
-                value = str(value)  # such as a sheet named 2024
-            name, cleaned[name] = self._clean(name, value)
+            cleaned[name] = self._clean(name, value)
         try:
             super().__init__(**cleaned)
         except ValidationError as error:
             raise InputError(self._explain(error.errors(), cleaned)) from None
 
     @classmethod
+    def of(cls, values: Mapping[str, object]) -> Self:
+        return cls(**values)
+
+    @classmethod
     def key(cls, name: str) -> str:
         return f"{cls.table}.{name}" if cls.table else name
 
     @classmethod
-    def _clean(cls, name: str, value: Any) -> tuple[str, Any]:
-        """Accept a value as people type it, or as NumPy holds it."""
-        types, listed = _accepted(cls, name)
-        value = cls._typed(name, value, types)
-        if listed and not isinstance(value, list | bool | None):
-            items = value.split(",") if isinstance(value, str) else [value]
-            return name, cls._typed(name, items, types)
-        return name, value
+    @cache
+    def effects(cls) -> dict[str, Effect]:
+        return {name: effect_of(info) for name, info in cls.model_fields.items()}
 
     @classmethod
-    def _typed(cls, name: str, value: Any, types: frozenset[Any]) -> Any:
-        value = value.tolist() if hasattr(value, "tolist") else value
+    @cache
+    def adjustable(cls) -> tuple[str, ...]:
+        """The parameters that may differ within a batch, and change between phases."""
+        effects = cls.effects()
+        return tuple(name for name in effects if effects[name].affects == Affects.LEARNER)
+
+    @classmethod
+    @cache
+    def limits(cls, name: str) -> dict[str, float]:
+        return {
+            side: getattr(limit, side)
+            for limit in cls.model_fields[name].metadata
+            for side in ("gt", "ge", "lt", "le")
+            if hasattr(limit, side)
+        }
+
+    @classmethod
+    @cache
+    def accepts(cls, name: str) -> frozenset[object]:
+        """The classes and the literal words in a parameter's annotation."""
+        return frozenset(_types(cls.model_fields[name].annotation))
+
+    def to_dict(self) -> Values:
+        """Every value, as TOML would hold it."""
+        values = ((name, getattr(self, name)) for name in type(self).model_fields)
+        return {name: plain(value) for name, value in values if value is not None}
+
+    def given(self) -> Values:
+        """The values that were asked for, without the defaults."""
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
+    def departures(self) -> Iterator[tuple[str, object, Effect]]:
+        """The key, value and effect of each parameter that is not at its default."""
+        fields, effects = type(self).model_fields, self.effects()
+        for name in sorted(self.model_fields_set):
+            if (value := getattr(self, name)) != fields[name].default:
+                yield self.key(name), value, effects[name]
+
+    def same_as(self, other: "Parameters") -> bool:
+        """Whether their values are equal. Unlike `==`, it never compares a user's own objects."""
+        return type(self) is type(other) and dict(self) == dict(other)
+
+    def files(self) -> list[InputFile]:
+        """The user's files that this table names."""
+        files = []
+        for value in vars(self).values():
+            items = value if isinstance(value, tuple) else (value,)
+            files += [item for item in items if isinstance(item, InputFile)]
+        return files
+
+    @classmethod
+    def _clean(cls, name: str, value: object) -> object:
+        """Accept a value as people type it, or as NumPy holds it."""
+        types = cls.accepts(name)
+        value = cls._typed(name, value)
+        always_a_list = get_origin(cls.model_fields[name].annotation) is tuple
+        lone_means_list = ... in types and (always_a_list or not types & {int, float})
+        if lone_means_list and not isinstance(value, list | bool | None):
+            return cls._typed(name, value.split(",") if isinstance(value, str) else [value])
+        return value
+
+    @classmethod
+    def _typed(cls, name: str, value: object) -> object:
+        types = cls.accepts(name)
+        value = from_numpy(value)
         if isinstance(value, list | tuple | range):
-            return [cls._typed(name, item, types) for item in value]
+            return [cls._typed(name, item) for item in value]
         if isinstance(value, bool):
-            if bool not in types and Any not in types:
+            if bool not in types and object not in types:
                 raise InputError(f"{cls.key(name)} cannot be {str(value).lower()}.")
+        elif isinstance(value, int):
+            if str in types and int not in types:  # such as a sheet named 2024
+                return str(value)
+        elif isinstance(value, float):
+            for limit in cls.limits(name).values():
+                if math.isclose(value, limit, rel_tol=ROUNDING):
+                    return float(limit)
         elif isinstance(value, str):
-            if normal_word(value) in types or normal_key(value) in types:
-                return normal_word(value) if normal_word(value) in types else normal_key(value)
+            for word in (normal_word(value), normal_key(value)):
+                if word in types:
+                    return word
             if bool in types and normal_key(value) in TRUTHS:
                 return TRUTHS[normal_key(value)]
             if float in types and percentage(value) is not None:
@@ -94,45 +145,43 @@ class Parameters(BaseModel):
     @classmethod
     def _unknown(cls, name: str) -> str:
         """Offer the same name in another table, or else the likeliest name here or there."""
-        keys = {n: home.key(n) for home in (*_tables(Parameters), cls) for n in home.model_fields}
-        here, refusal = list(cls.model_fields), f"{cls.key(name)} is not a parameter."
+        homes = (*_tables(Parameters), cls)
+        keys = {other: home.key(other) for home in homes for other in home.model_fields}
+        here = list(cls.model_fields)
+        refused = f"{cls.key(name)} is not a parameter."
         if name in keys and "." not in keys[name]:
-            return f"{refusal} Did you mean {name}? In a file it goes above the first [table]."
-        guesses = [name] if name in keys else _similar(name, here) or _similar(name, list(keys))
-        if not guesses:
-            return f"{refusal} {nearest(name, here)}"
-        return f"{refusal} Did you mean {guesses[0] if guesses[0] in here else keys[guesses[0]]}?"
+            return f"{refused} Did you mean {name}? In a file it goes above the first [table]."
+        if name in keys:
+            return f"{refused} Did you mean {keys[name]}?"
+        if guesses := _similar(name, here) or [keys[n] for n in _similar(name, list(keys))]:
+            return f"{refused} Did you mean {guesses[0]}?"
+        return f"{refused} {nearest(name, here)}"
 
     @classmethod
-    def _explain(cls, problems: list[Any], values: Mapping[str, Any]) -> str:
+    def _explain(cls, problems: list[ErrorDetails], values: Mapping[str, object]) -> str:
         # A union reports each of its members; the one that got past the type is the one meant.
         problem = next((p for p in problems if "ctx" in p), problems[0])
         if not problem["loc"]:
             return str(problem.get("ctx", {}).get("error", problem["msg"]))
-        name = problem["loc"][0]
+        name = str(problem["loc"][0])
         if name not in values:
             return f"{cls.key(name)} is needed. {cls.model_fields[name].description}"
-        value = values[name]
-        limits = {
-            side: getattr(limit, side)
-            for limit in cls.model_fields[name].metadata
-            for side in ("gt", "ge", "lt", "le")
-            if hasattr(limit, side)
-        }
-        return refusal(cls.key(name), value, problem, limits)
+        return refusal(cls.key(name), values[name], problem, cls.limits(name))
 
-    def to_dict(self) -> dict[str, Any]:
-        """Every value, as TOML would hold it."""
-        values = ((name, getattr(self, name)) for name in type(self).model_fields)
-        return {name: plain(value) for name, value in values if value is not None}
 
-    def given(self) -> dict[str, Any]:
-        """The values that were asked for, without the defaults."""
-        return {name: getattr(self, name) for name in self.model_fields_set}
+def from_numpy(value: object) -> object:
+    return value.tolist() if hasattr(value, "tolist") else value
 
-    def paths(self) -> list[Path]:
-        """The user's files and folders that this table names."""
-        return [value for value in vars(self).values() if isinstance(value, Path)]
+
+def plain(value: object) -> object:
+    """A value in the types that TOML holds."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [plain(item) for item in value]
+    if isinstance(value, InputFile):
+        return value.saved_as
+    return value.to_dict() if hasattr(value, "to_dict") else value
 
 
 def _tables(cls: type[Parameters]) -> Iterator[type[Parameters]]:
@@ -147,18 +196,7 @@ def _similar(name: str, names: list[str]) -> list[str]:
     return begun or get_close_matches(name, names, cutoff=0.7)
 
 
-def plain(value: Any) -> Any:
-    if isinstance(value, Parameters):
-        return value.to_dict()
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, tuple | list):
-        return [plain(item) for item in value]
-    return str(value) if isinstance(value, Path) else value
-
-
-def _types(annotation: Any) -> Iterator[Any]:
-    """The classes and literal words in an annotation."""
+def _types(annotation: object) -> Iterator[object]:
     if get_origin(annotation) is Annotated:
         yield from _types(get_args(annotation)[0])
     elif get_origin(annotation) is Literal:
@@ -167,15 +205,3 @@ def _types(annotation: Any) -> Iterator[Any]:
         yield annotation
         for argument in get_args(annotation):
             yield from _types(argument)
-
-
-@cache
-def _accepted(cls: type[Parameters], name: str) -> tuple[frozenset[Any], bool]:
-    """A parameter's types, and whether a lone value can only mean a list of one."""
-    annotation = cls.model_fields[name].annotation
-    types = frozenset(_types(annotation))
-    return types, ... in types and (get_origin(annotation) is tuple or not types & {int, float})
-
-
-def takes_path(cls: type[Parameters], name: str) -> bool:
-    return name in cls.model_fields and Path in _accepted(cls, name)[0]

@@ -31,7 +31,7 @@ from lawgold.plot.style import (
 )
 from lawgold.plot.theory import ERROR_RATES, gain_curve
 from lawgold.results.cells import axes_of, by_replicate, mean_and_margin, mean_and_sem
-from lawgold.results.files import experiment_of
+from lawgold.results.description import experiment_of
 from lawgold.results.order import block_starts, in_order, need
 from lawgold.theory import analytic
 

@@ -14,7 +14,7 @@ from lawgold._support.errors import InputError
 from lawgold._support.status import Status
 from lawgold.plot.conditions import Given, analysed, curves, joined, legend, trial_axis
 from lawgold.plot.style import GREY, log_axis, make_room, panel, panels, styled
-from lawgold.results.files import experiment_of
+from lawgold.results.description import experiment_of
 
 MOST_NAMED = 8  # curves in a legend
 

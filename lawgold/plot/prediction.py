@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from lawgold.plot.style import COLOURS, GREY, THEORY, Line, log_axis, panels, styled
-from lawgold.results.files import experiment_of
+from lawgold.results.description import experiment_of
 
 LABEL = "mean-field theory"
 

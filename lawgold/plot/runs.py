@@ -28,7 +28,7 @@ from lawgold.plot.style import (
     styled,
 )
 from lawgold.results.cells import axes_of, is_prediction, mean_and_sem
-from lawgold.results.files import experiment_of
+from lawgold.results.description import experiment_of
 from lawgold.results.order import block_starts, in_order, need
 from lawgold.results.selections import as_run
 from lawgold.results.summaries import status_counts

@@ -28,7 +28,7 @@ from lawgold.plot.style import (
     panels,
     styled,
 )
-from lawgold.results.files import experiment_of
+from lawgold.results.description import experiment_of
 from lawgold.results.order import in_order, need
 from lawgold.results.selections import as_run
 

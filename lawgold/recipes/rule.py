@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 import lawgold as lg
 from lawgold._support.errors import InputError
 from lawgold._support.text import normal_key
-from lawgold.experiment import Learner
+from lawgold.learners.parameters import Learner
 from lawgold.recipes.base import Bench, Report, recipe
 from lawgold.recipes.reference import Check, compare, expected
 

@@ -1,20 +1,25 @@
 """Laying the values of a grid's cells out as one labelled Dataset."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from lawgold._support.status import Status
-from lawgold._support.variables import Variables
+from lawgold._support.variables import Labels, Variables
 from lawgold.experiment import Experiment
 from lawgold.experiment.grid import Grid
+from lawgold.experiment.identity import batch_key, origin
 
 if TYPE_CHECKING:
     import xarray as xr
 
-# An experiment's labels, each as (dimension, values): `running.coordinates` is one such function.
-Labels = Callable[[Experiment], Mapping[str, Any]]
+Labeller = Callable[[Experiment], Labels]
+Coordinates = dict[str, tuple[tuple[str, ...], np.ndarray]]
+Rows = Sequence[int] | np.ndarray
+
+MAIN = ["precision", "threshold", "status", "training_error_rate", "share_at_bound"]
 
 
 class Layout:
@@ -35,7 +40,7 @@ class Layout:
         self.dims: dict[str, tuple[str, ...]] = {}
         self.arrays: dict[str, np.ndarray] = {}
 
-    def put(self, cells: Any, variables: Variables, replicate: Any = 0) -> None:
+    def put(self, cells: Rows, variables: Variables, replicate: int | Rows = 0) -> None:
         """Place a batch, whose rows are `cells`: positions in `grid.cells`.
 
         `replicate` is one for all of them, or one for each.
@@ -50,11 +55,11 @@ class Layout:
                 self.arrays[name] = _holding(array, (*self.front, *shape), dtype)
             self.arrays[name][cells, replicate, *map(slice, values.shape[1:])] = values
 
-    def dataset(self, kind: str, labels: Labels) -> "xr.Dataset":
+    def dataset(self, kind: str, labels: Labeller) -> "xr.Dataset":
         """The result, with its attributes. `kind` is "scan" or "prediction"."""
         import xarray as xr
 
-        from lawgold.results.files import describe
+        from lawgold.results.description import describe
 
         grid = self.grid
         front = dict(zip(grid.dims, grid.shape, strict=True))
@@ -72,31 +77,35 @@ class Layout:
                 array = _holding(array, (*self.front, *shape), array.dtype)
             array = _finished(name, array).reshape(*front.values(), *shape)
             # An axis keeps its name: beside the axis `level`, each trial's is `trial_level`.
-            name = f"{(*dims, 'learner')[0]}_{name}" if name in grid.coordinates else name
+            if name in grid.coordinates:
+                name = f"{dims[0] if dims else 'learner'}_{name}"
             variables[name] = (*front, *dims), array
+        origins = np.repeat(list(map(origin, grid.identities)), self.replicates)
+        variables["origin"] = tuple(front), origins.reshape(*front.values())
         result = xr.Dataset(variables, {**grid.coordinates, **coordinates})
-        meanings = {cell.learner.kind: cell.learner.precision_means for cell in grid.cells}
-        if "precision" in result and len(set(meanings.values())) > 1:
-            result.precision.attrs["definition"] = "; ".join(map(": ".join, meanings.items()))
-        elif "precision" in result:
-            result.precision.attrs["definition"] = grid.cells[0].learner.precision_means
-        describe(result, grid.base, kind).attrs["experiment"] = grid.toml
+        describe(result, grid, kind, grid.fingerprint())
         for name, key in grid.keys.items():
             result[name].attrs = {"key": key}
         return result
 
 
-def _order(name: str, array: np.ndarray) -> tuple[Any, ...]:
+def with_own_names(result: "xr.Dataset", axes: Iterable[str]) -> "xr.Dataset":
+    """Give back the names that a scan's variables lost to its axes, which become `scanned_…`."""
+    clashing = [name for name in axes if f"trial_{name}" in result]
+    result = result.rename({name: f"scanned_{name}" for name in clashing if name in result.coords})
+    return result.rename({f"trial_{name}": name for name in clashing})
+
+
+def _order(name: str, array: np.ndarray) -> tuple[int, int, str]:
     """The main values first, in an order that does not depend on which cell finished first."""
-    main = ["precision", "threshold", "status", "training_error_rate", "share_at_bound", name]
-    return array.ndim, main.index(name), name
+    return array.ndim, MAIN.index(name) if name in MAIN else len(MAIN), name
 
 
-def _blank(dtype: Any) -> Any:
-    return np.iinfo(dtype).min if np.dtype(dtype).kind == "i" else np.nan
+def _blank(dtype: DTypeLike) -> float:
+    return np.iinfo(np.dtype(dtype).name).min if np.dtype(dtype).kind == "i" else np.nan
 
 
-def _holding(old: np.ndarray | None, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+def _holding(old: np.ndarray | None, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
     """A blank array, with `old` in its corner."""
     dtype = dtype if np.dtype(dtype).kind in "if" else float
     array = np.full(shape, _blank(dtype), dtype)
@@ -114,19 +123,18 @@ def _finished(name: str, array: np.ndarray) -> np.ndarray:
     return np.where(missing, np.nan, array.astype(np.result_type(array, np.float32)))
 
 
-def _coordinates(grid: Grid, labels: Labels) -> dict[str, tuple[tuple[str, ...], np.ndarray]]:
+def _coordinates(grid: Grid, labels: Labeller) -> Coordinates:
     """Labels such as `checkpoint_trial`, with the dimensions of the axes that change them."""
-    kinds: dict[Any, int] = {}
-    distinct: list[Mapping[str, Any]] = []
+    kinds: dict[object, int] = {}
+    distinct: list[Labels] = []
     which = []
     for cell in grid.cells:
-        own = repr(cell.learner.coordinates(cell)) if cell.record.trials else cell.learner.kind
-        key = own, cell.evaluation, cell.record, *(stage.trials for stage in cell.stages)
+        key = batch_key(cell)  # cells that are trained together have the same shapes
         if key not in kinds:
             kinds[key] = len(distinct)
             distinct.append(labels(cell))
         which.append(kinds[key])
-    coordinates: dict[str, Any] = {}
+    coordinates: Coordinates = {}
     for name, dim in {name: one[name][0] for one in distinct for name in one}.items():
         rows = [np.asarray(one[name][1]) if name in one else None for one in distinct]
         known = [row for row in rows if row is not None]

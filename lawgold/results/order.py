@@ -37,7 +37,8 @@ def in_order(result: xr.Dataset) -> xr.Dataset:
     if "experiment" in result.attrs:
         _check_described(result)
     axes = [dim for dim in _leading(result) if dim not in INNER]
-    return result.transpose(*axes, *INNER, ..., missing_dims="ignore")
+    states = sorted(str(dim) for dim in result.dims if str(dim).startswith("state_"))
+    return result.transpose(*axes, *INNER, *states, ..., missing_dims="ignore")
 
 
 def need(result: xr.Dataset, name: str, *dims: str) -> None:

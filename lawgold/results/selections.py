@@ -1,44 +1,72 @@
-"""One cell of a scan, as the run that it equals."""
-
-import tomllib
+"""A run, or one cell of a scan as the run that it equals."""
 
 import xarray as xr
 
 from lawgold._support.errors import InputError
-from lawgold.experiment import to_toml
+from lawgold.experiment import Experiment, to_toml
 from lawgold.experiment.grid import Grid
-from lawgold.results.files import experiment_of
-from lawgold.simulation.running import coordinates
+from lawgold.experiment.identity import identity, origin
+from lawgold.results.description import check_is_result, experiment_of, grid_of
+from lawgold.results.labels import labels_of
+from lawgold.results.layout import with_own_names
+from lawgold.results.order import in_order
 
 # What a cell keeps even if it has no value there.
-ALWAYS = ("precision", "threshold", "precision_curve", "threshold_curve")
+ALWAYS = ("precision", "threshold", "pse", "sensitivity")
 
 
 def as_run(result: xr.Dataset) -> xr.Dataset:
-    """A cell with its own experiment, and not padded to fit the others. A run stays as it is."""
-    experiment_of(result)  # refuses what is no result
-    if "replicate" not in result.dims:
+    """A run, or a cell with its own experiment and not padded to fit the others.
+
+    It comes back with the dimension `replicate`, and in the order in which it was made.
+    """
+    check_is_result(result)
+    grid = grid_of(result)
+    experiment = _cell(result, grid) if grid else experiment_of(result)
+    result = with_replicates(result)
+    check_origin(result, origin(identity(experiment)))
+    return _unpadded(result, experiment, grid) if grid else result
+
+
+def with_replicates(result: xr.Dataset) -> xr.Dataset:
+    """`in_order`, with the dimension `replicate` even if only one was selected."""
+    if "replicate" in result.coords and "replicate" not in result.dims:
         result = result.expand_dims("replicate")
-    values = tomllib.loads(result.attrs["experiment"])
-    if not (axes := values.pop("scan", None)):
-        return result
-    grid, place = Grid(values, axes), []
+    return in_order(result)
+
+
+def check_origin(result: xr.Dataset, expected: int | xr.DataArray) -> None:
+    if "origin" in result and ((result.origin != expected) & result.origin.notnull()).any():
+        raise InputError(
+            "some of these learners are not of the experiment that this result carries, as when "
+            "different results are joined or averaged. Pass each result on its own."
+        )
+
+
+def _cell(result: xr.Dataset, grid: Grid) -> Experiment:
+    place = []
     for dim in grid.dims:
         labels = grid.coordinates[dim][1]
-        if dim in result.dims or dim not in result.coords:
+        if dim not in result.coords or result[dim].ndim or result[dim].item() not in labels:
             raise InputError(
                 f"this takes one cell of a scan, as in result.sel({dim}={labels[0]!r})."
             )
         place.append(labels.index(result[dim].item()))
-    experiment = grid.cells[grid.places.index(tuple(place))]
-    labels = coordinates(experiment)
+    return grid.cells[grid.places.index(tuple(place))]
+
+
+def _unpadded(result: xr.Dataset, experiment: Experiment, grid: Grid) -> xr.Dataset:
+    labels = labels_of(experiment)
     sizes = {dim: len(own) for dim, own in labels.values()} | {"neuron": experiment.learner.size}
-    kept = {dim: slice(size) for dim, size in sizes.items()}
-    result = result.drop_vars(grid.coordinates, errors="ignore").isel(kept, missing_dims="ignore")
-    # Beside an axis named `level`, each trial's is `trial_level`.
-    result = result.rename({f"trial_{d}": d for d in grid.dims if f"trial_{d}" in result})
-    foreign = [n for n, v in result.data_vars.items() if n not in ALWAYS and v.isnull().all()]
-    whole = {n: v for n, v in labels.items() if result.sizes.get(v[0]) == len(v[1])}
+    result = result.drop_vars(grid.coordinates, errors="ignore")
+    result = with_own_names(result, grid.coordinates)
+    result = result.isel({dim: slice(size) for dim, size in sizes.items()}, missing_dims="ignore")
+    foreign = [
+        name
+        for name, array in result.data_vars.items()
+        if str(name).removesuffix("_curve") not in ALWAYS and array.isnull().all()
+    ]
+    whole = {n: (dim, own) for n, (dim, own) in labels.items() if result.sizes.get(dim) == len(own)}
     kind = "run" if result.attrs["kind"] == "scan" else result.attrs["kind"]
     result = result.drop_vars(foreign).assign_coords(whole)
     return result.assign_attrs(experiment=to_toml(experiment), kind=kind)

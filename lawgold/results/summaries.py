@@ -10,7 +10,7 @@ from lawgold._support.errors import InputError
 from lawgold._support.status import Status
 from lawgold._support.text import ONE_LEARNER, counted, printable
 from lawgold.results.cells import axes_of, is_prediction, mean_and_sem
-from lawgold.results.files import experiment_of
+from lawgold.results.description import experiment_of
 from lawgold.results.order import in_order, need
 from lawgold.results.selections import as_run
 
@@ -25,7 +25,7 @@ def summary_table(result: xr.Dataset) -> pd.DataFrame:
     names = [
         name
         for name, array in result.data_vars.items()
-        if array.dims == dims and not str(name).startswith("state_")
+        if array.dims == dims and name != "origin" and not str(name).startswith("state_")
     ]
     table = result[names].to_dataframe(dims).reset_index()
     table["status"] = table["status"].map({status.value: status.label for status in Status})

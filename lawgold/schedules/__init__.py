@@ -1,1 +1,1 @@
-"""The code that runs each kind of schedule. Its parameters are in `lawgold.experiment`."""
+"""What chooses the trials. Each folder is a kind, with its parameters beside its kernel."""

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import lawgold as lg
-from lawgold.learners.gradient import tabulate
+from lawgold.learners.gradient.learner import tabulate
 
 NOISES = {
     "gaussian": stats.norm(),

@@ -4,7 +4,7 @@ from scipy import stats
 
 import lawgold as lg
 from lawgold._numerics.noise import Seeds
-from lawgold.learners.linear import normal_and_chi_squared
+from lawgold.learners.linear.learner import normal_and_chi_squared
 
 
 def final(learner, schedule, trials, replicates=1000):

@@ -5,7 +5,8 @@ import pytest
 import xarray as xr
 
 import lawgold as lg
-from lawgold.simulation.training import batch_key, load_inputs, train
+from lawgold.experiment.identity import batch_key
+from lawgold.simulation.training import load_inputs, train
 
 SMALL = lg.Experiment(trials=120, replicates=2, learner={"neurons": 500, "learning_rate": 2e-5})
 FINE = {"directions": (-10, 10)}

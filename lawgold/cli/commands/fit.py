@@ -12,8 +12,9 @@ import typer
 import lawgold as lg
 from lawgold._support.errors import InputError
 from lawgold._support.files import check_exists, check_writable
+from lawgold._support.status import THRESHOLD_ACCURACY
 from lawgold.cli.options import FigureFormat, Format, Json, Out, Overwrite
-from lawgold.observers.psychometrics.options import THRESHOLD_ACCURACY, Options
+from lawgold.observers.psychometrics.options import Options
 from lawgold.results.folder import Folder, Work
 
 MOST_IN_FULL = 4  # more fits than this are printed as a table

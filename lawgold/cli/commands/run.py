@@ -26,7 +26,7 @@ def command(
     import lawgold as lg
     from lawgold.cli import outputs
     from lawgold.experiment import fingerprint
-    from lawgold.experiment.continuing import continued
+    from lawgold.experiment.continuing import planned
     from lawgold.experiment.memory import check_run_memory
     from lawgold.experiment.reading import read_layers
     from lawgold.results.folder import Work
@@ -34,15 +34,16 @@ def command(
 
     values, axes = read_layers(file, preset, settings)
     _check_one_cell(axes, settings)
-    saved = None if start is None else lg.load(start)
-    if saved is None:
-        experiment = lg.Experiment(**values).resolved()
+    result_before = None if start is None else lg.load(start)
+    if result_before is None:
+        experiment, departures = planned(values), []
     else:
-        from lawgold.simulation.running import saved_experiment
+        from lawgold.simulation.saved import SavedRun
 
-        experiment = continued(saved_experiment(saved), values)
+        saved = SavedRun(result_before)
+        experiment, departures = planned(values, saved.experiment), saved.departures()
     check_run_memory(experiment, workers)
-    work = Work.of("run", {"fingerprint": fingerprint(experiment)})
+    work = Work.of("run", {"fingerprint": fingerprint(experiment, *departures)})
     derived = outputs.derived_names(figure_format, [experiment])
     path = out or work.default_folder(experiment.label)
 
@@ -50,7 +51,7 @@ def command(
         from lawgold.cli import reports
         from lawgold.results.summaries import run_summary
 
-        result = lg.run(values, start=saved, workers=workers)
+        result = lg.run(values, start=result_before, workers=workers)
         folder.write_result(result)
         comparison, why_not = outputs.write_comparison(result, folder)
         print(run_summary(result, comparison))

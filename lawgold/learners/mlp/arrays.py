@@ -2,9 +2,14 @@
 
 import hashlib
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 
 from lawgold._support.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Array = TypeVar("Array")
 
 PREFIX = "arrays:"
 NAMES = ("x_train", "y_train", "x_test", "y_test")
@@ -13,10 +18,10 @@ ALIASES |= {"test_images": "x_test", "test_labels": "y_test"}
 ALIASES |= {"train_images": "x_train", "train_labels": "y_train"}
 ALIASES |= {f"arr_{i}": name for i, name in enumerate(NAMES)}  # np.savez without keywords
 
-_held: dict[str, list[Any]] = {}
+_held: dict[str, list["np.ndarray"]] = {}
 
 
-def in_order(named: Mapping[str, Any], where: str) -> list[Any]:
+def in_order(named: Mapping[str, Array], where: str) -> list[Array]:
     """Images and labels, and then those of the test set if there is one."""
     keys = {ALIASES.get(key.lower(), key.lower()): key for key in named}
     wanted = NAMES if keys.keys() & NAMES[2:] else NAMES[:2]
@@ -28,7 +33,7 @@ def in_order(named: Mapping[str, Any], where: str) -> list[Any]:
     return [named[keys[name]] for name in wanted]
 
 
-def hold(data: Any) -> str:
+def hold(data: object) -> str:
     """Keep a copy of the arrays for as long as this process lives, and return their name."""
     import numpy as np
 
@@ -52,7 +57,7 @@ def hold(data: Any) -> str:
     return name
 
 
-def held(name: str) -> list[Any]:
+def held(name: str) -> list["np.ndarray"]:
     if name not in _held:
         raise InputError(
             f"learner.data is {name}: arrays given in Python, which results do not store. Give "

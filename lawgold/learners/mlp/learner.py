@@ -1,21 +1,23 @@
 """The students: networks that are shown the image nearest to the easiness that is asked for."""
 
-import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from lawgold._numerics.compiled import struct
-from lawgold._numerics.noise import Noise, Purpose, Seeds
+from lawgold._numerics.noise import Purpose, Seeds
 from lawgold._support.errors import InputError
 from lawgold._support.status import Status
 from lawgold._support.variables import Variable, Variables, column
-from lawgold.experiment import Task
-from lawgold.learners.base import Learners
+from lawgold.learners.batch import LearnerBatch, Setup
 from lawgold.learners.mlp.images import Images
 from lawgold.learners.mlp.network import Networks, margins, randomise, study
-from lawgold.learners.mlp.teacher import Material
+from lawgold.learners.mlp.parameters import MLP
+from lawgold.learners.mlp.teacher import material_for
+from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.task import Task
+from lawgold.trial.players import LearnerKernel
+from lawgold.trial.records import Outcome, Response, Trial, response_to
 
 MAX_DRAWS = 10_000
 # Most new students are so one-sided that a few pairs of images show it. The margin is 4 SE.
@@ -58,30 +60,33 @@ class Picker:
 
 
 @struct
-class StudentKernel:
+class StudentKernel(LearnerKernel):
     networks: Networks
     picker: Picker
     images: Images
     learning_rate: np.ndarray
     shown: np.ndarray  # the rank of the current image
 
-    def draw(self, noise: Noise) -> None:
-        """Once a student is drawn, only its schedule can be random."""
+    def show(self, i: int, trial: Trial) -> Trial:
+        self.shown[0] = self.picker.nearest_free(i, trial.level)
+        answer = int(self.images.sides[self.shown[0]] > 0)
+        return Trial(trial.condition, answer, trial.level, trial.duration)
 
-    def respond(self, i: int, level: float, side: int, duration: float) -> tuple[float, int]:
-        self.shown[0] = k = self.picker.nearest_free(i, level)
-        return self.networks.forward(i, self.images, k), self.images.sides[k]
+    def respond(self, i: int, trial: Trial) -> Response:
+        return response_to(self.networks.forward(i, self.images, self.shown[0]))
 
-    def learn(self, i: int, decision: float, side: int, correct: bool) -> float:
-        self.picker.bar(i, self.shown[0])
-        self.networks.backward(i, self.images, self.shown[0], decision, self.learning_rate[i])
-        return math.nan
+    def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
+        image = self.shown[0]
+        self.picker.bar(i, image)
+        self.networks.backward(i, self.images, image, response.decision, self.learning_rate[i])
 
 
-class Students(Learners):
-    def __init__(self, specs: Sequence[Any], seeds: Seeds, data: Material) -> None:
-        super().__init__(specs, seeds, data)
-        spec, easiness, self.material = specs[0], data.easiness, data
+class StudentBatch(LearnerBatch[MLP]):
+    def __init__(self, specs: Sequence[MLP], setup: Setup) -> None:
+        super().__init__(specs, setup)
+        spec = self.spec
+        self.material = material_for(spec, setup.inputs, setup.seeds.seed)
+        easiness, training = self.material.easiness, self.material.training
         if spec.no_repeat >= easiness.size:
             raise InputError(
                 f"learner.no_repeat is {spec.no_repeat:,}, but it must be below the number of "
@@ -90,25 +95,26 @@ class Students(Learners):
         low, high, middle = easiness[0], easiness[-1], easiness.size // 2
         median = (easiness[middle] + easiness[~middle]) / 2
         self.scale = self.scale._replace(min_level=low, max_level=high, start_level=median)
-        self.networks = Networks.blank(self.size, data.training.inputs, spec.hidden)
-        weights = {name: getattr(self.networks, name) for name in ("first", "totals", "second")}
-        self.recent, self.seen = (
-            np.full((self.size, spec.no_repeat + 1), -1),
-            np.zeros(self.size, int),
-        )
-        self.state = weights | {"recent": self.recent, "seen": self.seen}
+        self.networks = Networks.blank(self.size, training.inputs, spec.hidden)
+        self.layers = {name: getattr(self.networks, name) for name in ("first", "totals", "second")}
+        self.recent = np.full((self.size, spec.no_repeat + 1), -1)
+        self.seen = np.zeros(self.size, int)
 
-        rng = seeds.generator(Purpose.WEIGHTS)
+        rng = setup.seeds.generator(Purpose.WEIGHTS)
         self._draw_balanced(rng, spec.imbalance)
         order = rng.integers(easiness.size, size=spec.pretraining)
-        rates = [spec.learning_rate for spec in specs]
-        for layer in weights.values():
+        for layer in self.layers.values():
             layer[1:] = layer[0]
-        for i, rate in enumerate(rates):
-            if (twin := rates.index(rate)) == i:
-                study(self.networks, i, data.training, order, rate)
-            for layer in weights.values():
+        rates = [spec.learning_rate for spec in specs]
+        for i, rate in enumerate(rates):  # students with the same rate are pre-trained once
+            twin = rates.index(rate)
+            if twin == i:
+                study(self.networks, i, training, order, rate)
+            for layer in self.layers.values():
                 layer[i] = layer[twin]
+
+    def state(self) -> dict[str, np.ndarray]:
+        return self.layers | {"recent": self.recent, "seen": self.seen}
 
     def _draw_balanced(self, rng: np.random.Generator, most: float) -> None:
         def imbalance(pairs: np.ndarray) -> float:
@@ -125,12 +131,12 @@ class Students(Learners):
             "classes. Raise learner.imbalance."
         )
 
-    def begin(self, specs: Sequence[Any], task: Task) -> None:
+    def begin(self, specs: Sequence[MLP], task: Task) -> StudentKernel:
         material = self.material
         barred = np.zeros((self.size, material.easiness.size), bool)
         learner, slot = np.nonzero(self.recent >= 0)
         barred[learner, self.recent[learner, slot]] = True
-        self.kernel = StudentKernel(
+        return StudentKernel(
             networks=self.networks,
             picker=Picker(material.easiness, self.recent, self.seen, barred),
             images=material.training,
@@ -138,7 +144,7 @@ class Students(Learners):
             shown=np.zeros(1, int),
         )
 
-    def measure(self, test: Any) -> Variables:
+    def test(self, evaluation: Evaluation, seeds: Seeds) -> Variables:
         images = self.material.test
         accuracy = [np.mean(margins(self.networks, i, images) > 0) for i in range(self.size)]
         return {

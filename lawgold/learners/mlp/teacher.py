@@ -1,15 +1,16 @@
 """The teacher, which is trained once and ranks the training images by easiness."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from lawgold._numerics.noise import Purpose, Seeds
 from lawgold._support.errors import InputError
+from lawgold._support.inputs import DataSet, Inputs
 from lawgold.learners.mlp import sources
 from lawgold.learners.mlp.images import Images, reordered, training_and_test
 from lawgold.learners.mlp.network import Networks, margins, randomise, study
+from lawgold.learners.mlp.parameters import MLP
 
 BALANCE_SAMPLE = 1000  # images of each class on which a new student's balance is judged
 
@@ -24,8 +25,13 @@ class Material(NamedTuple):
     teacher_accuracy: float  # on the training set
 
 
+def material_for(spec: MLP, inputs: Inputs, seed: int) -> Material:
+    teacher = spec.hidden, spec.teacher_learning_rate, spec.teacher_epochs
+    return inputs.get(prepare, spec.data, spec.grouping, spec.border, *teacher, seed)
+
+
 def prepare(
-    data: str | Path,
+    data: str | DataSet,
     grouping: str | None,
     border: int | None,
     hidden: int,
@@ -33,7 +39,8 @@ def prepare(
     epochs: int,
     seed: int,
 ) -> Material:
-    training, test = training_and_test(sources.read(data), grouping, border)
+    place = data.checked_path() if isinstance(data, DataSet) else data
+    training, test = training_and_test(sources.read(place), grouping, border)
     rng = Seeds(seed, 0).generator(Purpose.POPULATION)  # students do not use this stream
     teacher = Networks.blank(1, training.inputs, hidden)
     randomise(teacher, rng)

@@ -1,61 +1,73 @@
-"""The MT learner's accuracy without simulating trials, taking the pooled response as Gaussian."""
+"""The MT learner's accuracy, without counting answers."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy import float32 as f32
 
-from lawgold._numerics.compiled import kernel, vector_kernel
+from lawgold._numerics.compiled import kernel, rows, vector_kernel
+from lawgold._numerics.noise import Noise, Seeds
 from lawgold._numerics.vectormath import normal_cdf
+from lawgold.learners.mt.parameters import MT
 from lawgold.learners.mt.readout import Readout
-from lawgold.learners.mt.responses import Neurons
+from lawgold.learners.mt.responses import MEAN, SLOPE, VARIANCE, Neurons
+from lawgold.trial.records import Trial
+
+# With this many neurons' worth of independent variance, the pooled response counts as Gaussian.
+ENOUGH_NEURONS = 200
+NODES, SPACING = 81, 0.15  # of the quadrature over a standard normal value
+MOST_SECANTS = 40
 
 
-@vector_kernel
-def _pool(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> tuple[Any, Any]:
-    mean = variance = f32(0)
-    for j in range(weights.size):
-        mean += weights[j] * means[j]
-        variance += weights[j] * weights[j] * variances[j]
-    return mean, variance
+class Accuracy:
+    """A batch's psychometric curves on one task.
 
+    Where the pooled response is Gaussian they follow from its moments. Elsewhere, responses are
+    simulated. Most of their variance is linear in the neurons' noise, and so exactly Gaussian:
+    that part and the decision noise are integrated out, and only the remainder is sampled.
+    """
 
-@kernel
-def _correct_on(
-    neurons: Neurons, readout: Readout, i: int, side: int, moments: np.ndarray
-) -> float:
-    mean, variance = _pool(readout.weights[i], moments[0], moments[1])
-    variance += neurons.correlation.covariance(readout.weights[i], moments[2])  # to first order
-    mean, sd = readout.scale[i] * mean, readout.scale[i] * math.sqrt(max(variance, 0.0))
-    right = chance_of_right(mean, sd, readout.decision_noise[i], readout.multiplicative_noise[i])
-    return right if side > 0 else 1 - right
+    def __init__(self, spec: MT, neurons: Neurons, readout: Readout, duration: float) -> None:
+        self.spec, self.neurons, self.readout, self.duration = spec, neurons, readout, duration
+        self.tables: dict[bytes, tuple[np.ndarray, float]] = {}
 
+    def is_known(self, levels: np.ndarray) -> bool:
+        plain = not self.spec.correlation and self.spec.pooling_exponent == 1
+        return plain and self._table(levels)[1] >= ENOUGH_NEURONS
 
-@kernel
-def chance_of_right(mean: float, sd: float, additive: float, multiplicative: float) -> float:
-    """P(p + (additive + √(multiplicative·|p|))·n > 0), for p ~ N(mean, sd²) and n ~ N(0, 1)."""
-    if multiplicative == 0:
-        return _positive(mean, math.hypot(sd, additive))
-    # One variable is integrated exactly and one on a grid, which must be the narrower of the two.
-    over_noise = additive + math.sqrt(multiplicative * sd) < 3 * sd
-    right = total = 0.0
-    for z in range(-40, 41):
-        weight, node = math.exp(-0.5 * (0.15 * z) ** 2), 0.15 * z
-        if over_noise:
-            half = 0.5 * abs(node) * math.sqrt(multiplicative)
-            reach = (half + math.sqrt(half * half + additive * abs(node))) ** 2  # the |p| it undoes
-            right += weight * _positive(mean + math.copysign(reach, node), sd)
-        else:
-            pooled = mean + sd * node
-            right += weight * _positive(pooled, additive + math.sqrt(multiplicative * abs(pooled)))
-        total += weight
-    return right / total
+    def curve(self, levels: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
+        """P(correct) as (learner, level, side)."""
+        table, _ = self._table(levels)
+        shape = len(self.readout.scale), levels.size, 2
+        means, variances, right = np.empty((*shape, 1)), np.empty(shape), np.empty(shape)
+        _fill_pooled(self.readout, table, means, variances)
+        if not self.is_known(levels):
+            remainders = np.empty((*shape, trials))
+            stream, scratch = Noise.of(seeds, test=True).responses, rows(self.spec.neurons)
+            _fill_linear(self.neurons, self.readout, table, variances)
+            _fill_remainders(
+                self.neurons,
+                self.readout,
+                table,
+                levels,
+                self.duration,
+                stream,
+                scratch,
+                remainders,
+            )
+            if self.spec.pooling_exponent == 1:  # the means are then exact
+                remainders += means - remainders.mean(3, keepdims=True)
+            means = remainders
+        _fill_right(self.readout, means, variances, right)
+        return right
 
-
-@kernel
-def _positive(mean: float, sd: float) -> float:
-    return normal_cdf(mean / sd) if sd > 0 else 1.0 * (mean > 0)
+    def _table(self, levels: np.ndarray) -> tuple[np.ndarray, float]:
+        """What `tabulate` finds. It does not depend on the weights."""
+        key = levels.tobytes()
+        if key not in self.tables:
+            table = rows(levels.size, 2, 3, self.spec.neurons, make=np.empty)
+            self.tables[key] = table, tabulate(self.neurons, levels, self.duration, table)
+        return self.tables[key]
 
 
 @kernel
@@ -66,28 +78,133 @@ def tabulate(neurons: Neurons, levels: np.ndarray, duration: float, table: np.nd
     """
     fewest = math.inf
     for k in range(levels.size):
-        for row in range(2):
-            neurons.fill_moments(levels[k], 2 * row - 1, duration, table[k, row])
-            fewest = min(fewest, _effective_number(table[k, row, 1]))
+        for answer in range(2):
+            neurons.fill_moments(Trial(0, answer, levels[k], duration), table[k, answer])
+            fewest = min(fewest, _effective_number(table[k, answer, VARIANCE]))
     return fewest
 
 
 @vector_kernel
-def _effective_number(variances: np.ndarray) -> Any:
+def _effective_number(variances: np.ndarray) -> float:
     total = squares = f32(0)
     for j in range(variances.size):
         total += variances[j]
         squares += variances[j] * variances[j]
-    return total**2 / squares if squares > 0 else 0.0
+    return float(total**2 / squares) if squares > 0 else 0.0
+
+
+@vector_kernel
+def _pool(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> tuple[f32, f32]:
+    mean = variance = f32(0)
+    for j in range(weights.size):
+        mean += weights[j] * means[j]
+        variance += weights[j] * weights[j] * variances[j]
+    return mean, variance
+
+
+@vector_kernel
+def _products(weights: np.ndarray, values: np.ndarray) -> tuple[f32, f32]:
+    """Their sum, and the sum of their squares."""
+    total = squares = f32(0)
+    for j in range(weights.size):
+        total += weights[j] * values[j]
+        squares += (weights[j] * values[j]) * (weights[j] * values[j])
+    return total, squares
+
+
+# These fill arrays that begin with (learner, level, side). Their weights are not yet rescaled.
 
 
 @kernel
-def fill_accuracy(neurons: Neurons, readout: Readout, table: np.ndarray, out: np.ndarray) -> None:
-    """Add P(correct) to `out`, as (learner, level)."""
-    for k in range(out.shape[1]):
-        for row in range(2):
+def _fill_pooled(
+    readout: Readout, table: np.ndarray, means: np.ndarray, variances: np.ndarray
+) -> None:
+    for k, answer, i in np.ndindex(table.shape[0], 2, variances.shape[0]):
+        moments = table[k, answer]
+        pooled = _pool(readout.weights[i], moments[MEAN], moments[VARIANCE])
+        means[i, k, answer, 0], variances[i, k, answer] = pooled
+
+
+@kernel
+def _fill_linear(neurons: Neurons, readout: Readout, table: np.ndarray, out: np.ndarray) -> None:
+    """The variance of the part of the pooled response that is linear in the noise."""
+    for k, answer, i in np.ndindex(table.shape[0], 2, out.shape[0]):
+        weights, slopes = readout.weights[i], table[k, answer, SLOPE]
+        shared = neurons.correlation.covariance(weights, slopes)
+        out[i, k, answer] = _products(weights, slopes)[1] + shared
+
+
+@kernel
+def _fill_remainders(
+    neurons: Neurons,
+    readout: Readout,
+    table: np.ndarray,
+    levels: np.ndarray,
+    duration: float,
+    stream: np.ndarray,
+    scratch: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """The pooled response less that part, on each trial. All stimuli share a trial's noise."""
+    for number in range(out.shape[3]):
+        neurons.draw_noise(stream)
+        for k, answer in np.ndindex(levels.size, 2):
+            trial = Trial(0, answer, levels[k], duration)
+            neurons.fill_remainder(trial, table[k, answer, SLOPE], scratch)
             for i in range(out.shape[0]):
-                out[i, k] += _correct_on(neurons, readout, i, 2 * row - 1, table[k, row]) / 2
+                out[i, k, answer, number] = _products(readout.weights[i], scratch)[0]
+
+
+@kernel
+def _fill_right(
+    readout: Readout, means: np.ndarray, variances: np.ndarray, out: np.ndarray
+) -> None:
+    for i, k, answer in np.ndindex(out.shape):
+        variance = float(variances[i, k, answer])
+        out[i, k, answer] = _right(readout, i, answer, means[i, k, answer], variance)
+
+
+@kernel
+def _right(readout: Readout, i: int, answer: int, means: np.ndarray, variance: float) -> float:
+    # Scaling the decision noise down is the same as scaling the weights up.
+    scale, sd = readout.scale[i], math.sqrt(max(variance, 0.0))
+    additive, multiplicative = readout.decision_noise[i], readout.multiplicative_noise[i]
+    plus = chance_of_plus(means, sd, additive / scale, multiplicative / scale)
+    return plus if answer else 1 - plus
+
+
+@kernel
+def chance_of_plus(means: np.ndarray, sd: float, additive: float, multiplicative: float) -> float:
+    """P(p + (additive + √(multiplicative·|p|))·n > 0), for a standard normal n.
+
+    p is Gaussian about any one of `means`.
+    """
+    plus = total = 0.0
+    if multiplicative == 0:
+        both = math.hypot(sd, additive)
+        for mean in means:
+            plus += _positive(mean, both)
+        return plus / means.size
+    # One variable is integrated exactly and one on a grid, which must be the narrower of the two.
+    # Each node of the grid takes the next of the means, until all have had a turn.
+    over_noise = additive + math.sqrt(multiplicative * sd) < 3 * sd
+    for turn in range(-(-means.size // NODES) * NODES):
+        node, mean = SPACING * (turn % NODES - NODES // 2), means[turn % means.size]
+        weight = math.exp(-0.5 * node**2)
+        if over_noise:
+            half = 0.5 * abs(node) * math.sqrt(multiplicative)
+            reach = (half + math.sqrt(half * half + additive * abs(node))) ** 2  # the |p| it undoes
+            plus += weight * _positive(mean + math.copysign(reach, node), sd)
+        else:
+            pooled = mean + sd * node
+            plus += weight * _positive(pooled, additive + math.sqrt(multiplicative * abs(pooled)))
+        total += weight
+    return plus / total
+
+
+@kernel
+def _positive(mean: float, sd: float) -> float:
+    return normal_cdf(mean / sd) if sd > 0 else 1.0 * (mean > 0)
 
 
 @kernel
@@ -100,20 +217,29 @@ def level_with_accuracy(
     duration: float,
     moments: np.ndarray,
 ) -> float:
-    """The secant method from chance at zero coherence, kept inside a bracket."""
+    """The secant method from chance at zero coherence, kept inside a bracket.
+
+    The pooled response is taken as Gaussian, with correlations to first order.
+    """
     if target <= 0.5:
         return 0.0
+    weights, tolerance = readout.weights[i], min(1e-4, (1 - target) / 100)
     low, high, bracketed = 0.0, 1.0, False
     before, miss_before, level = 0.0, 0.5 - target, guess
-    for _ in range(40):
+    for _ in range(MOST_SECANTS):
         miss = -target
-        for side in (-1, 1):
-            neurons.fill_moments(level, side, duration, moments)
-            miss += _correct_on(neurons, readout, i, side, moments) / 2
-        if abs(miss) < min(1e-4, (1 - target) / 100) or (level == 1 and miss <= 0):
+        for answer in range(2):
+            neurons.fill_moments(Trial(0, answer, level, duration), moments)
+            mean, variance = _pool(weights, moments[MEAN], moments[VARIANCE])
+            variance += neurons.correlation.covariance(weights, moments[SLOPE])
+            moments[MEAN, 0] = mean  # as an array of one
+            miss += _right(readout, i, answer, moments[MEAN, :1], float(variance)) / 2
+        if abs(miss) < tolerance or (level == 1 and miss <= 0):
             break
-        low, high = (level, high) if miss <= 0 else (low, level)
-        bracketed = bracketed or miss > 0
+        if miss <= 0:
+            low = level
+        else:
+            high, bracketed = level, True
         after = level - miss * (level - before) / (miss - miss_before)
         if not low < after < high:
             after = (low + high) / 2 if bracketed else 1.0

@@ -6,24 +6,25 @@ moving sum, so only G_direction needs a Cholesky factor.
 """
 
 import math
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy import float32 as f32
 
 from lawgold._numerics.angles import wrap
 from lawgold._numerics.compiled import kernel, rows, struct, vector_kernel
-from lawgold._numerics.noise import fill_normal
+from lawgold._numerics.noise import LANES, fill_normal
+from lawgold.learners.mt.parameters import PopulationLearner
 from lawgold.learners.mt.population import copy_directions
 
 
-def direction_correlation(spec: Any) -> np.ndarray:
+def direction_correlation(spec: PopulationLearner) -> np.ndarray:
     """G_direction."""
     directions = copy_directions(spec)
     return np.exp(-np.abs(wrap(directions[:, None] - directions)) / spec.correlation_angle)
 
 
-def rank_correlation(spec: Any, distance: np.ndarray | None = None) -> np.ndarray:
+def rank_correlation(spec: PopulationLearner, distance: np.ndarray | None = None) -> np.ndarray:
     """G_rank, or its values at these differences of rank."""
     if distance is None:
         ranks = np.arange(spec.neurons // spec.copies)
@@ -83,16 +84,17 @@ class Correlation:
     row: np.ndarray
 
     @classmethod
-    def of(cls, spec: Any) -> Self:
+    def of(cls, spec: PopulationLearner) -> Self:
         cells, reach = spec.neurons // spec.copies, spec.correlation_ranks
-        width = -(-(cells + reach - 1) // 32) * 32
-        grids = (rows(spec.copies * width + reach) for _ in range(2))
+        width = math.ceil((cells + reach - 1) / LANES) * LANES
+        first, second = (rows(spec.copies * width + reach) for _ in range(2))
         root = np.linalg.cholesky(direction_correlation(spec)).astype(f32)
         root[np.abs(root) < 1e-20] = 0
         step = max(n for n in range(1, math.isqrt(reach) + 1) if reach % n == 0)
-        taps = np.ones(step, f32), np.full(reach // step, math.sqrt(spec.correlation / reach), f32)
+        inner = np.ones(step, f32)
+        outer = np.full(reach // step, math.sqrt(spec.correlation / reach), f32)
         row = rows(width)[:width]
-        return cls(spec.correlation, cells, root, *taps, width, *grids, row)  # type: ignore
+        return cls(spec.correlation, cells, root, inner, outer, width, first, second, row)
 
     def sum_ranks(self) -> None:
         """Replace `first` by its moving sum."""
@@ -112,21 +114,18 @@ class Correlation:
 
     def covariance(self, weights: np.ndarray, slopes: np.ndarray) -> float:
         """Σ v_i·v_j·ρ_ij over different neurons, where v = weights·slopes."""
-        return _covariance(self, weights, slopes)
+        return float(_covariance(self, weights, slopes))
 
 
 @vector_kernel
-def _covariance(self: Correlation, weights: np.ndarray, slopes: np.ndarray) -> Any:
+def _covariance(self: Correlation, weights: np.ndarray, slopes: np.ndarray) -> f32:
     # The transpose of `correlate`: its sum of squares is vᵀ·(G_direction ⊗ G_rank)·v.
     directions, lead = self.root.shape[0], self.inner.size * self.outer.size - 1
     self.first[:] = 0
     own = total = f32(0)
     for d in range(directions):
-        v, w, a = (
-            self.first[d * self.width + lead :],
-            weights[d * self.cells :],
-            slopes[d * self.cells :],
-        )
+        v = self.first[d * self.width + lead :]
+        w, a = weights[d * self.cells :], slopes[d * self.cells :]
         for j in range(self.cells):
             v[j] = w[j] * a[j]
             own += v[j] * v[j]

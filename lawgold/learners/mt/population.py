@@ -1,8 +1,6 @@
 """The MT neurons: their parameters and their tuning."""
 
-from pathlib import Path
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +8,10 @@ from lawgold._numerics.angles import wrap
 from lawgold._numerics.compiled import rows
 from lawgold._numerics.noise import Purpose, Seeds
 from lawgold._support.errors import InputError
-from lawgold.observers.psychometrics.options import THRESHOLD_ACCURACY
+from lawgold._support.inputs import InputFile, Inputs
+from lawgold._support.status import THRESHOLD_ACCURACY
+from lawgold.learners.mt.parameters import PopulationLearner
+from lawgold.parameters.task import Task
 
 Population = dict[str, np.ndarray]
 
@@ -22,7 +23,11 @@ HEADINGS = {
 }
 
 
-def read_cells(path: Path) -> Population:
+def library_of(spec: PopulationLearner, inputs: Inputs) -> Population | None:
+    return inputs.get(read_cells, spec.cells) if spec.cells else None
+
+
+def read_cells(path: InputFile) -> Population:
     """A user's library of cells."""
     from lawgold.tables import read_table
 
@@ -37,14 +42,17 @@ def read_cells(path: Path) -> Population:
     return cells
 
 
-def draw_population(spec: Any, seeds: Seeds, library: Population | None = None) -> Population:
+def draw_population(
+    spec: PopulationLearner, seeds: Seeds, library: Population | None = None
+) -> Population:
     """Each neuron's parameters. With copies, the neurons of one direction are in order of rank."""
-    rng: Any = seeds.generator(Purpose.POPULATION)
+    rng = seeds.generator(Purpose.POPULATION)
     count = spec.neurons // spec.copies
-    directions = rng.uniform(*spec.preferred_direction, count)
+    directions = rng.uniform(*spec.preferred_direction, size=count)
     if library is None:
         names = ("baseline", "preferred_gain", "null_suppression", "fano_factor")
-        cells = {name: rng.uniform(*getattr(spec, name), count) for name in names}
+        ranges = {name: getattr(spec, name) for name in names}
+        cells = {name: rng.uniform(low, high, count) for name, (low, high) in ranges.items()}
         cells["null_gain"] = -cells.pop("null_suppression") * cells["baseline"]
     else:  # each cell once, before any is used again
         chosen = np.resize(rng.permutation(library["baseline"].size), count)
@@ -59,12 +67,12 @@ def draw_population(spec: Any, seeds: Seeds, library: Population | None = None) 
     }
 
 
-def copy_directions(spec: Any) -> np.ndarray:
+def copy_directions(spec: PopulationLearner) -> np.ndarray:
     low, high = spec.preferred_direction
     return np.linspace(low, high, spec.copies, endpoint=False)
 
 
-def neurometric_threshold(cells: Any, duration: float = 1.0) -> Any:
+def neurometric_threshold(cells: Population, duration: float = 1.0) -> np.ndarray:
     """The coherence at which one cell tells its preferred from its null motion 81.6 % of the time.
 
     The counts are taken as Gaussian, so this is the positive root of
@@ -77,9 +85,9 @@ def neurometric_threshold(cells: Any, duration: float = 1.0) -> Any:
     return root + np.where(cells["preferred_gain"] == cells["null_gain"], np.inf, 0)
 
 
-def gain(population: Any, direction: Any, tuning_width: float) -> Any:
-    """Each neuron's change of rate for each unit of coherence in this direction."""
-    distance = wrap(direction - population["preferred_direction"])
+def gains_for(population: Population, task: Task, tuning_width: float) -> np.ndarray:
+    """The change of rate for each unit of coherence, as (direction, neuron)."""
+    distance = wrap(np.array(task.directions)[:, None] - population["preferred_direction"])
     tuning = np.exp(-0.5 * (distance / tuning_width) ** 2)
     null, preferred = population["null_gain"], population["preferred_gain"]
     return null + (preferred - null) * tuning

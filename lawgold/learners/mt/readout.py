@@ -1,69 +1,21 @@
-"""The readout: weights, decision noise, expected reward and the learning rule."""
+"""The readout: weights, decision noise and the learning rule."""
 
 import math
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy import float32 as f32
 
 from lawgold._numerics.compiled import inline, rows, struct, vector_kernel
 from lawgold._numerics.noise import Purpose, Seeds
-from lawgold._numerics.slope import logistic_slope
-from lawgold._numerics.vectormath import sigmoid
 from lawgold._support.variables import column
+from lawgold.learners.mt.expectation import NONE, Expectation
+from lawgold.learners.mt.parameters import PopulationLearner
+from lawgold.trial.records import Outcome, Response, side_of
 
-WINDOW, SEQUENTIAL, NONE = range(3)
-
-
-@struct
-class Expectation:
-    """The reward to be expected at a confidence |y|: σ(slope·|y|)."""
-
-    method: int
-    slope: np.ndarray
-    seen: np.ndarray
-    warmup: int
-    initial: float
-    rate: float
-    # The recent trials, as a ring. Slots not yet filled have confidence 0, and so have no say.
-    window: int
-    confidence: np.ndarray
-    rewards: np.ndarray
-    ones: np.ndarray
-
-    @classmethod
-    def of(cls, spec: Any, size: int) -> Self:
-        method = ("window", "sequential", "none").index(spec.expectation)
-        confidence = rows(size, spec.expectation_window if method == WINDOW else 1)
-        return cls(
-            method=method,
-            slope=np.full(size, spec.initial_slope if method == SEQUENTIAL else 0.0),
-            seen=np.zeros(size, int),
-            warmup=spec.expectation_warmup,
-            initial=spec.initial_expectation,
-            rate=spec.expectation_rate,
-            window=spec.expectation_window,
-            confidence=confidence,
-            rewards=rows(*confidence.shape),
-            ones=np.ones(confidence.shape[1], f32),
-        )
-
-    def expect(self, i: int, decision: float, correct: bool) -> float:
-        """Take this trial into account, and return its expected reward."""
-        confidence, slope = abs(decision), self.slope[i]
-        if self.method == SEQUENTIAL:
-            slope += self.rate * (correct - sigmoid(slope * confidence)) * confidence
-        else:
-            slot = self.seen[i] % self.window
-            self.confidence[i, slot], self.rewards[i, slot] = confidence, correct
-            if self.seen[i] >= self.warmup:
-                slope = logistic_slope(self.confidence[i], self.rewards[i], self.ones, slope, 0.02)
-        self.slope[i] = slope
-        self.seen[i] += 1
-        if self.seen[i] <= self.warmup:
-            return self.initial
-        return 1.0 * (slope > 0) if math.isinf(slope) else sigmoid(slope * confidence)
+LEAST_STEP = 1e-30  # less would change no weight, and denormal numbers are slow
+MOST_SQUARES = 1e38  # about the largest float32
 
 
 @struct
@@ -72,6 +24,9 @@ class Readout:
     weights: np.ndarray
     scale: np.ndarray
     step: np.ndarray  # times the last responses: an update that is still to be made, or 0
+    # Whether a learner's updates are too small for single precision, and what that has cut off.
+    fine: np.ndarray
+    residual: np.ndarray
     neurons: int
     learning_rate: np.ndarray
     decision_noise: np.ndarray
@@ -79,9 +34,10 @@ class Readout:
     weight_norm: float
     subtractive: bool
     expectation: Expectation
+    expected_reward: np.ndarray  # on the last trial
 
     @classmethod
-    def untrained(cls, specs: Sequence[Any], seeds: Seeds) -> Self:
+    def untrained(cls, specs: Sequence[PopulationLearner], seeds: Seeds) -> Self:
         spec, size = specs[0], len(specs)
         start = seeds.generator(Purpose.WEIGHTS).standard_normal(spec.neurons)
         weights = rows(size, spec.neurons)
@@ -90,6 +46,8 @@ class Readout:
             weights=weights,
             scale=np.ones(size),
             step=np.zeros(size),
+            fine=np.zeros(size, bool),
+            residual=rows(size, spec.neurons),
             neurons=spec.neurons,
             learning_rate=column(specs, "learning_rate"),
             decision_noise=column(specs, "decision_noise"),
@@ -97,6 +55,7 @@ class Readout:
             weight_norm=spec.weight_norm,
             subtractive=spec.normalisation == "subtractive",
             expectation=Expectation.of(spec, size),
+            expected_reward=np.zeros(size),
         )
 
     def decide(self, i: int, pooled: float, noise: float) -> float:
@@ -105,35 +64,39 @@ class Readout:
         sd = self.decision_noise[i] + math.sqrt(self.multiplicative_noise[i] * abs(pooled))
         return pooled + sd * noise
 
-    def credit(self, i: int, responses: np.ndarray, decision: float, correct: bool) -> float:
-        """Work out the learning rule's update, without making it. Returns the expected reward."""
+    def credit(self, i: int, responses: np.ndarray, response: Response, outcome: Outcome) -> None:
+        """Work out the learning rule's update, which may then wait for the next pass."""
         if self.expectation.method == NONE:
-            expected, surprise = 0.0, 2.0 * correct - 1
+            surprise = 2 * outcome.reward - 1
         else:
-            expected = self.expectation.expect(i, decision, correct)
-            surprise = correct - expected
-        step = self.learning_rate[i] * (surprise if decision > 0 else -surprise)
-        # Less than this would change no weight, and denormal numbers are slow.
-        self.step[i] = 0.0 if abs(step) < 1e-30 else step
+            self.expected_reward[i] = self.expectation.expect(i, response.decision, outcome.reward)
+            surprise = outcome.reward - self.expected_reward[i]
+        step = self.learning_rate[i] * (side_of(response.choice) * surprise)
+        self.step[i] = 0.0 if abs(step) < LEAST_STEP else step
         if self.subtractive:
             _centre(responses[: self.neurons])
-        return expected
+        if self.fine[i] and self.step[i]:
+            weights, residual = self.weights[i], self.residual[i]
+            self.normalise(i, _update_finely(weights, residual, self.scale[i], step, responses))
 
     def update_terms(self, i: int) -> tuple[f32, f32]:
         """What `updated` needs. With no update waiting, they leave a weight exactly as it is."""
         return f32(self.scale[i] if self.step[i] else 1), f32(self.step[i])
 
-    def normalise(self, i: int, squares: float) -> None:
+    def normalise(self, i: int, squares: float | f32) -> None:
         """Close an update, given the new sum of squares."""
         if self.step[i] and not self.subtractive:
-            self.scale[i] = math.sqrt(self.weight_norm / squares) if squares < 1e38 else math.nan
+            self.scale[i] = (
+                math.sqrt(self.weight_norm / squares) if squares < MOST_SQUARES else math.nan
+            )
         self.step[i] = 0
 
-    def reinforce(self, i: int, responses: np.ndarray, decision: float, correct: bool) -> float:
+    def reinforce(
+        self, i: int, responses: np.ndarray, response: Response, outcome: Outcome
+    ) -> None:
         """`credit`, with the update made at once."""
-        expected = self.credit(i, responses, decision, correct)
+        self.credit(i, responses, response, outcome)
         self.normalise(i, _update(self.weights[i], self.update_terms(i), responses))
-        return expected
 
 
 @inline
@@ -142,11 +105,24 @@ def updated(weight: f32, terms: tuple[f32, f32], response: f32) -> f32:
 
 
 @vector_kernel
-def _update(weights: np.ndarray, terms: tuple[f32, f32], responses: np.ndarray) -> Any:
+def _update(weights: np.ndarray, terms: tuple[f32, f32], responses: np.ndarray) -> f32:
     squares = f32(0)
     for j in range(weights.size):
         weights[j] = updated(weights[j], terms, responses[j])
         squares += weights[j] * weights[j]
+    return squares
+
+
+@vector_kernel
+def _update_finely(
+    weights: np.ndarray, residual: np.ndarray, scale: float, step: float, responses: np.ndarray
+) -> float:
+    squares = 0.0
+    for j in range(weights.size):
+        exact = scale * weights[j] + (scale * residual[j] + step * responses[j])
+        weights[j] = exact
+        residual[j] = exact - weights[j]
+        squares += exact * exact
     return squares
 
 

@@ -1,7 +1,7 @@
 """The neurons' noisy responses on a trial, and the moments of those responses."""
 
 import math
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy import float32 as f32
@@ -11,9 +11,12 @@ from lawgold._numerics.compiled import inline, kernel, rows, struct, vector_kern
 from lawgold._numerics.noise import fill_normal
 from lawgold._numerics.vectormath import exp, log
 from lawgold.learners.mt.correlation import Correlation, Independence
+from lawgold.learners.mt.parameters import PopulationLearner
 from lawgold.learners.mt.population import Population, padded
 from lawgold.learners.mt.readout import Readout, updated
+from lawgold.trial.records import Trial
 
+MEAN, VARIANCE, SLOPE = range(3)  # the moments. The slope is the covariance with z
 # Quadrature over a standard normal value.
 NODES, _weights = hermegauss(24)
 NODE_WEIGHTS = _weights / _weights.sum()
@@ -29,7 +32,7 @@ class Neurons:
     noise: np.ndarray  # this trial's z, times `spread`
 
     @classmethod
-    def of(cls, spec: Any, population: Population, gains: np.ndarray) -> Self:
+    def of(cls, spec: PopulationLearner, population: Population, gains: np.ndarray) -> Self:
         return cls(
             baseline=padded(population["baseline"]),
             gains=padded(gains),
@@ -44,40 +47,43 @@ class Neurons:
         self.correlation.correlate(self.noise, stream)
         _multiply(self.noise, self.spread)
 
-    def fire(
-        self, level: float, side: int, duration: float, readout: Readout, i: int, out: np.ndarray
-    ) -> float:
+    def fire(self, trial: Trial, readout: Readout, i: int, out: np.ndarray) -> float:
         """Fill `out` with what readout i receives, and return its weighted sum.
 
         The update that waits on the last responses in `out` is made on the way. One pass over
         memory for both takes two thirds of the time of two.
         """
-        gain, weights, terms = (
-            self.gains[int(side > 0)],
-            readout.weights[i],
-            readout.update_terms(i),
-        )
-        pooled, squares = _respond(
-            self.baseline, gain, self.noise, level, duration, weights, terms, out
-        )
+        gain, weights = self.gains[trial.answer], readout.weights[i]
+        terms = readout.update_terms(i)
+        pooled, squares = _respond(self.baseline, gain, self.noise, trial, weights, terms, out)
         readout.normalise(i, squares)
-        return pooled if self.exponent == 1 else _raise(out, self.exponent, weights)
+        return float(pooled if self.exponent == 1 else _raise(out, self.exponent, weights))
 
     def subtract_rest(self, responses: np.ndarray, duration: float) -> None:
         _subtract(responses, self.baseline, duration, self.exponent)
 
-    def fill_moments(self, level: float, side: int, duration: float, out: np.ndarray) -> None:
-        """Fill `out` with the means of what the readout receives, variances and slopes in z."""
-        gain = self.gains[int(side > 0)]
+    def fill_moments(self, trial: Trial, out: np.ndarray) -> None:
+        """Fill `out` with the moments of what the readout receives."""
+        gain = self.gains[trial.answer]
         if self.exponent == 1:
-            _moments(self.baseline, gain, self.spread, level, duration, out)
+            _moments(self.baseline, gain, self.spread, trial, out)
         else:
-            _power_moments(self.baseline, gain, self.spread, level, duration, self.exponent, out)
+            _power_moments(self.baseline, gain, self.spread, trial, self.exponent, out)
+
+    def fill_remainder(self, trial: Trial, slopes: np.ndarray, out: np.ndarray) -> None:
+        """Fill `out` with what the readout receives, less `slopes` times this trial's z."""
+        _remainder(self, self.gains[trial.answer], trial, slopes, out)
 
 
 @inline
-def _mean_count(baseline: f32, gain: f32, level: float, duration: float) -> f32:
-    return f32(duration) * baseline + f32(duration * level) * gain
+def _mean_count(baseline: f32, gain: f32, trial: Trial) -> f32:
+    return f32(trial.duration) * baseline + f32(trial.duration * trial.level) * gain
+
+
+@inline
+def _count(mean: f32, noise: f32) -> f32:
+    x = mean + np.sqrt(abs(mean)) * noise
+    return x if x > 0 else f32(0)
 
 
 @inline
@@ -96,18 +102,15 @@ def _respond(
     baseline: np.ndarray,
     gain: np.ndarray,
     noise: np.ndarray,
-    level: float,
-    duration: float,
+    trial: Trial,
     weights: np.ndarray,
     terms: tuple[f32, f32],
     out: np.ndarray,
-) -> tuple[Any, Any]:
+) -> tuple[f32, f32]:
     pooled = squares = f32(0)
     for j in range(out.size):
         weight = updated(weights[j], terms, out[j])
-        mean = _mean_count(baseline[j], gain[j], level, duration)
-        x = mean + np.sqrt(abs(mean)) * noise[j]
-        x = x if x > 0 else f32(0)
+        x = _count(_mean_count(baseline[j], gain[j], trial), noise[j])
         weights[j], out[j] = weight, x
         pooled += weight * x
         squares += weight * weight
@@ -115,12 +118,26 @@ def _respond(
 
 
 @vector_kernel
-def _raise(responses: np.ndarray, exponent: float, weights: np.ndarray) -> Any:
+def _raise(responses: np.ndarray, exponent: float, weights: np.ndarray) -> f32:
     pooled = f32(0)
     for j in range(responses.size):
         responses[j] = _power(responses[j], exponent)
         pooled += weights[j] * responses[j]
     return pooled
+
+
+@vector_kernel
+def _remainder(
+    neurons: Neurons, gain: np.ndarray, trial: Trial, slopes: np.ndarray, out: np.ndarray
+) -> None:
+    baseline, noise, spread = neurons.baseline, neurons.noise, neurons.spread
+    for j in range(out.size):
+        out[j] = _count(_mean_count(baseline[j], gain[j], trial), noise[j])
+    if neurons.exponent != 1:
+        for j in range(out.size):
+            out[j] = _power(out[j], neurons.exponent)
+    for j in range(out.size):
+        out[j] -= slopes[j] * noise[j] / max(spread[j], f32(1e-15))
 
 
 @vector_kernel
@@ -151,13 +168,12 @@ def _moments(
     baseline: np.ndarray,
     gain: np.ndarray,
     spread: np.ndarray,
-    level: float,
-    duration: float,
+    trial: Trial,
     out: np.ndarray,
 ) -> None:
-    means, variances, slopes = out[0], out[1], out[2]
+    means, variances, slopes = out[MEAN], out[VARIANCE], out[SLOPE]
     for j in range(means.size):
-        mean = _mean_count(baseline[j], gain[j], level, duration)
+        mean = _mean_count(baseline[j], gain[j], trial)
         means[j], variances[j], slopes[j] = rectified_moments(mean, spread[j] * np.sqrt(abs(mean)))
 
 
@@ -166,17 +182,16 @@ def _power_moments(
     baseline: np.ndarray,
     gain: np.ndarray,
     spread: np.ndarray,
-    level: float,
-    duration: float,
+    trial: Trial,
     exponent: float,
     out: np.ndarray,
 ) -> None:
-    means, variances, slopes = out[0], out[1], out[2]
+    means, variances, slopes = out[MEAN], out[VARIANCE], out[SLOPE]
     out[:] = 0
     for k in range(NODES.size):
         z, weight = f32(NODES[k]), f32(NODE_WEIGHTS[k])
         for j in range(means.size if weight > 1e-7 else 0):
-            mean = _mean_count(baseline[j], gain[j], level, duration)
+            mean = _mean_count(baseline[j], gain[j], trial)
             x = _power(mean + spread[j] * np.sqrt(abs(mean)) * z, exponent)
             means[j] += weight * x
             variances[j] += weight * x * x

@@ -4,129 +4,187 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from lawgold._numerics.compiled import rows
 from lawgold._numerics.noise import Noise, Seeds, uniform
+from lawgold._support.inputs import Inputs
 from lawgold._support.variables import Variable, Variables
-from lawgold.experiment import Experiment, Task
-from lawgold.learners.frozen import FrozenTest
-from lawgold.learners.mt.learner import PopulationLearners
-from lawgold.learners.mt.population import Population, draw_population, read_cells
+from lawgold.learners.batch import Setup
+from lawgold.learners.frozen import levels_of
+from lawgold.learners.mt.batch import PopulationBatch
+from lawgold.learners.mt.population import draw_population, library_of
+from lawgold.learners.spiking.decision import mean_decision
+from lawgold.learners.spiking.model import NeuronModel
 from lawgold.learners.spiking.monitors import attaching
-from lawgold.learners.spiking.network import Network, Trial
-from lawgold.learners.spiking.parameters import NeuronModel, Spiking, check_fano_factor
+from lawgold.learners.spiking.network import Activity, Network
+from lawgold.learners.spiking.parameters import Spiking, check_fano_factor
+from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.task import Task
+from lawgold.trial.players import LearnerKernel
+from lawgold.trial.records import Outcome, Response, Trial, response_to
 
-Records = dict[str, list[Any]]
+RECORDS = {
+    "spikes": ("recorded_trial", "recorded_neuron", "time"),
+    "decision_trace": ("recorded_trial", "time"),
+}
+# Reaction times and time-outs, by learner and level.
+Timings = dict[tuple[int, float], list[tuple[float, float]]]
 
 
-def load(cells: Path | None, model: NeuronModel | None) -> Population | None:
+def try_out(spec: Spiking, inputs: Inputs) -> None:
     """Read the table of cells and try the equations, before anything is trained."""
-    library = read_cells(cells) if cells else None
-    if library is not None:
-        check_fano_factor(f"the Fano factor in {cells}", library["fano_factor"].min())
-    if model is not None:
-        spec = Spiking(neurons=36, copies=36)
-        with closing(Network(draw_population(spec, Seeds(0, 0)), 1e-5, model)) as network:
-            network.trial(0, np.zeros(spec.neurons), 2, 0)
-    return library
+    if library := library_of(spec, inputs):
+        check_fano_factor(f"the Fano factor in {spec.cells}", library["fano_factor"].min())
+    if isinstance(spec.model, NeuronModel):
+        inputs.get(_try_equations, spec.model)
 
 
-class SpikingLearners(PopulationLearners):
-    """They take turns in one network, and are their own kernel."""
+def _try_equations(model: NeuronModel) -> None:
+    few = Spiking(neurons=36, copies=36)
+    with closing(Network(draw_population(few, Seeds(0, 0)), 1e-5, model)) as network:
+        network.trial(0, np.zeros(few.neurons), 2, 0)
 
-    def __init__(self, specs: Sequence[Any], seeds: Seeds, data: Any) -> None:
-        super().__init__(specs, seeds, data)
+
+class SpikingBatch(PopulationBatch[Spiking], LearnerKernel):
+    """The learners take turns in one network, and are their own kernel."""
+
+    def __init__(self, specs: Sequence[Spiking], setup: Setup) -> None:
+        super().__init__(specs, setup)
         self.kernel = self
-        self.trained = self.state["trials"] = np.zeros(self.size, int)
+        self.trained = np.zeros(self.size, int)
         self.responses = rows(self.spec.neurons)  # the spike counts of the latest trial
         self.networks: list[Network] = []  # for training, and last for frozen tests
-        self.tested: list[list[tuple[float, bool]]] | None = None  # only during a frozen test
-
-    def prepare(self, experiment: Experiment) -> None:
-        self.keeps_trials = bool(experiment.record.trials)
-        self.recorded_steps = self.spec.recording_shape(experiment)[2]
-        for stage in experiment.stages:
-            self._check(stage.task.duration)
+        self.testing = False
+        trials, _, self.recorded_steps = self.spec.recording_shape(setup.outline)
+        self.recorded_trials = self.spec.record_trials[:trials]
+        self.recorded: dict[str, list[list[np.ndarray]]] = {
+            name: [[] for _ in specs] for name in RECORDS
+        }
+        for task in setup.outline.tasks:
+            self._check(task.duration)
 
     def _check(self, duration: float) -> None:
-        cells = self.population
+        cells = self.cells
         rates = cells["baseline"] + np.maximum(cells["preferred_gain"], cells["null_gain"]).clip(0)
         self.spec.check_trial(duration, rates.max().clip(0), cells["fano_factor"].max())
 
-    def begin(self, specs: Sequence[Any], task: Task) -> None:
-        super().begin(specs, task)
+    def begin(self, specs: Sequence[Spiking], task: Task) -> LearnerKernel:
+        self.tune(specs, task)
         self.bounds = [spec.decision_bound or math.inf for spec in specs]
-        self.records: list[Records] = [defaultdict(list) for _ in specs]
         if not self.networks:
-            parts = self.population, self.spec.time_step, self.spec.model
+            model = self.spec.model if isinstance(self.spec.model, NeuronModel) else None
             if attach := attaching.get():
-                self.networks.append(Network(*parts, attach))
-            self.networks.append(Network(*parts))
+                self.networks.append(Network(self.cells, self.spec.time_step, model, attach))
+            self.networks.append(Network(self.cells, self.spec.time_step, model))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        while self.networks:
+            self.networks.pop().close()
+
+    def state(self) -> dict[str, np.ndarray]:
+        return super().state() | {"trials": self.trained}
+
+    def records(self) -> Variables:
+        kept = {name: each for name, each in self.recorded.items() if each[0]}
+        return {name: Variable(RECORDS[name], np.array(each)) for name, each in kept.items()}
+
+    def restore(self, saved: Variables) -> None:
+        super().restore(saved)
+        for name in RECORDS.keys() & saved.keys():
+            self.recorded[name] = [list(trials) for trials in saved[name].values]
+
+    # A trial.
 
     def draw(self, noise: Noise) -> None:
         self.seed = int(uniform(noise.decisions) * 2**52)
 
-    def respond(self, i: int, level: float, side: int, duration: float) -> tuple[float, int]:
-        self._check(duration)  # a replayed session has a duration for each trial
+    def _network(self, i: int) -> Network:
+        network = self.networks[-1 if self.testing else 0]
+        network.weights[:] = self.readout.scale[i] * self.readout.weights[i, : self.spec.neurons]
+        return network
+
+    def _mean_counts(self, trial: Trial) -> np.ndarray:
+        rates = self.cells["baseline"] + trial.level * self.gains[trial.answer]
+        return (trial.duration * rates).clip(0)
+
+    def respond(self, i: int, trial: Trial) -> Response:
+        self._check(trial.duration)  # a replayed session has a duration for each trial
         count, bound = self.spec.neurons, self.bounds[i]
-        network = self.networks[0 if self.tested is None else -1]
-        network.weights[:] = self.readout.scale[i] * self.readout.weights[i, :count]
-        mean = duration * (self.population["baseline"] + level * self.gains[int(side > 0)])
-        steps, noise = self.spec.steps(duration), self.readout.decision_noise[i]
-        self.trial = network.trial(self.seed, mean.clip(0), steps, noise, bound)
-        self.responses[:count] = np.bincount(self.trial.spikes.neurons, minlength=count)
-        decision, seconds = self.trial.trace[-1], duration * len(self.trial.trace) / steps
-        self.timing = (seconds, abs(decision) < bound) if bound < math.inf else (math.nan, False)
-        if self.tested is not None:
-            self.tested[i].append(self.timing)
-        return decision, side
+        steps, noise = self.spec.steps(trial.duration), self.readout.decision_noise[i]
+        mean = self._mean_counts(trial)
+        self.activity = spikes, trace = self._network(i).trial(self.seed, mean, steps, noise, bound)
+        self.responses[:count] = np.bincount(spikes.neurons, minlength=count)
+        self.timing = math.nan, False
+        if bound < math.inf:
+            self.timing = trial.duration * len(trace) / steps, abs(trace[-1]) < bound
+        if self.testing:
+            self.counted[i, trial.level].append(self.timing)
+        return response_to(trace[-1])
 
-    def learn(self, i: int, decision: float, side: int, correct: bool) -> float:
+    def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
         self.trained[i] += 1
-        if self.keeps_trials:
-            self.records[i]["reaction_time"].append(self.timing[0])
-            self.records[i]["timed_out"].append(np.int8(self.timing[1]))
-            if self.trained[i] in self.spec.record_trials:
-                self._record(self.trial, self.records[i])
-        return self.readout.reinforce(i, self.responses, decision, correct)
+        if self.trained[i] in self.recorded_trials:
+            self._record(i, self.activity)
+        self.readout.reinforce(i, self.responses, response, outcome)
 
-    def _record(self, trial: Trial, records: Records) -> None:
-        chosen, steps, (neurons, starts) = self.spec.recorded_neurons, self.recorded_steps, trial[0]
+    def note(self, i: int, row: np.ndarray) -> None:
+        row[:] = self.readout.expected_reward[i], *self.timing
+
+    def _record(self, i: int, activity: Activity) -> None:
+        chosen, steps = self.spec.recorded_neurons, self.recorded_steps
+        neurons, starts = activity.spikes
         row = np.full(self.spec.neurons, -1)
         row[chosen] = np.arange(len(chosen))
         step = np.repeat(np.arange(starts.size - 1), np.diff(starts))
         kept = (row[neurons] >= 0) & (step < steps)
         spikes, trace = np.zeros((len(chosen), steps), np.int8), np.full(steps, np.nan)
         spikes[row[neurons[kept]], step[kept]] = 1
-        trace[: len(trial.trace)] = trial.trace[:steps]
-        records["spikes"].append(spikes)
-        records["decision_trace"].append(trace)
+        trace[: len(activity.trace)] = activity.trace[:steps]
+        self.recorded["spikes"][i].append(spikes)
+        self.recorded["decision_trace"][i].append(trace)
 
-    def end(self) -> Variables:
-        dims = {
-            "spikes": ("recorded_trial", "recorded_neuron", "time"),
-            "decision_trace": ("recorded_trial", "time"),
-        }
-        return {
-            name: Variable(dims.get(name, ("trial",)), np.array([r[name] for r in self.records]))
-            for name in self.records[0]
-        }
+    # The frozen test.
 
-    def measure(self, test: FrozenTest) -> Variables:
-        self.tested = [[] for _ in range(self.size)]
-        variables = super().measure(test)
-        timings = np.reshape(self.tested, (self.size, test.levels.size, -1, 2))
-        seconds, timed_out = np.moveaxis(timings, -1, 0)  # each (learner, level, trial)
-        self.tested = None
+    def test(self, evaluation: Evaluation, seeds: Seeds) -> Variables:
+        self.counted: Timings = defaultdict(list)
+        self.averaged: Timings = defaultdict(list)
+        self.testing = True
+        variables = super().test(evaluation, seeds)
+        self.testing = False
+        timings, levels = self.counted or self.averaged, levels_of(evaluation)
+        means = [[np.mean(timings[i, level], 0) for level in levels] for i in range(self.size)]
+        seconds, timed_out = np.moveaxis(np.array(means), 2, 0)
         return variables | {
-            "test_reaction_time": Variable(("test_level",), seconds.mean(2)),
-            "test_timed_out": Variable(("test_level",), timed_out.sum(2).astype(int)),
+            "test_reaction_time": Variable(("test_level",), seconds),
+            "test_timed_out": Variable(("test_level",), timed_out * evaluation.trials_per_level),
         }
 
-    def close(self) -> None:
-        while self.networks:
-            self.networks.pop().close()
+    def curve(self, levels: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
+        """The chance of being right given each simulated trial's spikes, averaged over trials."""
+        right, duration = np.empty((self.size, levels.size, 2)), self.task.duration
+        for i in range(self.size):
+            noise = Noise.of(seeds, test=True)
+            sd, bound = self.readout.decision_noise[i], self.bounds[i]
+            for k, answer in np.ndindex(levels.size, 2):
+                drifts = self._drifts(i, Trial(0, answer, levels[k], duration), trials, noise)
+                decisions = [mean_decision(one, sd, bound, noise.responses) for one in drifts]
+                plus, time, timed_out = np.mean(decisions, 0)
+                right[i, k, answer] = plus if answer else 1 - plus
+                self.averaged[i, levels[k]].append((duration * time, timed_out))
+        return right
+
+    def _drifts(self, i: int, trial: Trial, trials: int, noise: Noise) -> np.ndarray:
+        """The decision variable without its noise, as (trial, step)."""
+        network, mean = self._network(i), self._mean_counts(trial)
+        steps, drifts = self.spec.steps(trial.duration), []
+        for _ in range(trials):
+            self.draw(noise)
+            drifts.append(network.drift(self.seed, mean, steps))
+        if self.spec.model:
+            return np.array(drifts)
+        # The mean drift of the built-in neurons is known, so its sampling error can be taken out.
+        known = network.weights @ mean * np.arange(1, steps + 1) / steps
+        return drifts + (known - np.mean(drifts, 0))

@@ -12,7 +12,7 @@ from lawgold._numerics.noise import LANES, Purpose, Seeds, fill_normal, uniform
 from lawgold._support.errors import InputError
 from lawgold.learners.mt.population import Population
 from lawgold.learners.spiking.brian import array, b2
-from lawgold.learners.spiking.parameters import NeuronModel
+from lawgold.learners.spiking.model import NeuronModel
 
 UNITS = {"baseline": "Hz", "preferred_gain": "Hz", "null_gain": "Hz"}
 
@@ -126,7 +126,7 @@ class OwnNeurons:
     def __init__(self, population: Population, clock: Any, model: NeuronModel) -> None:
         from brian2.utils.stringtools import deindent, get_identifiers, word_substitute
 
-        constants = {name: f"({value})" for name, value in model.namespace}
+        constants = {name: f"({value})" for name, value in dict(model.namespace).items()}
         names = "equations", "threshold", "reset", "refractory", "initial"
         code = {name: deindent(word_substitute(getattr(model, name), constants)) for name in names}
         lines = (line.partition("#")[0] for text in code.values() for line in text.splitlines())

@@ -1,91 +1,48 @@
 """The parameters of the spiking learner."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from functools import lru_cache
-from typing import Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from pydantic import field_validator, model_validator
 
 from lawgold._support.errors import InputError
-from lawgold._support.text import normal_key
-from lawgold.learners.mt.parameters import MT, PopulationLearner
-from lawgold.parameters.base import field
-from lawgold.parameters.kinds import Source
+from lawgold._support.inputs import Inputs
+from lawgold.learners.mt.parameters import PopulationLearner
+from lawgold.learners.parameters import Outline
+from lawgold.learners.spiking.model import NeuronModel
+from lawgold.parameters.base import Values
+from lawgold.parameters.fields import Affects, Unless, field
+from lawgold.parameters.task import Task
+
+if TYPE_CHECKING:
+    from lawgold._support.variables import Labels
+    from lawgold.learners.batch import LearnerBatch, Setup
 
 MAX_SPIKES = 100_000_000  # in one trial, whose spikes are all held at once
-
-
-@dataclass(frozen=True)
-class NeuronModel:
-    """Your own neurons. The arguments are those of Brian2's `NeuronGroup`, and `initial`.
-
-    The equations can read `rate` (the rate at which the built-in neuron would fire on this
-    trial), `elapsed` (the time since the trial began) and the population's parameters, such as
-    `preferred_direction`. Each trial starts with every variable at 0, and then runs the
-    statements in `initial`.
-
-    Brian2 turns equations into code, so they run only if they were given to this class in Python.
-    """
-
-    equations: Any
-    threshold: str
-    reset: str = ""
-    refractory: Any = ""
-    initial: str = ""
-    method: str = "euler"
-    namespace: Any = ()
-
-    made: ClassVar[set["NeuronModel"]] = set()
-
-    def __post_init__(self) -> None:
-        if not self.threshold:
-            raise InputError("a NeuronModel needs a threshold, such as 'v > 1', or it cannot fire.")
-        for name, value in dict(self.namespace).items():
-            if isinstance(value, list | tuple) or getattr(value, "shape", None) or callable(value):
-                raise InputError(f"{name} in a NeuronModel's namespace should be a single number.")
-        constants = sorted((name, _text(value)) for name, value in dict(self.namespace).items())
-        vars(self).update({k: _text(v) for k, v in vars(self).items()}, namespace=tuple(constants))
-        self.made.add(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"namespace": dict(self.namespace)}
-
-
-def _text(value: Any) -> str:
-    """Text, Brian2's `Equations` or a number with or without units, as Brian2 would read it."""
-    if hasattr(value, "in_best_unit"):
-        return value.in_best_unit(precision=15, python_code=True)
-    if hasattr(value, "ordered"):  # their own `str` has units that Brian2 cannot read back
-        return "\n".join(map(_equation_text, value.ordered))
-    return "" if value is None or value is False else str(value)
-
-
-def _equation_text(one: Any) -> str:
-    from brian2 import get_unit  # whoever made the equation has loaded it
-
-    left = f"d{one.varname}/dt" if one.type == "differential equation" else one.varname
-    unit = repr(get_unit(one.dim)).replace("radian", "1")
-    unit = unit if one.var_type == "float" else one.var_type
-    right = f" = {one.expr.code}" if one.expr else ""
-    return f"{left}{right} : {unit}" + f" ({', '.join(one.flags)})" * bool(one.flags)
+RATE_MODEL_ONLY = ("correlation", "multiplicative_noise", "pooling_exponent", "subtract_baseline")
 
 
 class Spiking(PopulationLearner):
     """The MT neurons as spike trains in Brian2, which a decision unit sums through synapses."""
 
-    implementation: ClassVar[str] = "lawgold.learners.spiking.learner:SpikingLearners"
     compiled: ClassVar[bool] = False
-    slow_test: ClassVar[bool] = True
-    adjustable: ClassVar[tuple[str, ...]] = (*PopulationLearner.adjustable, "decision_bound")
-    unsupported: ClassVar[tuple[str, ...]] = (
-        "correlation",
-        "multiplicative_noise",
-        "pooling_exponent",
-        "subtract_baseline",
-    )
-    defaults: ClassVar[dict[str, Any]] = {
+    variables: ClassVar[dict[str, str]] = PopulationLearner.variables | {
+        "reaction_time": "time until the decision bound, or the whole trial if it timed out, s",
+        "timed_out": "1 if the trial ended before the decision bound was reached, else 0",
+        "test_reaction_time": "mean reaction time in the frozen test, s",
+        "test_timed_out": "trials in the frozen test that ended before the decision bound",
+        "spikes": "1 if the neuron fired in the step that starts at this time, else 0",
+        "decision_trace": "the decision variable at the end of that step; NaN after the trial",
+        "time": "time since the trial began, s",
+    }
+    trial_variables: ClassVar[dict[str, str]] = PopulationLearner.trial_variables | {
+        "reaction_time": "float64",
+        "timed_out": "int8",
+    }
+    defaults: ClassVar[Values] = {
         "trials": 500,
         "evaluation": {"trials_per_level": 50},
         "record": {"checkpoints": 0},
@@ -94,35 +51,34 @@ class Spiking(PopulationLearner):
     kind: Literal["spiking"] = "spiking"
     time_step: float = field(0.001, "Brian2's time step, seconds.", ge=1e-5)
     decision_bound: float = field(
-        0.0, "The size of the decision variable that ends a trial. 0 is no bound.", ge=0, le=1e9
+        0.0,
+        "The size of the decision variable that ends a trial. 0 is no bound.",
+        affects=Affects.LEARNER,
+        ge=0,
+        le=1e9,
     )
     record_trials: tuple[int, ...] = field(
-        (), "Training trials, counted from 1, whose spikes and decision variable are kept."
+        (),
+        "Training trials, counted from 1, whose spikes and decision variable are kept.",
+        Unless("record.trials", False),
+        affects=Affects.RECORD,
     )
     record_neurons: int | tuple[int, ...] = field(
-        200, "Neurons whose spikes are kept: how many, or a list of their indices from 0."
+        200,
+        "Neurons whose spikes are kept: how many, or a list of their indices from 0.",
+        Unless("learner.record_trials", ()),
+        affects=Affects.RECORD,
     )
-    model: Any = field(None, "Your own neurons, as a `NeuronModel`. From Python only.")
-
-    def __init__(self, /, **values: Any) -> None:
-        values = {normal_key(key): value for key, value in values.items()}
-        for name in self.unsupported:
-            off = MT.model_fields[name].default
-            if (value := values.pop(name, off)) != off:
-                raise InputError(
-                    f"learner.{name} is {value!r}, but only the learner mt supports that. For the "
-                    f"spiking learner, set learner.{name}={off:g}."
-                )
-        super().__init__(**values)
+    model: object = field(None, "Your own neurons, as a `NeuronModel`. From Python only.")
 
     @field_validator("record_trials", "record_neurons")
     @classmethod
-    def _in_order(cls, chosen: Any) -> Any:
+    def _in_order(cls, chosen: int | tuple[int, ...]) -> int | tuple[int, ...]:
         return chosen if isinstance(chosen, int) else tuple(sorted(set(chosen)))
 
     @field_validator("model")
     @classmethod
-    def _known(cls, model: Any) -> Any:
+    def _known(cls, model: object) -> object:
         """A model read from a file stays inert text, unless Python has made the same one."""
         if model is None or isinstance(model, NeuronModel):
             return model
@@ -132,6 +88,13 @@ class Spiking(PopulationLearner):
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
+        for name in RATE_MODEL_ONLY:
+            value, off = getattr(self, name), type(self).model_fields[name].default
+            if value != off:
+                raise ValueError(
+                    f"learner.{name} is {value!r}, but only the learner mt supports that. For the "
+                    f"spiking learner, set learner.{name}={off:g}."
+                )
         if self.time_step > 0.1:
             raise ValueError(
                 f"learner.time_step is {self.time_step:g}, but it is in seconds, and at most 0.1. "
@@ -149,17 +112,10 @@ class Spiking(PopulationLearner):
             )
         return self
 
-    def check(self, experiment: Any) -> None:
-        if experiment.evaluation.method == "expected":
-            raise InputError(
-                "evaluation.method is expected, but the accuracy of spiking neurons is known only "
-                "by simulating trials. Use evaluation.method=auto."
-            )
-
-    def check_duration(self, duration: float) -> None:
+    def check_task(self, task: Task) -> None:
         if self.cells is None:  # a table's are checked once it is read
             rate = self.baseline[1] + self.preferred_gain[1]
-            self.check_trial(duration, rate, self.fano_factor[1])
+            self.check_trial(task.duration, rate, self.fano_factor[1])
 
     def check_trial(self, duration: float, rate: float, fano_factor: float) -> None:
         """Refuse a trial that has no room for the spikes of the fastest, most variable neuron."""
@@ -183,19 +139,21 @@ class Spiking(PopulationLearner):
     def steps(self, duration: float) -> int:
         return round(duration / self.time_step)
 
-    def source(self, seed: int) -> Source | None:
+    def prepare(self, inputs: Inputs, seed: int) -> None:
         if isinstance(self.model, Mapping):
             raise InputError(
                 "learner.model comes from a file, and equations in files are never run. Make the "
                 "same lg.NeuronModel(...) in Python, and run it from there."
             )
-        if self.cells is None and self.model is None:
-            return None
-        return Source("lawgold.learners.spiking.learner:load", (self.cells, self.model))
+        if self.cells or self.model:  # otherwise Brian2 need not be imported here
+            from lawgold.learners.spiking.learner import try_out
 
-    def to_dict(self) -> dict[str, Any]:
-        own = {"model": self.model.to_dict()} if isinstance(self.model, NeuronModel) else {}
-        return super().to_dict() | own
+            try_out(self, inputs)
+
+    def build(self, specs: Sequence[Self], setup: "Setup") -> "LearnerBatch":
+        from lawgold.learners.spiking.learner import SpikingBatch
+
+        return SpikingBatch(specs, setup)
 
     @property
     def recorded_neurons(self) -> list[int]:
@@ -204,26 +162,26 @@ class Spiking(PopulationLearner):
         count = min(self.record_neurons, self.neurons)
         return [k * self.neurons // count for k in range(count)]
 
-    def recording_shape(self, experiment: Any) -> tuple[int, int, int]:
+    def recording_shape(self, outline: Outline) -> tuple[int, int, int]:
         """Trials, neurons and steps. The first phase sets the steps, so that a run can go on."""
-        kept = self.record_trials if experiment.record.trials else ()
-        trials = sum(trial <= experiment.total_trials for trial in kept)
-        return trials, len(self.recorded_neurons), self.steps(experiment.stages[0].task.duration)
+        kept = self.record_trials if outline.record.trials else ()
+        trials = sum(trial <= outline.trials for trial in kept)
+        return trials, len(self.recorded_neurons), self.steps(outline.tasks[0].duration)
 
-    def coordinates(self, experiment: Any) -> dict[str, Any]:
-        trials, _, steps = self.recording_shape(experiment)
+    def labels(self, outline: Outline) -> "Labels":
+        trials, _, steps = self.recording_shape(outline)
         if not trials:
-            return {}
-        labels = {
+            return super().labels(outline)
+        own: dict[str, Sequence[float]] = {
             "recorded_trial": list(self.record_trials[:trials]),
             "recorded_neuron": self.recorded_neurons,
             "time": [round(step * self.time_step, 12) for step in range(steps)],
         }
-        return {name: (name, values) for name, values in labels.items()}
+        return super().labels(outline) | {name: (name, values) for name, values in own.items()}
 
-    def recorded_bytes(self, experiment: Any) -> float:
-        trials, neurons, steps = self.recording_shape(experiment)
-        return 9 * experiment.total_trials + trials * (neurons + 8) * steps
+    def kept_bytes(self, outline: Outline) -> float:
+        trials, neurons, steps = self.recording_shape(outline)
+        return super().kept_bytes(outline) + trials * (neurons + 8) * steps
 
     @property
     def title(self) -> str:

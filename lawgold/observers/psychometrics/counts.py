@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 
 from lawgold._numerics.slope import fit_slopes
 from lawgold._support.errors import InputError, nearest
-from lawgold._support.status import Status
+from lawgold._support.status import THRESHOLD_ACCURACY, Status
 from lawgold.observers.psychometrics.curves import Curve, predictor
 from lawgold.observers.psychometrics.likelihood import KINDS, MAX_LAPSE, fit_rows
-from lawgold.observers.psychometrics.options import THRESHOLD_ACCURACY
 
 Lapse = ArrayLike | Literal["free"]
 

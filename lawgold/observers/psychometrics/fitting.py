@@ -6,13 +6,13 @@ from typing import Any, Literal
 import numpy as np
 
 from lawgold._support.errors import InputError
-from lawgold._support.status import Status
+from lawgold._support.status import THRESHOLD_ACCURACY, Status
 from lawgold.observers.psychometrics.bootstrap import interval, lapse_interval, resample
 from lawgold.observers.psychometrics.counts import maximise
 from lawgold.observers.psychometrics.curves import Curve, deviance
 from lawgold.observers.psychometrics.estimate import Fit, Fits
 from lawgold.observers.psychometrics.observations import observe
-from lawgold.observers.psychometrics.options import THRESHOLD_ACCURACY, Options
+from lawgold.observers.psychometrics.options import Options
 from lawgold.observers.psychometrics.pooling import Counts
 
 BINS = 64  # more levels than this are pooled for the deviance and the intervals

@@ -9,7 +9,6 @@ from lawgold._support.errors import InputError, nearest
 
 CURVES = ("logistic", "weibull")
 MAX_SAMPLES = 100_000
-THRESHOLD_ACCURACY = 1 - 0.5 / math.e
 
 
 def _check_proportion(name: str, value: Any, low: float, high: float, closed: bool = False) -> None:

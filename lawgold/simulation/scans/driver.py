@@ -184,9 +184,9 @@ class _Outcome:
             self.missing[piece.cells, piece.replicates] = False
 
     def dataset(self) -> "xr.Dataset":
-        from lawgold.simulation.running import coordinates
+        from lawgold.results.labels import labels_of
 
-        result = self.layout.dataset("scan", coordinates)
+        result = self.layout.dataset("scan", labels_of)
         if self.failed:
             reasons = np.full(self.missing.shape, "", object)
             for piece in self.failed:

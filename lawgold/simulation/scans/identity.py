@@ -11,7 +11,7 @@ def scan_work(grid: Grid) -> Work:
     """A scan apart from its replicates and its axes' values, which are free to change."""
     scanned = sorted(grid.keys.values())
     free = tuple(f"{key}." for key in ("name", "replicates", *scanned))
-    files = grid.file_digests()
+    files = {file.saved_as: file.digest for file in grid.files()}
     fixed = {k: v for k, v in _leaves(grid.base.to_dict()) if not f"{k}.".startswith(free)}
     fixed = {key: files.get(str(value), value) for key, value in fixed.items()}
     return Work.of("scan", {"list of axes": ", ".join(scanned), **fixed})

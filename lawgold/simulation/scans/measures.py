@@ -1,16 +1,17 @@
 """A user's own measures: functions of one learner's run, whose values a scan keeps."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from lawgold._support.digest import digest
 from lawgold._support.errors import InputError
 from lawgold._support.variables import Variable, Variables
-from lawgold.experiment import Experiment, Record, to_toml
-from lawgold.experiment.grid import Grid, identity
-from lawgold.parameters.protocol import TrialVariable
+from lawgold.experiment import Experiment, to_toml
+from lawgold.experiment.grid import Grid
+from lawgold.experiment.identity import identity
+from lawgold.parameters.record import Record
 from lawgold.simulation.scans.plan import Batch
 
 Measures = Mapping[str, Callable[[Any], Any]]
@@ -18,7 +19,7 @@ EVERYTHING = {"record.trials": True, "record.weights": True, "record.state": Tru
 
 
 def check_measures(measures: Any, grid: Grid) -> None:
-    from lawgold.results.files import DESCRIPTIONS
+    from lawgold.results.description import meanings
 
     if not isinstance(measures, Mapping) or not all(map(callable, measures.values())):
         raise InputError('measures should map names to functions, as in {"last": lambda run: ...}.')
@@ -26,7 +27,7 @@ def check_measures(measures: Any, grid: Grid) -> None:
     for name in measures:
         if not (isinstance(name, str) and name.isidentifier()):
             raise InputError(f"{name!r} cannot name a measure. Use letters, digits and _.")
-        if name.removesuffix("_curve") in (*DESCRIPTIONS, *grid.coordinates, *dims, "failure"):
+        if name.removesuffix("_curve") in (*meanings(), *grid.coordinates, *dims, "failure"):
             raise InputError(f"the result already has {name}. Give the measure another name.")
 
 
@@ -36,14 +37,14 @@ def measured(
     """Show each measure a whole run, and keep only what the scan records beside its value."""
     import xarray as xr
 
-    from lawgold.results.files import FORMAT_VERSION, stack
-    from lawgold.simulation.running import coordinates
+    from lawgold.results.description import FORMAT_VERSION, stack
+    from lawgold.results.labels import labels_of
 
     experiments = [experiment.replace(EVERYTHING) for experiment in batch.experiments]
     variables = train(experiments)
     record = batch.experiments[0].record
     kept = {name: v for name, v in variables.items() if _recorded(name, v.dims, record)}
-    labels = {"replicate": [batch.replicate], **coordinates(experiments[0])}
+    labels = {"replicate": [batch.replicate], **labels_of(experiments[0])}
     values: dict[str, list[Variable]] = {name: [] for name in measures}
     for i, experiment in enumerate(experiments):
         one = {
@@ -64,10 +65,8 @@ def measured(
 
 
 def _recorded(name: str, dims: tuple[str, ...], record: Record) -> bool:
-    if name in get_args(TrialVariable):
-        return name in record.trial_variables
     if "trial" in dims:
-        return bool(record.trials)
+        return record.keeps(name)
     if "neuron" in dims or ("checkpoint" in dims and len(dims) > 1):
         return bool(record.weights)
     return not name.startswith("state_")

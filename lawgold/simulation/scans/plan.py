@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lawgold.experiment import Experiment
+from lawgold.experiment.identity import batch_key
 from lawgold.experiment.memory import kept_bytes
-from lawgold.simulation.training import batch_key
 
 # Work is counted in weight updates, of which a core does some 4,000,000,000 a second.
 JOB_WORK = 4e8

@@ -141,7 +141,7 @@ class LocalPool(Pool):
     def _portable(self, job: Job) -> bool:
         """Whether a new process is sure to have all that a thread has."""
         parts = (p for s in job[0].experiments[0].stages for p in (s.learner, s.schedule))
-        built_in = all(part.implementation.startswith("lawgold.") for part in parts)
+        built_in = all(type(part).__module__.startswith("lawgold.") for part in parts)
         return built_in and can_be_sent(self.trainer.measures)
 
     def _start_processes(self) -> ProcessPoolExecutor:

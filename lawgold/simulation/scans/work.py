@@ -12,12 +12,13 @@ import numpy as np
 from numba.core.errors import NumbaError
 
 from lawgold._support.errors import InputError
+from lawgold._support.inputs import Inputs
 from lawgold._support.variables import Variables
 from lawgold.experiment import Experiment
 from lawgold.results.pieces import concatenated, form
 from lawgold.simulation.scans.measures import Measures, measured
 from lawgold.simulation.scans.plan import Batch, Job, learner_work
-from lawgold.simulation.training import Inputs, train
+from lawgold.simulation.training import train
 
 Tick = Callable[[float], None]  # called with the work done; it raises CancelledError to stop
 

@@ -9,10 +9,10 @@ import pandas as pd
 import xarray as xr
 
 from lawgold._support.errors import InputError
-from lawgold.experiment import fingerprint
 from lawgold.experiment.grid import Grid
-from lawgold.results.files import experiment_of
-from lawgold.theory.meanfield.coverage import concerns, uncovered
+from lawgold.results.description import check_is_result, experiment_of, grid_of
+from lawgold.results.selections import check_origin, with_replicates
+from lawgold.theory.meanfield.coverage import uncovered
 
 MOST_PREDICTED = 200  # cells
 
@@ -27,41 +27,34 @@ def theory_for(result: xr.Dataset) -> tuple[xr.Dataset | None, str]:
     return prediction_for(result)
 
 
+DESCRIBING = "format_version", "kind", "experiment", "fingerprint", "inputs"  # attributes
+
+
 def prediction_for(result: xr.Dataset) -> tuple[xr.Dataset | None, str]:
     """The prediction for a run or a scan, and in words whatever of it is not covered."""
-    experiment_of(result)  # refuses what is no result
+    check_is_result(result)
     if result.attrs["kind"] not in ("run", "scan"):
         return None, "Only a run or a scan has a prediction."
     try:
-        _check_cells(result)
-        prediction = _predicted(result.attrs["experiment"], result.attrs["fingerprint"])
+        prediction = _predicted(tuple((name, result.attrs.get(name, "{}")) for name in DESCRIBING))
+        axes = {dim: result.coords.get(dim) for dim in prediction.precision.dims[:-1]}
+        for dim, labels in axes.items():
+            if labels is None or not np.isin(labels, prediction[dim]).all():
+                raise InputError(f"the result no longer has the axis {dim} as it was scanned.")
+        selected = prediction.sel({dim: result[dim].values for dim in axes})
+        check_origin(result, selected.origin.isel(replicate=0, drop=True))
     except InputError as error:
         return None, str(error)[0].upper() + str(error)[1:]
-    dims = prediction.precision.dims[:-1]
-    if lost := [dim for dim in dims if dim not in result.coords]:
-        return None, f"The result no longer has its axis {lost[0]}."
-    selected = prediction.sel({dim: result[dim].values for dim in dims})
     return selected.copy(deep=True), prediction.attrs.get("not_predicted", "")
 
 
-def _check_cells(result: xr.Dataset) -> None:
-    """Refuse to predict from another library of cells than the one that was simulated."""
-    experiment = experiment_of(result)
-    paths = experiment.learner.paths() if concerns(experiment) else []
-    if paths and fingerprint(experiment) != result.attrs["fingerprint"]:
-        raise InputError(f"the file {paths[0]} has changed since this simulation.")
-
-
 @lru_cache(maxsize=1)  # a command asks twice: for its figure and for its table
-def _predicted(toml: str, _fingerprint: str) -> xr.Dataset:
-    values = tomllib.loads(toml)
-    axes = values.pop("scan", {})
-    grid = Grid(values, axes)
+def _predicted(attributes: tuple[tuple[str, object], ...]) -> xr.Dataset:
+    described = xr.Dataset(attrs=dict(attributes))
+    grid = grid_of(described) or Grid(experiment_of(described).given(), {}, saved=True)
     uncovered(grid.cells)
 
-    from lawgold.theory.meanfield.predicting import (
-        predict_grid,  # loads Numba, so not before it must
-    )
+    from lawgold.theory.meanfield.predicting import predict_grid  # loads Numba, so only now
 
     return predict_grid(grid, progress=False)
 
@@ -71,12 +64,12 @@ def compare(result: xr.Dataset, prediction: xr.Dataset | None = None) -> pd.Data
 
     `precision_error` is predicted / simulated − 1.
     """
+    check_is_result(result)
+    result = with_replicates(result)
     if prediction is None:
         prediction, reason = prediction_for(result)
         if prediction is None:
             raise InputError(reason)
-    if "replicate" not in result.dims:
-        result = result.expand_dims("replicate")
     theory, precision = prediction.isel(replicate=0, drop=True), result.precision
     count, mean = precision.count("replicate"), precision.mean("replicate")
     variance = ((precision - mean) ** 2).sum("replicate") / (count - 1).where(count > 1)

@@ -1,10 +1,14 @@
 """What the theory has no ground for. No heavy library is needed to find that out."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from lawgold._support.errors import InputError
 from lawgold.experiment import Experiment, Stage
+from lawgold.experiment.identity import changed
+from lawgold.learners.mt.parameters import MT
+from lawgold.parameters.fields import Affects
+from lawgold.schedules.parameters import Schedule
+from lawgold.schedules.staircase.parameters import RunningAverage, WeightedUpDown
 
 STAIRCASES = ("running-average", "weighted-up-down")
 SCHEDULES = (*STAIRCASES, "oracle", "fixed", "constant-stimuli", "ramp")
@@ -12,15 +16,6 @@ SCHEDULES = (*STAIRCASES, "oracle", "fixed", "constant-stimuli", "ramp")
 # for ever: π²/2 over the steepest that accuracy can be in logit(coherence), 0.242.
 RINGS, SWINGS = 8, 20
 
-# A parameter of the learner that is not named here must keep its default.
-MODELLED = {
-    *("neurons", "copies", "cells", "preferred_direction", "tuning_width", "pooling_exponent"),
-    *("baseline", "preferred_gain", "null_suppression", "fano_factor"),
-    *("correlation", "correlation_ranks", "correlation_angle"),
-    *("decision_noise", "multiplicative_noise", "learning_rate", "weight_norm"),
-    *("expectation", "expectation_warmup", "expectation_window"),
-    *("expectation_rate", "initial_slope"),
-}
 FEWEST_INFORMATIVE, FEWEST_CELLS = 50, 20
 MOST_CORRELATED_CELLS = 2000
 LARGEST_UPDATE = 0.15  # one trial's, as a share of the weights' length
@@ -28,20 +23,29 @@ LARGEST_UPDATE = 0.15  # one trial's, as a share of the weights' length
 
 def concerns(experiment: Experiment) -> bool:
     """Whether this is the learner that the theory is about."""
-    return experiment.learner.kind == "mt"
+    return isinstance(experiment.learner, MT)
 
 
 def _why_not(experiment: Experiment) -> str | None:
-    if not concerns(experiment):
+    if not isinstance(experiment.learner, MT):
         return f"it is a theory of the learner mt, not of {experiment.learner.kind}"
-    reasons = [_learner(experiment.learner), *map(_schedule, experiment.stages)]
+    reasons = [
+        *map(_schedule, experiment.stages),
+        _unknown(experiment),
+        _learner(experiment.learner),
+    ]
     return next(filter(None, reasons), None)
 
 
-def _learner(spec: Any) -> str | None:
-    for name, field in type(spec).model_fields.items():
-        if name not in MODELLED and getattr(spec, name) != field.default:
-            return f"it holds only for learner.{name}={str(field.default).lower()}"
+def _unknown(experiment: Experiment) -> str | None:
+    """A parameter must keep its default, unless it says that the theory knows it."""
+    for one in changed(experiment):
+        if not (one.effect.theory or one.unmet) and one.effect.affects >= Affects.LEARNER:
+            return f"it holds only with {one.key} at its default"
+    return None
+
+
+def _learner(spec: MT) -> str | None:
     if spec.expectation == "none":
         return "with learner.expectation=none nothing pulls the choice bias back to zero"
     if spec.expectation == "window" and spec.expectation_window < 100:
@@ -77,14 +81,15 @@ def _schedule(stage: Stage) -> str | None:
     return None
 
 
-def running_average(spec: Any) -> tuple[float, int, int]:
+def running_average(spec: Schedule) -> tuple[float, int, int]:
     """A staircase's gain, window and warm-up. Weighted up-down is one with a window of 1."""
-    if spec.kind == "weighted-up-down":
+    if isinstance(spec, WeightedUpDown):
         return spec.step / spec.target, 1, 0
+    assert isinstance(spec, RunningAverage)
     return spec.gain, spec.window, spec.warmup
 
 
-def why_not_with(spec: Any, informative: float, length: float) -> str | None:
+def why_not_with(spec: MT, informative: float, length: float) -> str | None:
     """A reason that depends on the responses: how many neurons inform, and the length of x."""
     if informative < FEWEST_INFORMATIVE:
         return (

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.special import exprel
 
 from lawgold._support.variables import column
 from lawgold.experiment import Stage
+from lawgold.learners.mt.parameters import MT
 from lawgold.theory.meanfield.coverage import RINGS, STAIRCASES, SWINGS, running_average
 from lawgold.theory.meanfield.decisions import SIDES, DecisionNoise, Pooled, Weights, pool
 from lawgold.theory.meanfield.expectation import EXPECTATIONS
@@ -32,7 +33,7 @@ class Course(NamedTuple):
 
 def step_ends(stage: Stage, done: int) -> tuple[int, ...]:
     """Where the steps of a phase end, after `done` trials in earlier phases."""
-    learner: Any = stage.learner
+    learner = cast(MT, stage.learner)
     stops = {1, stage.trials, learner.expectation_warmup - done}
     longest, until = stage.trials, math.inf
     if stage.schedule.kind in STAIRCASES:
@@ -53,16 +54,16 @@ def step_ends(stage: Stage, done: int) -> tuple[int, ...]:
 
 def steps_key(stage: Stage, done: int) -> Hashable:
     """Learners whose phases agree in this can take their steps together."""
-    spec: Any = stage.schedule
+    spec = stage.schedule
     delays = running_average(spec)[1:] if spec.kind in STAIRCASES else None
-    multiplicative = getattr(stage.learner, "multiplicative_noise", 0) > 0
+    multiplicative = cast(MT, stage.learner).multiplicative_noise > 0
     return step_ends(stage, done), delays, len(getattr(spec, "levels", ())), multiplicative
 
 
 class MeanField:
     """A batch of learners that share their modes and their steps."""
 
-    def __init__(self, spec: Any, modes: Modes, size: int) -> None:
+    def __init__(self, spec: MT, modes: Modes, size: int) -> None:
         self.spec, self.modes, self.done = spec, modes, 0
         count, variance = len(modes.profiles), np.full(size, spec.weight_norm / spec.neurons)
         covariance = variance[:, None, None] * np.eye(count)

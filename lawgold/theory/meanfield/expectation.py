@@ -4,11 +4,10 @@ With z the decision variable signed so that above zero is correct, and b the lea
 side × choice × (reward − expected reward) is σ(−b·z). That is the surprise.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy.special import expit
 
+from lawgold.learners.mt.parameters import MT
 from lawgold.theory.meanfield.history import History
 
 
@@ -44,7 +43,7 @@ class WindowFit:
     expects too little, is surprised more, and learns faster.
     """
 
-    def __init__(self, spec: Any, unit: np.ndarray) -> None:
+    def __init__(self, spec: MT, unit: np.ndarray) -> None:
         self.window, self.unit, self.slope = spec.expectation_window, unit, np.zeros(unit.size)
         self.history = History()
 
@@ -59,9 +58,8 @@ class WindowFit:
         for _ in range(50):
             miss = expit(-self.slope[:, None] * z)
             step = (recent * miss).sum(1) / (recent * z * miss * (1 - miss) + 1e-30).sum(1)
-            self.slope = sign * np.maximum(sign * (self.slope + step), sign * self.slope / 4).clip(
-                0
-            )
+            size = np.maximum(sign * (self.slope + step), sign * self.slope / 4)
+            self.slope = sign * size.clip(0)
             if not (np.abs(step) > 0.01 * np.abs(self.slope) + 1e-4).any():
                 break
         return expit(-self.slope[:, None] * margins)
@@ -70,7 +68,7 @@ class WindowFit:
 class SequentialFit:
     """b jumps too far on each trial for its mean to stand for it, so follow its distribution."""
 
-    def __init__(self, spec: Any, unit: np.ndarray) -> None:
+    def __init__(self, spec: MT, unit: np.ndarray) -> None:
         slope, z, self.unit = SLOPES.centres[:, None], MARGINS.centres, unit
         # As (learner, b before, z).
         after = slope + spec.expectation_rate * unit[:, None, None] ** 2 * z * expit(-slope * z)

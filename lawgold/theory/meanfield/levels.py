@@ -1,12 +1,12 @@
 """The schedules, as distributions of the level over the trials of a step and over replicates."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
 from lawgold._support.variables import column
+from lawgold.schedules.parameters import Schedule
 from lawgold.theory.meanfield.coverage import running_average
 from lawgold.theory.meanfield.decisions import normal_nodes
 from lawgold.theory.meanfield.history import History
@@ -21,7 +21,7 @@ UNSTABLE = np.pi**2 / 2
 class Levels:
     """Constant stimuli, and what the other schedules share with them."""
 
-    def __init__(self, specs: Sequence[Any], trials: int) -> None:
+    def __init__(self, specs: Sequence[Schedule], trials: int) -> None:
         self.levels = column(specs, "levels")
         self.chances = np.full(self.levels.shape[1], 1 / self.levels.shape[1])
         self.at_bound = np.zeros(len(specs))
@@ -35,7 +35,7 @@ class Levels:
 
 
 class Ramp(Levels):
-    def __init__(self, specs: Sequence[Any], trials: int) -> None:
+    def __init__(self, specs: Sequence[Schedule], trials: int) -> None:
         self.first, self.last = column(specs, "start_level"), column(specs, "end_level")
         self.geometric = column(specs, "spacing", str) == "log"
         self.span, self.done = max(trials - 1, 1), 0
@@ -45,13 +45,12 @@ class Ramp(Levels):
         share = (self.done + (trials - 1) / 2) / self.span
         self.done += trials
         ratios = self.first ** (1 - share) * self.last**share
-        return np.where(self.geometric, ratios, self.first * (1 - share) + self.last * share)[
-            :, None
-        ]
+        differences = self.first * (1 - share) + self.last * share
+        return np.where(self.geometric, ratios, differences)[:, None]
 
 
 class Oracle(Levels):
-    def __init__(self, specs: Sequence[Any], trials: int) -> None:
+    def __init__(self, specs: Sequence[Schedule], trials: int) -> None:
         self.target = column(specs, "target")
         self.low, self.high = (
             logit(np.clip(column(specs, name), 1e-9, 1 - 1e-9))
@@ -80,7 +79,7 @@ class Oracle(Levels):
 class Staircase(Oracle):
     """logit(level) is Gaussian. Its mean follows the mean accuracy, with the window's delay."""
 
-    def __init__(self, specs: Sequence[Any], trials: int) -> None:
+    def __init__(self, specs: Sequence[Schedule], trials: int) -> None:
         super().__init__(specs, trials)
         self.gain, self.window, self.warmup = np.array([running_average(s) for s in specs]).T
         self.position, self.variance = logit(column(specs, "start_level")), np.zeros(len(specs))

@@ -6,18 +6,19 @@ a step of the theory costs the same for any number of neurons.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts2
 
 from lawgold._numerics.angles import wrap
 from lawgold._numerics.compiled import rows
-from lawgold.experiment import Task
 from lawgold.learners.mt.accuracy import tabulate
 from lawgold.learners.mt.correlation import direction_correlation, rank_correlation
-from lawgold.learners.mt.population import Population, gain
+from lawgold.learners.mt.parameters import MT
+from lawgold.learners.mt.population import Population, gains_for
 from lawgold.learners.mt.responses import Neurons
+from lawgold.parameters.task import Task
 from lawgold.theory.meanfield.quadrature import representatives
 
 # Moments are polynomials in the root of coherence, as a count's SD is, through these values of it.
@@ -48,7 +49,7 @@ class Modes(NamedTuple):
     profiles: np.ndarray  # (mode, direction): the mean weight, at `PROFILE_DIRECTIONS`
 
 
-def find_modes(spec: Any, tasks: Sequence[Task], library: Population | None) -> Modes:
+def find_modes(spec: MT, tasks: Sequence[Task], library: Population | None) -> Modes:
     population, counts = representatives(spec, library)
     responses = {task: _Responses(spec, task, population, counts) for task in tasks}
     patterns = np.concatenate([one.patterns() for one in responses.values()])
@@ -62,8 +63,8 @@ def find_modes(spec: Any, tasks: Sequence[Task], library: Population | None) -> 
 class _Responses:
     """Moments as (level, side, neuron), scaled so that a plain sum is a sum over real neurons."""
 
-    def __init__(self, spec: Any, task: Task, population: Population, counts: np.ndarray) -> None:
-        gains = gain(population, np.array(task.directions)[:, None], spec.tuning_width)
+    def __init__(self, spec: MT, task: Task, population: Population, counts: np.ndarray) -> None:
+        gains = gains_for(population, task, spec.tuning_width)
         independent = spec.model_copy(update={"neurons": counts.size, "correlation": 0.0})
         table = rows(ROOTS.size, 2, 3, counts.size)
         tabulate(Neurons.of(independent, population, gains), ROOTS**2, task.duration, table)
@@ -102,7 +103,7 @@ class _Responses:
 
 
 def _profiles(
-    spec: Any, basis: np.ndarray, directions: np.ndarray, counts: np.ndarray
+    spec: MT, basis: np.ndarray, directions: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
     directions, group = np.unique(directions, return_inverse=True)
     low, high = sorted(spec.preferred_direction)

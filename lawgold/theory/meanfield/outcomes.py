@@ -5,17 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lawgold._numerics.slope import fit_slopes
 from lawgold._support.status import Status
 from lawgold._support.variables import Variable, Variables
-from lawgold.experiment import Evaluation, Experiment
-from lawgold.learners.frozen import evaluation_levels, threshold_of
-from lawgold.simulation.training import checkpoints
+from lawgold.experiment import Experiment
+from lawgold.learners.frozen import levels_of, summarise
+from lawgold.parameters.evaluation import Evaluation
+from lawgold.simulation.training import OVER_ALL_PHASES
 from lawgold.theory.meanfield.decisions import SIDES, DecisionNoise, Weights, normal_nodes, pool
 from lawgold.theory.meanfield.dynamics import Course
 from lawgold.theory.meanfield.modes import Modes, Moments
 
 BIASES, BIAS_CHANCES = normal_nodes(7)
+TYPICAL = BIASES.size // 2  # the replicate without a bias
+ROUNDING = 1e-6  # a smaller precision is 0, as before training
 # The theory takes replicates to be alike, apart from small Gaussian differences. It has no ground
 # where their choice biases cost more than this share of precision, or where the signal that their
 # initial weights happen to carry differs by more than this share.
@@ -26,7 +28,7 @@ UNALIKE = "replicates differ too much, in their choice bias or in the luck of th
 def measure(experiment: Experiment, modes: Modes, courses: Sequence[Course]) -> Variables:
     record, chunks = experiment.record, defaultdict(list)
     for stage, course in zip(experiment.stages, courses, strict=True):
-        stops, moments = checkpoints(stage.trials, record), modes.moments[stage.task]
+        stops, moments = record.stops(stage.trials), modes.moments[stage.task]
         for stop in stops:
             weights = _weights_after(course, stop)
             latest, alike = _test(moments, weights, course.noise, experiment.evaluation)
@@ -51,14 +53,14 @@ def measure(experiment: Experiment, modes: Modes, courses: Sequence[Course]) -> 
             chunks[name, (dim,)].append(np.diff(_at(edges, course.ends, totals)) / np.diff(edges))
         middles = (course.ends[1:] + course.ends[:-1] - 1) / 2
         for name, values in (("level", course.level), ("correct", course.accuracy)):
-            if name in record.trial_variables:
+            if record.keeps(name):
                 chunks[name, ("trial",)].append(_at(np.arange(stage.trials), middles, values))
     variables = latest | {
         name: Variable(dims, np.concatenate(parts, 1)) for (name, dims), parts in chunks.items()
     }
     shares = [stage.trials / experiment.total_trials for stage in experiment.stages]
-    for name, total in (("error_rate", "training_error_rate"), ("share_at_bound",) * 2):
-        variables[total] = Variable((), variables[f"phase_{name}"].values @ shares)
+    for total, by_phase in OVER_ALL_PHASES.items():
+        variables[total] = Variable((), variables[by_phase].values @ shares)
     return variables
 
 
@@ -79,40 +81,45 @@ def _test(
 ) -> tuple[Variables, np.ndarray]:
     """The frozen test, and whether replicates are alike enough for it to be believed.
 
-    Each replicate keeps its own choice bias throughout the test, and is fitted alone.
+    Each replicate keeps its own choice bias throughout the test, and is measured alone.
     """
-    levels, size = evaluation_levels(evaluation), len(weights.mean)
-    pooled = pool(moments, weights, np.tile(levels, (size, 1)))
+    size, levels = len(weights.mean), levels_of(evaluation)
 
     def sd(responses: np.ndarray) -> np.ndarray:
         return np.sqrt(np.abs((responses @ weights.covariance * responses).sum(-1)))
 
-    bias = sd(pooled.responses.mean(2))[..., None] * SIDES
-    accuracy = noise.accuracy(pooled.mean + BIASES[:, None, None, None] * bias, pooled.noise).mean(
-        -1
-    )
-    slopes = fit_slopes(levels, accuracy.reshape(-1, levels.size), np.ones(levels.size))[0]
-    precision, typical = (
-        BIAS_CHANCES @ slopes.reshape(-1, size),
-        slopes.reshape(-1, size)[BIASES.size // 2],
-    )
+    def curve(levels: np.ndarray) -> np.ndarray:
+        """As (bias × learner, level, side)."""
+        pooled = pool(moments, weights, np.tile(levels, (size, 1)))
+        biases = BIASES[:, None, None, None] * sd(pooled.responses.mean(2))[..., None] * SIDES
+        return noise.accuracy(pooled.mean + biases, pooled.noise).reshape(-1, levels.size, 2)
+
+    right = curve(levels)
+    correct = evaluation.trials_per_level * right.mean(2)
+    newton = evaluation.model_copy(update={"solver": "newton"})
+    each = summarise(curve, right, correct, newton, easiest=1)
+    variables = {
+        name: Variable(dims, _over_biases(values)) for name, (dims, values) in each.items()
+    }
+    precision = variables["precision"].values
+    typical = each["precision"].values.reshape(-1, size)[TYPICAL]
 
     # Luck matters unless the learned signal, or else the noise, is far larger.
+    pooled = pool(moments, weights, np.full((size, 1), levels[-1]))
     usual = np.sqrt(pooled.mean**2 + pooled.noise + pooled.spread)[..., None]
     scatter = np.sqrt(pooled.noise + noise.sd(usual)[..., 0] ** 2).mean(2)
     larger = np.maximum(np.abs(pooled.mean.mean(2)), 3 * scatter)
-    unalike = (sd(SIDES @ pooled.responses / 2) > MOST_LUCK * larger)[:, -1]
-    unalike |= np.abs(precision - typical) > MOST_BIAS * np.abs(typical) + 1e-6
+    unalike = (sd(SIDES @ pooled.responses / 2) > MOST_LUCK * larger)[:, 0]
+    unalike |= np.abs(precision - typical) > MOST_BIAS * np.abs(typical) + ROUNDING
 
-    precision[np.abs(precision) < 1e-6] = 0  # rounding error, as before training
-    threshold = threshold_of(precision)
-    status = np.where(threshold <= 1, Status.OK, Status.THRESHOLD_OUT_OF_RANGE).astype(np.int8)
-    status[np.isnan(precision)] = Status.ALL_CORRECT
-    correct = evaluation.trials_per_level * np.tensordot(BIAS_CHANCES, accuracy, 1)
-    variables = {
-        "precision": Variable((), precision),
-        "threshold": Variable((), threshold),
-        "status": Variable((), status),
-        "test_correct": Variable(("test_level",), correct),
-    }
+    precision[np.abs(precision) < ROUNDING] = 0
+    variables["status"] = Variable((), each["status"].values.reshape(-1, size)[TYPICAL])
     return variables, ~unalike
+
+
+def _over_biases(values: np.ndarray) -> np.ndarray:
+    """The mean of those replicates that have a value, provided that the typical one has."""
+    values = values.reshape(BIASES.size, -1, *values.shape[1:])
+    known = np.isfinite(values)
+    totals, shares = (np.tensordot(BIAS_CHANCES, a, 1) for a in (np.where(known, values, 0), known))
+    return totals / np.where(known[TYPICAL], shares, np.nan)

@@ -3,21 +3,26 @@
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import cast
 
 import numpy as np
 import xarray as xr
 
+from lawgold._support.inputs import Inputs
 from lawgold._support.progress import ProgressBar
 from lawgold._support.status import Status
-from lawgold._support.variables import Variable
+from lawgold._support.variables import Labels, Variable
 from lawgold.experiment import Experiment
-from lawgold.experiment.experiment import as_values
+from lawgold.experiment.axes import Axes
+from lawgold.experiment.experiment import Described, as_values
 from lawgold.experiment.grid import Grid
+from lawgold.experiment.identity import batch_key
 from lawgold.experiment.memory import check_memory, kept_bytes
+from lawgold.learners.mt.parameters import MT
+from lawgold.learners.mt.population import library_of
+from lawgold.results.labels import labels_of
 from lawgold.results.layout import Layout
-from lawgold.simulation.running import coordinates
-from lawgold.simulation.training import Inputs, batch_key, load_inputs
+from lawgold.simulation.training import load_inputs
 from lawgold.theory.meanfield.coverage import refuse_if_all, uncovered, why_not_with
 from lawgold.theory.meanfield.dynamics import MeanField, steps_key
 from lawgold.theory.meanfield.modes import PROFILE_DIRECTIONS, find_modes
@@ -27,8 +32,8 @@ BATCH = 48  # learners at a time, so that their arrays stay in the processor's c
 
 
 def predict(
-    experiment: Experiment | Mapping[str, Any] | None = None,
-    axes: Mapping[Any, Any] | None = None,
+    experiment: Described = None,
+    axes: Axes | None = None,
     *,
     progress: bool = True,
 ) -> xr.Dataset:
@@ -61,9 +66,8 @@ def predict_grid(grid: Grid, progress: bool = True) -> xr.Dataset:
     refuse_if_all(grid.cells, reasons)
     status = np.full(len(reasons), Status.NOT_PREDICTED, np.int8)
     layout.put(list(reasons), {"status": Variable((), status)})
-    result = layout.dataset("prediction", _coordinates)
+    result = layout.dataset("prediction", _labels)
     result.weight_profile.attrs["long_name"] = "mean weight of the neurons that prefer a direction"
-    result.attrs["fingerprint"] = grid.fingerprint()
     if reasons:
         result.attrs["not_predicted"] = _explain(grid, reasons)
     return result
@@ -83,17 +87,17 @@ def _predict_batch(layout: Layout, numbers: Sequence[int], inputs: Inputs) -> di
     """Put cells in the layout, and return the reason for each that was left out."""
     cells = layout.grid.cells
     first = cells[numbers[0]]
-    library = inputs[first.learner.source(first.seed)]
-    modes = find_modes(first.learner, [stage.task for stage in first.stages], library)
+    spec = cast(MT, first.learner)
+    modes = find_modes(spec, [stage.task for stage in first.stages], library_of(spec, inputs))
     reasons = {}
     for n in numbers:
         for stage in cells[n].stages:
             moments = modes.moments[stage.task]
-            if reason := why_not_with(stage.learner, moments.informative, moments.length):
+            if reason := why_not_with(cast(MT, stage.learner), moments.informative, moments.length):
                 reasons[n] = reason
     if not (left := np.array([n for n in numbers if n not in reasons])).size:
         return reasons
-    theory = MeanField(first.learner, modes, left.size)
+    theory = MeanField(spec, modes, left.size)
     phases = zip(*(cells[n].stages for n in left), strict=True)
     variables = measure(first, modes, [theory.train(stages) for stages in phases])
     kept = variables["status"].values != Status.NOT_PREDICTED
@@ -101,8 +105,8 @@ def _predict_batch(layout: Layout, numbers: Sequence[int], inputs: Inputs) -> di
     return reasons | dict.fromkeys(left[~kept].tolist(), UNALIKE)
 
 
-def _coordinates(cell: Experiment) -> dict[str, Any]:
-    return coordinates(cell) | {"direction": ("direction", PROFILE_DIRECTIONS)}
+def _labels(cell: Experiment) -> Labels:
+    return labels_of(cell) | {"direction": ("direction", PROFILE_DIRECTIONS)}
 
 
 def _explain(grid: Grid, reasons: Mapping[int, str]) -> str:

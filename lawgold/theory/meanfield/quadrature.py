@@ -1,11 +1,12 @@
 """A few thousand representative neurons, whose weighted sums are the population's mean sums."""
 
 import math
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
+from lawgold.learners.mt.parameters import MT
 from lawgold.learners.mt.population import Population, copy_directions, neurometric_threshold
 
 # Gauss–Legendre nodes for each range of parameters.
@@ -13,7 +14,7 @@ ORDERS = {"baseline": 4, "preferred_gain": 3, "null_suppression": 2, "fano_facto
 MOST_CELLS = 1000  # taken from a library
 
 
-def representatives(spec: Any, library: Population | None) -> tuple[Population, np.ndarray]:
+def representatives(spec: MT, library: Population | None) -> tuple[Population, np.ndarray]:
     """Neurons on a grid of directions by cells, and how many real neurons each stands for."""
     directions = _directions(spec)
     # Correlations depend on rank, so there every cell must be present.
@@ -33,7 +34,7 @@ def representatives(spec: Any, library: Population | None) -> tuple[Population, 
     return population, spec.neurons * shares / shares.sum()
 
 
-def _directions(spec: Any) -> np.ndarray:
+def _directions(spec: MT) -> np.ndarray:
     if spec.copies > 1:
         return copy_directions(spec)
     low, high = spec.preferred_direction
@@ -41,7 +42,7 @@ def _directions(spec: Any) -> np.ndarray:
     return low + (high - low) * (np.arange(count) + 0.5) / count
 
 
-def _cells(spec: Any, quantiles: Any) -> Population:
+def _cells(spec: MT, quantiles: Iterable[np.ndarray]) -> Population:
     cells = {
         name: np.interp(quantile, (0, 1), getattr(spec, name))
         for name, quantile in zip(ORDERS, quantiles, strict=True)

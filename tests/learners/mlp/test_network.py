@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 import lawgold as lg
+from lawgold._support.inputs import Inputs
 from lawgold.learners.mlp.images import training_and_test
 from lawgold.learners.mlp.learner import Picker
 from lawgold.learners.mlp.network import Networks, margins, randomise, study
-from lawgold.simulation.training import load_inputs
+from lawgold.learners.mlp.teacher import material_for
 
 
 @pytest.mark.parametrize("hidden", [1, 50, 64, 130])
@@ -62,7 +63,7 @@ def test_the_image_is_the_nearest_not_recently_shown(seed, count, no_repeat):
 
 def test_the_level_starts_at_the_median_and_stays_within_the_images():
     experiment = lg.Experiment(learner="mlp", schedule={"target_accuracy": 1}, trials=500)
-    easiness = load_inputs([experiment])[experiment.learner.source(0)].easiness
+    easiness = material_for(experiment.learner, Inputs(), 0).easiness
     level = lg.run(experiment).level.values[0]
     assert (level[0], level.max()) == pytest.approx((np.median(easiness), easiness.max()))
 

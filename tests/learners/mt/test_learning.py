@@ -3,7 +3,7 @@ import pytest
 from scipy.special import ndtr, ndtri
 
 import lawgold as lg
-from lawgold.learners.mt.accuracy import chance_of_right
+from lawgold.learners.mt.accuracy import chance_of_plus
 from lawgold.simulation.training import load_inputs, train
 
 FULL = {"copies": 36, "correlation": 0.5, "decision_noise": 0.5, "multiplicative_noise": 0.1}
@@ -48,6 +48,6 @@ def test_the_full_model_continues_exactly():
 def test_choice_under_multiplicative_noise(mean, additive, sd):
     pooled = mean + sd * ndtri((np.arange(100_000) + 0.5) / 100_000)
     exact = ndtr(pooled / (additive + np.sqrt(2 * np.abs(pooled)))).mean()
-    assert chance_of_right(float(mean), float(sd), float(additive), 2.0) == pytest.approx(
-        exact, abs=1e-3
-    )
+    assert chance_of_plus(
+        np.array([mean], float), float(sd), float(additive), 2.0
+    ) == pytest.approx(exact, abs=1e-3)

@@ -6,7 +6,7 @@ import lawgold as lg
 from lawgold._numerics.compiled import rows
 from lawgold._numerics.noise import LANES, Seeds, fill_normal
 from lawgold.learners.mt.correlation import Correlation, direction_correlation, rank_correlation
-from lawgold.learners.mt.population import draw_population, gain, neurometric_threshold
+from lawgold.learners.mt.population import draw_population, gains_for, neurometric_threshold
 from lawgold.learners.mt.responses import rectified_moments
 
 SMALL = lg.MT(neurons=150, copies=6, correlation=0.5, correlation_ranks=7, correlation_angle=70)
@@ -31,7 +31,7 @@ def test_parameters_have_their_stated_distributions():
 
 def test_tuning_wraps():
     cell = {"preferred_direction": 175, "null_gain": 0, "preferred_gain": 1}
-    assert gain(cell, -155, 30) == pytest.approx(np.exp(-0.5))
+    assert gains_for(cell, lg.Task(directions=(-155, 0)), 30)[0] == pytest.approx(np.exp(-0.5))
 
 
 def test_copies_are_ranked_by_sensitivity():

@@ -8,7 +8,7 @@ from scipy import integrate, optimize, special, stats
 
 import lawgold as lg
 from lawgold.learners.mt.correlation import direction_correlation, rank_correlation
-from lawgold.learners.mt.population import gain
+from lawgold.learners.mt.population import gains_for
 from lawgold.theory.meanfield import dynamics, modes
 from lawgold.theory.meanfield.decisions import Weights, pool
 from lawgold.theory.meanfield.expectation import SequentialFit, WindowFit
@@ -28,7 +28,10 @@ SMALL = lg.Experiment(
 
 
 def rectified(population, direction, level, width=30):
-    mean = population["baseline"] + level * gain(population, direction, width)
+    mean = (
+        population["baseline"]
+        + level * gains_for(population, lg.Task(directions=(direction, 1)), width)[0]
+    )
     sd = np.sqrt(population["fano_factor"] * mean)
     active, density = stats.norm.cdf(mean / sd), stats.norm.pdf(mean / sd)
     first = mean * active + sd * density

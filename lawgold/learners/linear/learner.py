@@ -9,7 +9,7 @@ numbers is exact in distribution, and costs the same in any number of dimensions
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,12 +18,26 @@ from lawgold._numerics.distributions import distribution
 from lawgold._numerics.noise import Noise, Purpose, Seeds, normal, uniform
 from lawgold._numerics.vectormath import sigmoid
 from lawgold._support.variables import Variable, Variables, column
-from lawgold.experiment import Task
-from lawgold.learners.exact import ExactLearners
+from lawgold.learners.batch import Setup
+from lawgold.learners.exact import ExactBatch
+from lawgold.learners.linear.parameters import (
+    Bayesian,
+    LinearLearner,
+    LogisticPerceptron,
+    Perceptron,
+)
+from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.task import Task
+from lawgold.trial.players import LearnerKernel
+from lawgold.trial.records import Outcome, Response, Trial, response_to, side_of
 
 GAUSSIAN = distribution("gaussian")
-ALONG, ACROSS, REST, SIGNAL = range(4)
+ALONG, ACROSS, REST = range(3)
 LEAST_PRECISION = 0.001  # what the oracle assumes of a learner at or below chance
+SHORTEST = 1e-300  # stands for a length of 0, to divide by
+
+Linear = TypeVar("Linear", bound=LinearLearner)
+Fields = tuple[np.ndarray, np.ndarray, np.ndarray, int, float, np.ndarray]
 
 
 @kernel
@@ -51,28 +65,27 @@ def normal_and_chi_squared(stream: np.ndarray, freedom: int) -> tuple[float, flo
 
 
 @struct
-class LinearKernel:
+class LinearKernel(LearnerKernel):
     along: np.ndarray
     across: np.ndarray
     learning_rate: np.ndarray
     dimensions: int
     stimulus_noise: float
-    sample: np.ndarray  # this trial's noise, and the signal last shown
+    sample: np.ndarray  # this trial's noise
 
     def draw_across(self, noise: Noise) -> None:
         across, rest = normal_and_chi_squared(noise.decisions, self.dimensions - 2)
         self.sample[ACROSS] = self.stimulus_noise * across
         self.sample[REST] = self.stimulus_noise**2 * rest
 
-    def project(self, i: int, level: float, side: int) -> float:
+    def project(self, i: int, trial: Trial) -> float:
         """w·x."""
-        self.sample[SIGNAL] = side * level
-        along = side * level + self.sample[ALONG]
+        along = side_of(trial.answer) * trial.level + self.sample[ALONG]
         return self.along[i] * along + self.across[i] * self.sample[ACROSS]
 
-    def add_stimulus(self, i: int, step: float) -> None:
+    def add_stimulus(self, i: int, trial: Trial, step: float) -> None:
         """w += step·x."""
-        self.along[i] += step * (self.sample[SIGNAL] + self.sample[ALONG])
+        self.along[i] += step * (side_of(trial.answer) * trial.level + self.sample[ALONG])
         across = self.across[i] + step * self.sample[ACROSS]
         self.across[i] = math.sqrt(across * across + step * step * self.sample[REST])
 
@@ -82,13 +95,12 @@ class PerceptronKernel(LinearKernel):
     def draw(self, noise: Noise) -> None:
         self.draw_across(noise)
 
-    def respond(self, i: int, level: float, side: int, duration: float) -> tuple[float, int]:
-        return self.project(i, level, side), side
+    def respond(self, i: int, trial: Trial) -> Response:
+        return response_to(self.project(i, trial))
 
-    def learn(self, i: int, decision: float, side: int, correct: bool) -> float:
-        if not correct:
-            self.add_stimulus(i, side * self.learning_rate[i])
-        return math.nan
+    def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
+        if outcome.told != response.choice:
+            self.add_stimulus(i, trial, side_of(outcome.told) * self.learning_rate[i])
 
     def level_for(self, i: int, margin: float, guess: float) -> float:
         return margin * self.across[i] / self.along[i]
@@ -103,10 +115,10 @@ class IsotropicKernel(LinearKernel):
         self.draw_across(noise)
 
     def weight_length(self, i: int) -> float:
-        return max(math.sqrt(self.along[i] ** 2 + self.across[i] ** 2), 1e-300)
+        return max(math.sqrt(self.along[i] ** 2 + self.across[i] ** 2), SHORTEST)
 
-    def respond(self, i: int, level: float, side: int, duration: float) -> tuple[float, int]:
-        return self.project(i, level, side) / self.weight_length(i), side
+    def respond(self, i: int, trial: Trial) -> Response:
+        return response_to(self.project(i, trial) / self.weight_length(i))
 
     def level_for(self, i: int, margin: float, guess: float) -> float:
         return margin / max(self.along[i] / self.weight_length(i), LEAST_PRECISION)
@@ -116,87 +128,85 @@ class IsotropicKernel(LinearKernel):
 class LogisticKernel(IsotropicKernel):
     steepness: float
 
-    def learn(self, i: int, decision: float, side: int, correct: bool) -> float:
-        doubt = sigmoid(-self.steepness * side * decision)
-        self.add_stimulus(i, side * self.learning_rate[i] * doubt)
-        return math.nan
+    def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
+        side = side_of(outcome.told)
+        doubt = sigmoid(-self.steepness * side * response.decision)
+        self.add_stimulus(i, trial, side * self.learning_rate[i] * doubt)
 
 
 @struct
 class BayesianKernel(IsotropicKernel):
-    def learn(self, i: int, decision: float, side: int, correct: bool) -> float:
-        self.add_stimulus(i, self.sample[SIGNAL])
-        return math.nan
+    def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
+        self.add_stimulus(i, trial, side_of(outcome.told) * trial.level)
 
 
-class LinearLearners(ExactLearners):
-    def __init__(self, specs: Sequence[Any], seeds: Seeds, data: None) -> None:
-        super().__init__(specs, seeds, data)
-        self.noise_scale = self.spec.stimulus_noise
-        along, across = self.untrained(seeds.generator(Purpose.WEIGHTS))
+class LinearBatch(ExactBatch[Linear]):
+    def __init__(self, specs: Sequence[Linear], setup: Setup) -> None:
+        super().__init__(specs, setup)
+        along, across = self.untrained(setup.seeds.generator(Purpose.WEIGHTS))
         self.along, self.across = np.full(self.size, along), np.full(self.size, across)
-        self.state = {"along": self.along, "across": self.across}
 
     @abstractmethod
     def untrained(self, rng: np.random.Generator) -> tuple[float, float]:
         """The first weights, along e and across it."""
 
-    def fields(self, learning_rate: np.ndarray) -> tuple[Any, ...]:
-        spec = self.spec
-        sample = np.zeros(4)
-        return self.along, self.across, learning_rate, spec.dimensions, spec.stimulus_noise, sample
+    def shared_fields(self, learning_rate: np.ndarray) -> Fields:
+        """Those of `LinearKernel`."""
+        dimensions, noise = self.spec.dimensions, self.spec.stimulus_noise
+        return self.along, self.across, learning_rate, dimensions, noise, np.zeros(3)
 
-    def signal(self, error_rate: Any) -> Any:
-        return GAUSSIAN.signal(error_rate)
+    def state(self) -> dict[str, np.ndarray]:
+        return {"along": self.along, "across": self.across}
+
+    def margin(self, accuracy: np.ndarray) -> np.ndarray:
+        return self.spec.stimulus_noise * GAUSSIAN.signal(1 - accuracy)
 
 
-class Perceptrons(LinearLearners):
+class PerceptronBatch(LinearBatch[Perceptron]):
     def untrained(self, rng: np.random.Generator) -> tuple[float, float]:
         """Standard normal weights, given that their angle θ to e is below `initial_angle`.
 
         Redrawing them whole would take for ever in many dimensions, so sin²θ is drawn from its
         own density, y^((d − 3)/2) / √(1 − y).
         """
-        dimensions, most = (
-            self.spec.dimensions,
-            math.sin(math.radians(self.spec.initial_angle)) ** 2,
-        )
+        dimensions = self.spec.dimensions
+        most = math.sin(math.radians(self.spec.initial_angle)) ** 2
         while True:
             y = most * rng.random() ** (2 / (dimensions - 1))
             if rng.random() ** 2 * (1 - y) < 1 - most:
                 squares = rng.chisquare(dimensions)
                 return math.sqrt(squares * (1 - y)), math.sqrt(squares * y)
 
-    def begin(self, specs: Sequence[Any], task: Task) -> None:
-        self.kernel = PerceptronKernel(*self.fields(column(specs, "learning_rate")))
+    def begin(self, specs: Sequence[Perceptron], task: Task) -> PerceptronKernel:
+        return PerceptronKernel(*self.shared_fields(column(specs, "learning_rate")))
 
     def precision(self) -> np.ndarray:
         return self.along / self.across
 
 
-class IsotropicLearners(LinearLearners):
+class IsotropicBatch(LinearBatch[Linear]):
     def precision(self) -> np.ndarray:
-        return self.along / np.maximum(np.hypot(self.along, self.across), 1e-300)
+        return self.along / np.maximum(np.hypot(self.along, self.across), SHORTEST)
 
-    def measure(self, test: Any) -> Variables:
-        measured = super().measure(test)
-        accuracy = 1 - GAUSSIAN.tail(measured["precision"].values / self.noise_scale)  # at Δ = 1
-        return measured | {"test_accuracy": Variable((), accuracy)}
+    def test(self, evaluation: Evaluation, seeds: Seeds) -> Variables:
+        measured = super().test(evaluation, seeds)
+        signal = measured["precision"].values / self.spec.stimulus_noise  # at a strength of 1
+        return measured | {"test_accuracy": Variable((), 1 - GAUSSIAN.tail(signal))}
 
 
-class LogisticPerceptrons(IsotropicLearners):
+class LogisticBatch(IsotropicBatch[LogisticPerceptron]):
     def untrained(self, rng: np.random.Generator) -> tuple[float, float]:
         along = abs(rng.standard_normal()) + self.spec.head_start
         return along, math.sqrt(rng.chisquare(self.spec.dimensions - 1))
 
-    def begin(self, specs: Sequence[Any], task: Task) -> None:
-        fields = *self.fields(column(specs, "learning_rate")), self.spec.steepness
-        self.kernel = LogisticKernel(*fields)
+    def begin(self, specs: Sequence[LogisticPerceptron], task: Task) -> LogisticKernel:
+        fields = self.shared_fields(column(specs, "learning_rate"))
+        return LogisticKernel(*fields, steepness=self.spec.steepness)
 
 
-class Bayesians(IsotropicLearners):
+class BayesianBatch(IsotropicBatch[Bayesian]):
     def untrained(self, rng: np.random.Generator) -> tuple[float, float]:
         return 0.0, 0.0  # the mean of the prior
 
-    def begin(self, specs: Sequence[Any], task: Task) -> None:
-        self.kernel = BayesianKernel(*self.fields(np.ones(self.size)))
+    def begin(self, specs: Sequence[Bayesian], task: Task) -> BayesianKernel:
+        return BayesianKernel(*self.shared_fields(np.ones(self.size)))

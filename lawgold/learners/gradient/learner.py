@@ -2,21 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from lawgold._numerics.compiled import struct
 from lawgold._numerics.distributions import distribution
-from lawgold._numerics.noise import Noise, Seeds, uniform
+from lawgold._numerics.noise import Noise, uniform
 from lawgold._support.errors import InputError
 from lawgold._support.variables import column
-from lawgold.experiment import Task
-from lawgold.learners.exact import ExactLearners
+from lawgold.learners.batch import Setup
+from lawgold.learners.exact import ExactBatch
+from lawgold.learners.gradient.parameters import Gradient
+from lawgold.parameters.task import Task
+from lawgold.trial.players import LearnerKernel
+from lawgold.trial.records import Outcome, Response, Trial, response_to, side_of
 
 # The table reaches e**30 quartiles, and is within 0.01 % of a Gaussian density out to 5 SD.
 POINTS, SPACING = 2**15, 30 / 2**15
-NOISE, LEVEL = range(2)
 
 
 @struct
@@ -59,41 +61,41 @@ def tabulate(name: str) -> NoiseTable:
 
 
 @struct
-class GradientKernel:
+class GradientKernel(LearnerKernel):
     beta: np.ndarray
     learning_rate: np.ndarray
     table: NoiseTable
-    sample: np.ndarray  # this trial's noise, and the level last shown
+    sample: np.ndarray  # this trial's noise
 
     def draw(self, noise: Noise) -> None:
         offset = uniform(noise.decisions) - 0.5
-        self.sample[NOISE] = math.copysign(self.table.signal_at(0.5 - abs(offset)), offset)
+        self.sample[0] = math.copysign(self.table.signal_at(0.5 - abs(offset)), offset)
 
-    def respond(self, i: int, level: float, side: int, duration: float) -> tuple[float, int]:
-        self.sample[LEVEL] = level
-        return side * level + self.sample[NOISE] / self.beta[i], side
+    def respond(self, i: int, trial: Trial) -> Response:
+        return response_to(side_of(trial.answer) * trial.level + self.sample[0] / self.beta[i])
 
-    def learn(self, i: int, decision: float, side: int, correct: bool) -> float:
-        level = self.sample[LEVEL]
-        self.beta[i] += self.learning_rate[i] * level * self.table.density_at(self.beta[i] * level)
-        return math.nan
+    def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
+        density = self.table.density_at(self.beta[i] * trial.level)
+        self.beta[i] += self.learning_rate[i] * trial.level * density
 
     def level_for(self, i: int, margin: float, guess: float) -> float:
         return margin / self.beta[i]
 
 
-class GradientLearners(ExactLearners):
-    def __init__(self, specs: Sequence[Any], seeds: Seeds, data: NoiseTable) -> None:
-        super().__init__(specs, seeds, data)
-        self.table, self.beta = data, column(specs, "initial_precision")
-        self.state = {"beta": self.beta}
+class GradientBatch(ExactBatch[Gradient]):
+    def __init__(self, specs: Sequence[Gradient], setup: Setup) -> None:
+        super().__init__(specs, setup)
+        self.table = setup.inputs.get(tabulate, self.spec.noise)
+        self.beta = column(specs, "initial_precision")
 
-    def begin(self, specs: Sequence[Any], task: Task) -> None:
-        rate = column(specs, "learning_rate")
-        self.kernel = GradientKernel(self.beta, rate, self.table, np.zeros(2))
+    def begin(self, specs: Sequence[Gradient], task: Task) -> GradientKernel:
+        return GradientKernel(self.beta, column(specs, "learning_rate"), self.table, np.zeros(1))
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {"beta": self.beta}
 
     def precision(self) -> np.ndarray:
         return self.beta.copy()
 
-    def signal(self, error_rate: Any) -> Any:
-        return np.vectorize(self.table.signal_at, otypes=[float])(error_rate)
+    def margin(self, accuracy: np.ndarray) -> np.ndarray:
+        return np.vectorize(self.table.signal_at, otypes=[float])(1 - accuracy)

@@ -1,19 +1,19 @@
-"""The schedule that repeats a real session, trial by trial."""
+"""A real session, as the table of it says."""
 
 import warnings
-from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from lawgold._numerics.compiled import struct
+from lawgold._numerics.angles import wrap
 from lawgold._support.errors import InputError
-from lawgold.experiment import Scale, Stage, Task
-from lawgold.schedules.base import ScheduleKernel, Setting
+from lawgold._support.inputs import InputFile
+from lawgold.learners.parameters import Learner
+from lawgold.parameters.scale import Scale
+from lawgold.parameters.task import Task
+from lawgold.schedules.replay.parameters import Replay
 from lawgold.tables import read_table
-from lawgold.trial.loop import Stimulus
 
 HEADINGS = {
     "level": "level coherence coh motion_coherence signed_coherence signed_coh",
@@ -26,16 +26,16 @@ HEADINGS = {
 class Session(NamedTuple):
     """The table's columns. Those that it lacks are empty, and come from the task instead."""
 
-    file: Path
+    file: InputFile
     row: np.ndarray  # as a spreadsheet numbers them
     level: np.ndarray
     direction: np.ndarray
     side: np.ndarray
     duration: np.ndarray
 
-    def check(self, stage: Stage, trials: int) -> None:
-        scale = stage.learner.scale
-        levels, _ = self.stimuli(scale, stage.task)
+    def check(self, learner: Learner, task: Task, trials: int) -> None:
+        scale = learner.scale
+        levels, _ = self.stimuli(scale, task)
         for i in (levels.argmax(), levels.argmin()):
             try:
                 scale.check(f"{self.file}, row {self.row[i]}: the {scale.name}", levels[i])
@@ -49,7 +49,7 @@ class Session(NamedTuple):
             )
         if (seconds := self.duration[:trials]).size:
             for extreme in seconds.min(), seconds.max():
-                stage.learner.check_duration(float(extreme))
+                learner.check_task(task.model_copy(update={"duration": float(extreme)}))
 
     def stimuli(self, scale: Scale, task: Task) -> tuple[np.ndarray, np.ndarray]:
         """Each trial's level and side. A side of 0 is left to chance."""
@@ -66,9 +66,7 @@ class Session(NamedTuple):
 
     def _sides(self, task: Task) -> np.ndarray:
         if self.direction.size:
-            minus, plus = (
-                np.abs((self.direction - d + 180) % 360 - 180) < 1e-6 for d in task.directions
-            )
+            minus, plus = (np.abs(wrap(self.direction - d)) < 1e-6 for d in task.directions)
             if (minus | plus).all():
                 return np.where(plus, 1, -1)
             if not self.side.size:
@@ -80,10 +78,9 @@ class Session(NamedTuple):
         return self.side if self.side.size else np.zeros(self.level.size, int)
 
 
-def read_session(
-    file: Path, level: str | None, direction: str | None, duration: str | None, sheet: str | None
-) -> Session:
-    given = {"level": level, "direction": direction, "duration": duration}
+def read_session(spec: Replay) -> Session:
+    file, sheet = spec.file, spec.sheet
+    given = {role: getattr(spec, f"{role}_column") for role in ("level", "direction", "duration")}
     table = read_table(file, HEADINGS, given, sheet=sheet)
     sided = [role for role in ("direction", "side") if role in table][:1]
     table = table.select("level", *sided, *(["duration"] if "duration" in table else []))
@@ -106,26 +103,3 @@ def read_session(
         table.refuse("duration", (seconds <= 0) | (seconds > 60), reason)
     rows = table.sheet.cells.index.to_numpy()
     return Session(file, rows, np.array(table.numbers("level")), angles, sides, seconds)
-
-
-@struct
-class ReplayKernel(ScheduleKernel):
-    level: np.ndarray
-    side: np.ndarray
-    duration: np.ndarray
-    seen: np.ndarray
-
-    state = ("seen",)
-
-    @classmethod
-    def build(cls, specs: Sequence[Any], setting: Setting) -> Self:
-        levels, sides = setting.data.stimuli(setting.scale, setting.task)
-        return cls(levels, sides, setting.data.duration, np.zeros(len(specs), int))
-
-    def next(self, i: int, offer: Stimulus, learner: Any) -> tuple[float, int, float]:
-        row = self.seen[i]
-        side = self.side[row] if self.side[row] else offer.side
-        return self.level[row], side, self.duration[row] if self.duration.size else offer.duration
-
-    def update(self, i: int, correct: bool) -> None:
-        self.seen[i] += 1

@@ -1,0 +1,48 @@
+"""The parameters of the gradient learner."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
+
+from lawgold._support.inputs import Inputs
+from lawgold._support.noise_shapes import parse_noise
+from lawgold.learners.parameters import Learner
+from lawgold.parameters.fields import Affects, field
+
+if TYPE_CHECKING:
+    from lawgold.learners.batch import LearnerBatch, Setup
+
+
+class Gradient(Learner):
+    """The learner of the analytic theory, trial by trial."""
+
+    precision_means: ClassVar[str] = "inverse scale of the decision noise, β"
+
+    kind: Literal["gradient"] = "gradient"
+    noise: str = field(
+        "gaussian", "gaussian, laplace, cauchy, logistic, or a SciPy distribution such as t(3)."
+    )
+    learning_rate: float = field(
+        0.01, "η, in β += η·Δ·p(βΔ).", affects=Affects.LEARNER, ge=0, le=1e6
+    )
+    initial_precision: float = field(1.0, "β before training.", ge=1e-6, le=1e6)
+
+    @classmethod
+    def _clean(cls, name: str, value: object) -> object:
+        if name == "noise" and isinstance(value, str):
+            family, arguments = parse_noise(value)
+            value = family if arguments is None else value.strip().lower()
+        return super()._clean(name, value)
+
+    @property
+    def title(self) -> str:
+        return f"Gradient learner with {self.noise} noise"
+
+    def prepare(self, inputs: Inputs, seed: int) -> None:
+        from lawgold.learners.gradient.learner import tabulate
+
+        inputs.get(tabulate, self.noise)
+
+    def build(self, specs: Sequence[Self], setup: "Setup") -> "LearnerBatch":
+        from lawgold.learners.gradient.learner import GradientBatch
+
+        return GradientBatch(specs, setup)

@@ -1,0 +1,1 @@
+"""The two perceptrons and the Bayesian learner."""

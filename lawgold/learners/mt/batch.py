@@ -1,0 +1,80 @@
+"""What the rate and spiking models share: the neurons' parameters, and the readout."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from lawgold._support.errors import InputError
+from lawgold._support.variables import Variables, column
+from lawgold.learners.batch import Setup
+from lawgold.learners.frozen import PsychometricBatch
+from lawgold.learners.mt.parameters import PopulationLearner
+from lawgold.learners.mt.population import Population, draw_population, gains_for, library_of
+from lawgold.learners.mt.readout import Readout
+from lawgold.parameters.task import Task
+
+Spec = TypeVar("Spec", bound=PopulationLearner)
+
+# An update below this share of a typical weight would lose over 1 % to single precision.
+FINEST_UPDATE = 500 * 2.0**-24
+
+
+class PopulationBatch(PsychometricBatch[Spec]):
+    def __init__(self, specs: Sequence[Spec], setup: Setup) -> None:
+        super().__init__(specs, setup)
+        self.cells = draw_population(self.spec, setup.seeds, library_of(self.spec, setup.inputs))
+        self.readout = Readout.untrained(specs, setup.seeds)
+
+    def tune(self, specs: Sequence[Spec], task: Task) -> None:
+        """Take on a phase's task and adjustable parameters."""
+        spec, readout = self.spec, self.settled()
+        self.task, self.gains = task, gains_for(self.cells, task, spec.tuning_width)
+        for name in PopulationLearner.adjustable():
+            getattr(readout, name)[:] = column(specs, name)
+        response = abs(task.duration * self.cells["baseline"].mean()) ** spec.pooling_exponent
+        weight = np.sqrt(spec.weight_norm / spec.neurons)
+        readout.fine[:] = readout.learning_rate * response < FINEST_UPDATE * weight
+        readout.residual[~readout.fine] = 0
+
+    def settled(self) -> Readout:
+        """The readout, with no update still waiting to be made."""
+        return self.readout
+
+    def population(self) -> Population:
+        return self.cells
+
+    def weights(self) -> np.ndarray:
+        readout = self.settled()
+        return readout.weights[:, : self.spec.neurons] * readout.scale[:, None].astype(np.float32)
+
+    def state(self) -> dict[str, np.ndarray]:
+        readout = self.settled()
+        state = {name: getattr(readout, name) for name in ("weights", "scale", "residual")}
+        names = "confidence", "rewards", "slope", "seen"
+        return state | {name: getattr(readout.expectation, name) for name in names}
+
+    def restore(self, saved: Variables) -> None:
+        """The result's own `weights` and neurons count, so that an edit to them is honoured."""
+        super().restore(saved)
+        self.adopt({name: saved[name].values[0] for name in self.cells}, saved["weights"].values)
+
+    def adopt(self, cells: Population, weights: np.ndarray) -> None:
+        """Take these neurons and weights, before `begin`."""
+        for name, values in (cells | {"weights": weights}).items():
+            if not np.isfinite(values).all() or (name == "fano_factor" and values.min() < 0):
+                raise InputError(f"this result's {name} has values that are missing or impossible.")
+        if self.spec.correlation and not _same_grid(cells, self.cells):
+            raise InputError(
+                "these neurons are correlated by their place in the result, so they must stay in "
+                "their order. Sort what comes out instead."
+            )
+        self.cells = cells
+        if not np.array_equal(weights, self.weights()):
+            self.readout.weights[:, : self.spec.neurons] = weights
+            self.readout.scale[:] = 1
+            self.readout.residual[:] = 0
+
+
+def _same_grid(cells: Population, others: Population) -> bool:
+    return all(np.array_equal(cells[n], others[n]) for n in ("preferred_direction", "rank"))

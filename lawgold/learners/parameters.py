@@ -1,0 +1,120 @@
+"""What every kind of learner says about itself. Nothing here imports a heavy library."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+
+from lawgold._support.errors import InputError
+from lawgold._support.inputs import Inputs
+from lawgold.parameters.base import Values
+from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.kinds import Kind
+from lawgold.parameters.record import Record
+from lawgold.parameters.scale import COHERENCE, Scale
+from lawgold.parameters.task import Task
+
+if TYPE_CHECKING:
+    from lawgold._support.variables import Labels
+    from lawgold.learners.batch import LearnerBatch, Setup
+
+STRENGTH = Scale("stimulus strength", "log", 1e-6, 1e4, 1.0)
+LOOP_COST = 200  # the loop's own work on a trial, in weight updates
+
+
+class Outline(NamedTuple):
+    """What a learner may know of the whole experiment."""
+
+    trials: int
+    tasks: tuple[Task, ...]  # of each phase
+    evaluation: Evaluation
+    record: Record
+
+
+class Learner(Kind):
+    """What answers the trials."""
+
+    table: ClassVar[str] = "learner"
+    kinds: ClassVar[dict[str, type["Learner"]]] = {}
+    default_kind: ClassVar[str] = "mt"
+
+    precision_means: ClassVar[str]
+    # What it adds to a result, each with its meaning.
+    variables: ClassVar[dict[str, str]] = {}
+    # Those that its kernel notes on every trial, each with its NumPy type.
+    trial_variables: ClassVar[dict[str, str]] = {}
+    # Its own defaults for the rest of the experiment, such as `trials` and `[schedule]`.
+    defaults: ClassVar[Values] = {}
+    psychometric: ClassVar[bool] = False  # whether `[task]` and `[evaluation]` apply to it
+
+    def build(self, specs: Sequence[Self], setup: "Setup") -> "LearnerBatch[Self]":
+        """The batch for `specs`, of which this is the first. Import its code here."""
+        raise NotImplementedError
+
+    def prepare(self, inputs: Inputs, seed: int) -> None:
+        """Load what `build` will ask of `inputs`, so that it is done once and fails early."""
+
+    @property
+    def title(self) -> str:
+        """How summaries and figures name it."""
+        return self.kind
+
+    @property
+    def scale(self) -> Scale:
+        return STRENGTH
+
+    @property
+    def size(self) -> int:
+        """The number of weights, from which work and memory are estimated."""
+        return 1
+
+    @property
+    def trial_cost(self) -> int:
+        """A trial's work, in weight updates."""
+        return self.size + LOOP_COST
+
+    @property
+    def why_no_oracle(self) -> str | None:
+        """Why its accuracy at a level is not known, if it is not."""
+        return None
+
+    def check_task(self, task: Task) -> None:
+        """Refuse a task that it cannot do, or would ignore."""
+        if task != Task():
+            raise InputError(
+                f"[task], with its directions and viewing times, does not apply to the learner "
+                f"{self.kind}, whose precision is the {self.precision_means}."
+            )
+
+    def labels(self, outline: Outline) -> "Labels":
+        """The coordinates of its `variables`."""
+        return {}
+
+    def kept_bytes(self, outline: Outline) -> float:
+        """About how much room its `trial_variables`, and any other long records, take."""
+        return 8 * len(self.trial_variables) * outline.trials if outline.record.trials else 0
+
+
+class PsychometricLearner(Learner):
+    """A learner that is measured as an observer is: by frozen trials at a range of levels."""
+
+    precision_means: ClassVar[str] = "slope of the logistic regression of correct on level"
+    variables: ClassVar[dict[str, str]] = {
+        "test_correct": "correct trials in the frozen test",
+        "test_trials": "trials in the frozen test",
+        "p_plus": "frozen probability of the choice +1",
+        "pse": "signed level at which both choices are equally likely",
+        "sensitivity": "slope of the logistic regression of choice on signed level, about the pse",
+        "signed_level": "the level, times the side",
+    }
+    psychometric: ClassVar[bool] = True
+
+    @property
+    def scale(self) -> Scale:
+        return COHERENCE
+
+    def check_task(self, task: Task) -> None:
+        pass
+
+    def labels(self, outline: Outline) -> "Labels":
+        from lawgold.learners.frozen import test_labels
+
+        return test_labels(outline.evaluation)

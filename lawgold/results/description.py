@@ -1,0 +1,180 @@
+"""What a result says about itself: each variable's meaning, its experiment, and its tables."""
+
+import base64
+import json
+import tomllib
+import zlib
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from lawgold._support.errors import InputError
+from lawgold._support.inputs import DataSet, InputFile
+from lawgold._support.status import Status
+from lawgold._support.variables import Labels, Variables
+from lawgold._support.versions import versions
+from lawgold.experiment import Experiment, to_toml
+from lawgold.experiment.files import with_files
+from lawgold.experiment.grid import Grid
+from lawgold.experiment.identity import identity, origin
+from lawgold.experiment.reading import drop_idle_of_format_1, split_axes
+from lawgold.learners.parameters import Learner
+from lawgold.parameters.base import Values
+from lawgold.results import format_1
+
+FORMAT_VERSION = 2
+
+# Each kind of learner declares its further variables.
+MEANINGS = {
+    "precision": "frozen precision",
+    "threshold": "level at 81.6 % correct",
+    "status": "whether precision and threshold can be trusted",
+    "training_error_rate": "proportion of errors over all training trials",
+    "share_at_bound": "proportion of training trials with the level at a bound",
+    "phase_error_rate": "proportion of errors in each phase",
+    "phase_share_at_bound": "proportion of each phase with the level at a bound",
+    "block_accuracy": "proportion correct between two checkpoints",
+    "block_level": "mean level between two checkpoints",
+    "level": "the trial's level; higher is easier",
+    "side": "the side shown, -1 or +1",
+    "duration": "the viewing time, s",
+    "choice": "the side chosen, -1 or +1",
+    "correct": "1 if the choice was correct, else 0",
+    "decision": "the decision variable",
+    "weights": "readout weights",
+    "origin": "a digest of this learner's parameters, which shows up results that were joined",
+}
+
+
+def meanings() -> dict[str, str]:
+    """Those of every variable that a result can have."""
+    return MEANINGS | {
+        n: text for cls in Learner.kinds.values() for n, text in cls.variables.items()
+    }
+
+
+def stack(replicates: Sequence[Variables]) -> dict[str, tuple[tuple[str, ...], np.ndarray]]:
+    """The variables of batches of one learner each, joined along `replicate`."""
+    return {
+        name: (("replicate", *dims), np.concatenate([one[name].values for one in replicates]))
+        for name, (dims, _) in replicates[0].items()
+    }
+
+
+def dataset(
+    replicates: Sequence[Variables], labels: Labels, experiment: Experiment, kind: str, digest: str
+) -> xr.Dataset:
+    """The result of one experiment. `digest` is its fingerprint."""
+    origins = ("replicate",), np.full(len(replicates), origin(identity(experiment)))
+    result = describe(
+        xr.Dataset(stack(replicates) | {"origin": origins}, labels), experiment, kind, digest
+    )
+    if "state_noise_trials" in result:
+        result.attrs["learners"] = learners_digest(result)
+    return result
+
+
+def learners_digest(result: xr.Dataset) -> str:
+    """A checksum of a run's replicates, weights and neurons, which shows a later edit."""
+    names = [n for n, array in result.data_vars.items() if array.dims == ("replicate", "neuron")]
+    checksum = 0
+    for name in ("replicate", *sorted(map(str, names))):
+        checksum = zlib.crc32(np.ascontiguousarray(result[name].values).data, checksum)
+    return f"{checksum:08x}"
+
+
+def describe(result: xr.Dataset, source: Experiment | Grid, kind: str, digest: str) -> xr.Dataset:
+    """Label the variables, and attach the experiment, its tables and the versions."""
+    cells = source.cells if isinstance(source, Grid) else [source]
+    definitions = {cell.learner.kind: cell.learner.precision_means for cell in cells}
+    definition = cells[0].learner.precision_means
+    if len(set(definitions.values())) > 1:
+        definition = "; ".join(f"{kind}: {text}" for kind, text in definitions.items())
+    known = meanings()
+    for key, variable in result.variables.items():
+        name = str(key).removesuffix("_curve")
+        if name in known:
+            variable.attrs["long_name"] = known[name]
+        if name == "precision":
+            variable.attrs["definition"] = definition
+        if name == "status":
+            variable.attrs["flag_values"] = np.array(list(Status), np.int8)
+            variable.attrs["flag_meanings"] = " ".join(status.name.lower() for status in Status)
+    result.attrs.update(
+        format_version=FORMAT_VERSION,
+        kind=kind,
+        experiment=source.toml if isinstance(source, Grid) else to_toml(source),
+        fingerprint=digest,
+        versions=json.dumps(versions()),
+    )
+    if files := source.files():
+        result.attrs["inputs"] = _packed(files)
+    return result
+
+
+def experiment_of(result: xr.Dataset) -> Experiment:
+    """The experiment that a result carries, with the tables that it read.
+
+    Args:
+        result: A run, a scan, a prediction or an analysis.
+
+    Returns:
+        The experiment; for a scan, without its axes.
+    """
+    return Experiment(**_values_and_axes(result)[0])
+
+
+def grid_of(result: xr.Dataset) -> Grid | None:
+    """The grid of a scan or a prediction, even if some of its cells were selected."""
+    values, axes = _values_and_axes(result)
+    return Grid(values, axes, saved=True) if axes else None
+
+
+def experiment_files(result: xr.Dataset) -> dict[str, bytes]:
+    """`experiment.toml` and the tables beside it, by their places in a folder."""
+    files = _unpacked(result.attrs.get("inputs", "{}"))
+    tables = {place: file.contents for place, file in files.items() if file.at_hand}
+    return {"experiment.toml": result.attrs["experiment"].encode(), **tables}
+
+
+def check_is_result(result: object) -> None:
+    if not {"experiment", "kind", "format_version"} <= set(getattr(result, "attrs", ())):
+        raise InputError("this is not a lawgold result: it carries no experiment.")
+
+
+def _values_and_axes(result: xr.Dataset) -> tuple[Values, Values]:
+    check_is_result(result)
+    text = result.attrs["experiment"]
+    table = tomllib.loads(text)
+    files = _unpacked(result.attrs.get("inputs", "{}"))
+    if result.attrs["format_version"] == 1:
+        files = format_1.changed_files(table, result.attrs["fingerprint"]) | files
+    values, axes = split_axes(with_files(table, lambda _, name: files.get(str(name), name)))
+    drop_idle_of_format_1(text, values, axes)
+    return values, axes
+
+
+def _packed(files: Iterable[InputFile]) -> str:
+    packed = {}
+    for file in files:
+        packed[file.saved_as] = {"digest": file.digest, "path": str(file.path)}
+        if file.at_hand:
+            contents = base64.b64encode(zlib.compress(file.contents, level=1))
+            packed[file.saved_as]["contents"] = contents.decode()
+    return json.dumps(packed)
+
+
+@lru_cache(maxsize=2)  # every panel of a figure asks
+def _unpacked(text: str) -> dict[str, InputFile]:
+    files: dict[str, InputFile] = {}
+    for place, about in json.loads(text).items():
+        path = Path(about["path"])
+        if "contents" in about:
+            files[place] = InputFile(path, zlib.decompress(base64.b64decode(about["contents"])))
+        else:
+            cls = DataSet if place == about["path"] else InputFile
+            files[place] = cls(path, digest=about["digest"])
+    return files

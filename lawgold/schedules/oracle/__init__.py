@@ -1,0 +1,1 @@
+"""The schedule that knows the learner's skill."""

@@ -1,0 +1,55 @@
+"""A user's own schedule, as a batch of plain Python objects."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+
+import numpy as np
+
+from lawgold._support.errors import InputError
+from lawgold.parameters.own import optional_method
+from lawgold.parameters.task import MAX_DURATION, Task
+from lawgold.schedules.own.parameters import OwnSchedule
+from lawgold.schedules.parameters import Setting
+from lawgold.trial.own import tell
+from lawgold.trial.players import LearnerKernel, ScheduleKernel
+from lawgold.trial.records import Offer, Outcome, Response, Trial, side_of
+
+
+class OwnKernel(ScheduleKernel):
+    def __init__(self, specs: Sequence[OwnSchedule], setting: Setting) -> None:
+        self.name, self.learners, self.wanted = (
+            specs[0].name,
+            setting.learners,
+            specs[0].wants("update"),
+        )
+        schedules = [spec.fresh() for spec in specs]
+        self.starts = [optional_method(schedule, "start") for schedule in schedules]
+        self.nexts, self.updates = (
+            [getattr(schedule, name) for schedule in schedules] for name in ("next", "update")
+        )
+
+    def next(self, i: int, offer: Offer, learner: LearnerKernel) -> Trial:
+        if start := self.starts[i]:  # seeded by its first trial, so cells share their numbers
+            self.starts[i] = None
+            start(np.random.default_rng(int(offer.chance * 2**52)))
+        returned = self.nexts[i]()
+        given = returned if isinstance(returned, tuple) else (returned,)
+        offered = None, side_of(offer.answer), offer.duration
+        level, side, duration, *extra = given + offered[len(given) :]
+        numbers = all(isinstance(value, Real) for value in (level, side, duration)) and not extra
+        if not (
+            numbers and math.isfinite(level) and abs(side) == 1 and 0 < duration <= MAX_DURATION
+        ):
+            raise InputError(
+                f"{self.name}.next() returned {returned!r}, but it should return a finite level, "
+                "or (level, side), or (level, side, duration), with a side of -1 or +1 and up to "
+                f"{MAX_DURATION} s."
+            )
+        self.learners.scale.check(f"the level from {self.name}.next()", float(level))
+        if duration != offer.duration:
+            self.learners.spec.check_task(Task(duration=duration))
+        return Trial(offer.condition, int(side > 0), float(level), float(duration))
+
+    def update(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
+        tell(self.updates[i], self.wanted, trial, response, outcome)

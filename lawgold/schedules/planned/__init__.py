@@ -1,0 +1,1 @@
+"""Schedules that take no notice of the learner's answers."""

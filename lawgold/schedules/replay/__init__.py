@@ -1,0 +1,1 @@
+"""The schedule that repeats a real session, trial by trial."""

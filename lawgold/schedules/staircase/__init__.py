@@ -1,0 +1,1 @@
+"""Schedules that follow the learner's answers."""

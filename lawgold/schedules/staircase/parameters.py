@@ -1,0 +1,125 @@
+"""The parameters of the staircases."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
+
+from lawgold._support.errors import InputError
+from lawgold._support.roots import boundary
+from lawgold.parameters.fields import field
+from lawgold.parameters.scale import Scale
+from lawgold.schedules.parameters import EACH, Bounded, Setting, Targeted
+
+if TYPE_CHECKING:
+    from lawgold.trial.players import ScheduleKernel
+
+
+class Staircase(Bounded):
+    start_level: float | None = field(
+        None, "The first level. By default the learner's.", affects=EACH, theory=True
+    )
+
+    moves: ClassVar[bool] = True
+
+    def on_scale(self, scale: Scale) -> Self:
+        bounded = super().on_scale(scale)
+        low, high, start = bounded.min_level, bounded.max_level, self._level("start_level", scale)
+        if low is not None and high is not None and start is not None:
+            if self.start_level is not None and not low <= start <= high:
+                raise InputError(
+                    f"schedule.start_level is {start:g}, but it must lie between min_level, "
+                    f"{low:g}, and max_level, {high:g}."
+                )
+            start = min(max(start, low), high)
+        return bounded.model_copy(update={"start_level": start})
+
+    def build(self, specs: Sequence[Self], setting: Setting) -> "ScheduleKernel":
+        return self.build_on(specs, setting.learners.scale)
+
+    def build_on(self, specs: Sequence[Self], scale: Scale) -> "ScheduleKernel":
+        """A staircase needs to know no more of a learner, so a real observer can have one."""
+        raise NotImplementedError
+
+
+class RunningAverage(Targeted, Staircase):
+    """Moves the level by gain × (target − recent accuracy) after each trial."""
+
+    kind: Literal["running-average"] = "running-average"
+    window: int = field(
+        20, "Trials in the running average.", affects=EACH, theory=True, ge=1, le=100_000
+    )
+    gain: float = field(
+        0.1, "Step for each unit of missed accuracy.", affects=EACH, theory=True, gt=0, le=1e6
+    )
+    warmup: int = field(
+        0,
+        "Trials after which the level does not yet move.",
+        affects=EACH,
+        theory=True,
+        ge=0,
+        le=10**9,
+    )
+
+    def build_on(self, specs: Sequence[Self], scale: Scale) -> "ScheduleKernel":
+        from lawgold.schedules.staircase.kernel import RunningAverageKernel
+
+        return RunningAverageKernel.of(specs, scale)
+
+
+class Stepping(Staircase):
+    """Takes a step after some correct trials in a row, or some errors in a row."""
+
+    @property
+    def rule(self) -> tuple[int, int, float, float]:
+        """Those two numbers of trials, and the steps down and up."""
+        raise NotImplementedError
+
+    def build_on(self, specs: Sequence[Self], scale: Scale) -> "ScheduleKernel":
+        from lawgold.schedules.staircase.kernel import UpDownKernel
+
+        return UpDownKernel.of(specs, scale)
+
+
+class UpDown(Stepping):
+    """Harder after `down` correct trials in a row, and easier after `up` errors in a row."""
+
+    kind: Literal["up-down"] = "up-down"
+    down: int = field(3, "Correct trials in a row that make it harder.", affects=EACH, ge=1, le=100)
+    up: int = field(1, "Errors in a row that make it easier.", affects=EACH, ge=1, le=100)
+    step: float = field(0.1, "The step, in either direction.", affects=EACH, gt=0, le=1e6)
+
+    @property
+    def target(self) -> float:
+        """The accuracy at which the two kinds of run are equally likely to come first.
+
+        >>> round(UpDown(down=3, up=1).target, 3)
+        0.794
+        """
+
+        def rises(p: float) -> bool:
+            down = p ** (self.down - 1) * (1 - (1 - p) ** self.up)
+            up = (1 - p) ** (self.up - 1) * (1 - p**self.down)
+            return down < up
+
+        return boundary(rises, 0.0, 1.0)
+
+    @property
+    def rule(self) -> tuple[int, int, float, float]:
+        return self.down, self.up, self.step, self.step
+
+
+class WeightedUpDown(Targeted, Stepping):
+    """Harder after every correct trial and easier after every error, by unequal steps."""
+
+    kind: Literal["weighted-up-down"] = "weighted-up-down"
+    step: float = field(
+        0.1,
+        "The step up. The step down is (1 − target) / target times as large.",
+        affects=EACH,
+        theory=True,
+        gt=0,
+        le=1e6,
+    )
+
+    @property
+    def rule(self) -> tuple[int, int, float, float]:
+        return 1, 1, self.step * (1 - self.target) / self.target, self.step

@@ -1,0 +1,99 @@
+"""A saved run, as learners that can be brought back."""
+
+from typing import NoReturn
+
+import numpy as np
+import xarray as xr
+
+from lawgold._numerics.noise import Seeds
+from lawgold._support.errors import InputError
+from lawgold._support.inputs import Inputs
+from lawgold._support.variables import Variable, Variables, joined
+from lawgold.experiment import fingerprint
+from lawgold.experiment.continuing import check_saves_state
+from lawgold.results.description import experiment_of, learners_digest
+from lawgold.results.labels import labels_of
+from lawgold.results.selections import as_run
+from lawgold.simulation.training import make_learners
+
+
+class _Held(dict[str, Variable]):
+    def __missing__(self, name: str) -> NoReturn:
+        raise InputError(f"this needs the whole run, but its variable {name} has been dropped.")
+
+
+class SavedRun:
+    def __init__(self, result: xr.Dataset) -> None:
+        self.experiment = experiment_of(result)
+        if "state_noise_trials" not in result:
+            raise InputError(
+                "this result holds no trained learner. A run with record.state=true does."
+            )
+        check_saves_state(self.experiment.learner)
+        self.result = as_run(result)
+        sizes = {dim: len(labels) for dim, labels in labels_of(self.experiment).values()}
+        if "weights" in result:
+            sizes["neuron"] = self.experiment.learner.size
+        if self._is_format_1:
+            sizes.pop("signed_level", None)
+        for dim, size in sizes.items():
+            if self.result.sizes.get(dim) != size:
+                raise InputError(f"this needs the whole run, but it is a selection along {dim}.")
+        self.replicates: list[int] = self.result.replicate.values.tolist()
+
+    @property
+    def _is_format_1(self) -> bool:
+        return bool(self.result.attrs["format_version"] == 1)
+
+    def departures(self) -> list[str]:
+        """A digest of these learners, if they were selected or edited since they were trained."""
+        digest = learners_digest(self.result)
+        if digest != self.result.attrs.get("learners", digest):
+            return [digest]
+        # A run that itself went on from such learners passes that on.
+        own = self.result.attrs["fingerprint"]
+        return [] if self._is_format_1 or own == fingerprint(self.experiment) else [own]
+
+    def variables(self, replicate: int) -> Variables:
+        """One replicate, as `train` returned it. `replicate` is its label."""
+        row = self.replicates.index(replicate)
+        variables = _Held(
+            (str(name), Variable(tuple(map(str, array.dims[1:])), array.values[row : row + 1]))
+            for name, array in self.result.data_vars.items()
+            if array.dims[:1] == ("replicate",)
+        )
+        if self._is_format_1 and "weights" in variables:  # it kept no rounding errors
+            dims, weights = variables["state_learner_weights"]
+            variables["state_learner_residual"] = Variable(dims, np.zeros_like(weights))
+        return variables
+
+    def history(self, replicate: int, inputs: Inputs) -> Variables:
+        """`variables`, as they would be if this release had made them."""
+        variables = self.variables(replicate)
+        if self._is_format_1 and self.experiment.learner.psychometric:
+            variables.update(self._tested_again(variables, replicate, inputs))
+        return variables
+
+    def _tested_again(self, saved: Variables, replicate: int, inputs: Inputs) -> Variables:
+        """Format 1 took thresholds from the logistic regression, and did not keep sides apart.
+
+        Its checkpoints are tested again if their weights were kept. Otherwise these are unknown.
+        """
+        experiment, tests = self.experiment, []
+        seeds = Seeds(experiment.seed, replicate)
+        for k, phase in enumerate(self.result.checkpoint_phase.values):
+            then = _Held(saved)
+            if "weights_curve" in saved:
+                then["weights"] = Variable(("neuron",), saved["weights_curve"].values[:, k])
+            with make_learners([experiment], seeds, inputs) as learners:
+                learners.restore(then)
+                learners.begin([experiment.stages[phase].learner], experiment.stages[phase].task)
+                tests.append(learners.test(experiment.evaluation, seeds))
+        curves = {}
+        for name in ("threshold", "pse", "sensitivity", "p_plus"):
+            dims = "checkpoint", *tests[0][name].dims
+            curve = joined([Variable(dims, test[name].values[:, None]) for test in tests])
+            if "weights_curve" not in saved:
+                curve.values[:, :-1] = np.nan
+            curves[f"{name}_curve"] = curve
+        return curves

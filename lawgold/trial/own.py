@@ -1,0 +1,20 @@
+"""Passing the records to a user's own learner or schedule."""
+
+from collections.abc import Callable
+
+from lawgold.trial.records import Outcome, Response, Trial
+
+
+def tell(
+    method: Callable[..., object],
+    wanted: tuple[str, ...],
+    trial: Trial,
+    response: Response,
+    outcome: Outcome,
+) -> None:
+    """Call a method with the records that it asks for, or else with whether it was correct."""
+    if wanted:
+        records = {"trial": trial, "response": response, "outcome": outcome}
+        method(**{name: records[name] for name in wanted})
+    else:
+        method(bool(outcome.correct))
