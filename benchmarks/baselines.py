@@ -79,8 +79,9 @@ def network(data, replicates=4, trials=5000):
         ("training", 100, {"NumPy": 5, "JAX": 2}),
         ("with the whole test", material.test.sides.size, {"NumPy": 2, "JAX": 2}),
     ):
-        inputs[source] = material._replace(test=reordered(material.test, np.arange(images)))
-        test = dense(inputs[source].test)
+        shorter = material._replace(test=reordered(material.test, np.arange(images)))
+        inputs.loaded = dict.fromkeys(inputs.loaded, shorter)
+        test = dense(shorter.test)
         compare(f"Network, {name}", calls, goals, 3)
 
 

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from lawgold._support.errors import InputError
-from lawgold.learners.baselines import MLP, Gradient
+from lawgold.learners.gradient.parameters import Gradient
+from lawgold.learners.mlp.parameters import MLP
 from lawgold.plot.scans import curve
 from lawgold.plot.style import (
     BLUE,
