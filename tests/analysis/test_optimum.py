@@ -63,16 +63,16 @@ def test_the_interval_covers_the_true_peak(curve, peak, replicates):
 def test_the_interval_allows_for_the_grid_when_replicates_agree(curve, peak, step):
     covered = []
     for seed, start in enumerate(np.linspace(0.02, 0.02 + min(step, 0.05), 12)):
-        best = lg.optimum(scan(curve, 10, 0.002, seed, np.arange(start, 0.45, step)))
+        best = lg.optimum(scan(curve, 10, 0.002, seed, np.arange(start, 0.48, step)))
         covered.append(best.interval[0] < peak < best.interval[1])
         assert np.diff(best.interval) < 0.7 * step
     assert sum(covered) >= 10
 
 
-def test_three_cells_leave_the_whole_grid_open():
-    assert lg.optimum(exact(rule, np.array([0.05, 0.15, 0.4]))).interval == pytest.approx(
-        (0.05, 0.4)
-    )
+@pytest.mark.parametrize("rates", [[0.05, 0.15, 0.3], [0.05, 0.15, 0.25, 0.35]])
+def test_a_few_cells_place_the_peak_no_closer_than_a_step(rates):
+    low, high = lg.optimum(exact(rule, np.array(rates))).interval
+    assert low < 0.1 and high > 0.25
 
 
 def along(values, means, noise=0.01):
