@@ -1,25 +1,10 @@
 """Refusing work that cannot fit in memory, before any of it is done."""
 
-from contextlib import suppress
-from pathlib import Path
-
-import psutil
-
 from lawgold._support.errors import InputError
+from lawgold._support.machine import allowed_cores, memory_limit
 from lawgold.experiment.experiment import Experiment
 
 LIBRARIES = 400e6  # bytes
-
-
-def memory_limit() -> float:
-    """The machine's memory, or less under a cap such as `ulimit -v` or a container's."""
-    limits = [psutil.virtual_memory().total]
-    with suppress(AttributeError):  # not on macOS or Windows
-        limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
-    with suppress(OSError, ValueError, IndexError):
-        group = Path("/proc/self/cgroup").read_text().split("0::")[1].split()[0]
-        limits.append(int(Path(f"/sys/fs/cgroup{group}/memory.max").read_text()))
-    return min(limit for limit in limits if limit > 0)
 
 
 def kept_bytes(experiment: Experiment) -> float:
@@ -60,5 +45,5 @@ def check_memory(kept: float, working: float) -> None:
 def check_run_memory(experiment: Experiment, workers: int | None = 1) -> None:
     """`workers` replicates train at once; None means one for each core."""
     replicates = experiment.replicates or 1
-    at_once = min(replicates, workers or psutil.cpu_count() or 1)
+    at_once = min(replicates, workers or allowed_cores()) if replicates > 1 else 1
     check_memory(replicates * kept_bytes(experiment), at_once * working_bytes(experiment))

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from loky import cpu_count  # it respects affinity and containers' quotas
 
 from lawgold._support.checks import checked_workers
 from lawgold._support.errors import InputError
+from lawgold._support.machine import allowed_cores, memory_limit
 from lawgold._support.progress import ProgressBar
 from lawgold._support.status import Status
 from lawgold._support.variables import Variable
 from lawgold.experiment import Experiment
 from lawgold.experiment.experiment import as_values
 from lawgold.experiment.grid import Grid
-from lawgold.experiment.memory import memory_limit, working_bytes
+from lawgold.experiment.memory import working_bytes
 from lawgold.results.layout import Layout
 from lawgold.results.result_folder import ResultFolder
 from lawgold.simulation.code import code_versions
@@ -146,7 +146,7 @@ def _pool(
         return ClusterPool(trainer, bar, client, plan.cells)
     if workers is None:
         fitting = memory_limit() / 2 / max(map(working_bytes, examples), default=1)
-        workers = int(min(cpu_count(), fitting))
+        workers = int(min(allowed_cores(), fitting))
     workers = min(workers, int(plan.missing.sum()))
     if workers <= 1 or (plain and not can_be_sent(plain, trainer.measures)):
         return Pool(trainer, bar)
