@@ -3,24 +3,29 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 
-Attach = Callable[[Any, Any], list[Any]]
+if TYPE_CHECKING:
+    from brian2 import NeuronGroup
+
+Made = TypeVar("Made")
+Attach = Callable[["NeuronGroup", "NeuronGroup"], list[object]]
 
 attaching: ContextVar[Attach | None] = ContextVar("attaching", default=None)
 
 
 @contextmanager
-def monitors(make: Callable[[Any, Any], Any]) -> Iterator[list[Any]]:
+def monitors(make: Callable[["NeuronGroup", "NeuronGroup"], Made]) -> Iterator[list[Made]]:
     """Watch the training trials of each `run` in this block.
 
     `make(neurons, decision)` gets the two Brian2 groups, and returns a monitor, or a list or a
     dict of them. The block's list collects what it returned, for one replicate after another.
     """
-    made: list[Any] = []
+    made: list[Made] = []
 
-    def attach(neurons: Any, decision: Any) -> list[Any]:
-        made.append(given := make(neurons, decision))
+    def attach(neurons: "NeuronGroup", decision: "NeuronGroup") -> list[object]:
+        given = make(neurons, decision)
+        made.append(given)
         if isinstance(given, Mapping):
             return list(given.values())
         return list(given) if isinstance(given, list | tuple) else [given]

@@ -3,7 +3,8 @@
 Both take each trial's expected counts, and tell which neurons fired in which step.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Sized
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from lawgold.learners.spiking.brian import array, b2
 from lawgold.learners.spiking.model import NeuronModel
 
 UNITS = {"baseline": "Hz", "preferred_gain": "Hz", "null_gain": "Hz"}
+
+Where = np.ndarray | int  # the neurons for which Brian2 wants values; a number asks for one value
+Values = np.ndarray | float
 
 
 class Spikes(NamedTuple):
@@ -32,29 +36,32 @@ class Chance:
         self.rng = self.seeds.generator(Purpose.POPULATION)
         self.stream = self.seeds.stream(Purpose.RESPONSES, LANES)
 
-    def supply(self, group: Any) -> None:
+    def supply(self, group: b2.NeuronGroup) -> None:
         """Put these functions in a running group's code. Brian2's use NumPy's global generator."""
         for code in filter(None, (member.codeobj for member in group.contained_objects)):
             for name in code.namespace.keys() & {"rand", "randn", "poisson"}:
                 code.namespace[name] = getattr(self, name)
 
-    def rand(self, where: Any) -> Any:
+    def rand(self, where: Where) -> Values:
         return self.rng.random(_size(where))
 
-    def randn(self, where: Any) -> Any:
-        values = rows(_size(where) or 1)
+    def randn(self, where: Where) -> Values:
+        size = _size(where)
+        values = rows(size or 1)
         fill_normal(self.stream, values)
-        return float(values[0]) if _size(where) is None else values[: len(where)].astype(float)
+        return float(values[0]) if size is None else values[:size].astype(float)
 
-    def poisson(self, mean: Any, where: Any) -> Any:
+    def poisson(self, mean: Values, where: Where) -> Values:
         return self.rng.poisson(mean, _size(where))
 
 
-def _size(where: Any) -> int | None:
-    return len(where) if hasattr(where, "__len__") else None
+def _size(where: Where) -> int | None:
+    return len(where) if isinstance(where, Sized) else None
 
 
-def _group(population: Population, clock: Any, equations: str = "", **options: Any) -> Any:
+def _group(
+    population: Population, clock: b2.Clock, equations: str = "", **options: object
+) -> b2.NeuronGroup:
     inputs = [f"{name} : {UNITS.get(name, 1)} (constant)" for name in population]
     model = b2.Equations(equations) + b2.Equations("\n".join(["rate : Hz", *inputs]))
     group = b2.NeuronGroup(population["baseline"].size, model, clock=clock, name="mt", **options)
@@ -69,16 +76,17 @@ class PoissonNeurons:
     So random numbers are drawn only for spikes, and none is lost by sharing a step with another.
     """
 
-    def __init__(self, population: Population, clock: Any, chance: Chance) -> None:
-        self.group, self.chance = _group(population, clock, threshold="False", reset=""), chance
+    def __init__(self, population: Population, clock: b2.Clock, chance: Chance) -> None:
+        self.group = _group(population, clock, threshold="False", reset="")
+        self.chance = chance
         self.group.thresholder["spike"].active = self.group.resetter["spike"].active = False
         self.firing = array(self.group, "_spikespace")  # indices, and last of all how many
 
     def start(self, expected: np.ndarray, steps: int) -> None:
         counts = np.minimum(self.chance.rng.poisson(expected), steps)
         self.drawn = Spikes(np.empty(counts.sum(), np.int32), np.zeros(steps + 1, np.int32))
-        scratch = np.empty_like(self.drawn.neurons), np.full(steps, -1, np.int32)
-        _place(counts, self.chance.seeds.stream(Purpose.TRIALS), *self.drawn, *scratch)
+        chosen, owner = np.empty_like(self.drawn.neurons), np.full(steps, -1, np.int32)
+        _place(counts, self.chance.seeds.stream(Purpose.TRIALS), *self.drawn, chosen, owner)
         # Slices of a memoryview cost half as much as those of an array.
         self.source, self.target = self.drawn.neurons.data, self.firing.data
         self.starts = self.drawn.starts.tolist()
@@ -101,7 +109,10 @@ def _place(
     chosen: np.ndarray,
     owner: np.ndarray,
 ) -> None:
-    """Choose each neuron's steps without replacement, and sort all the spikes by step."""
+    """Choose each neuron's steps without replacement, and sort all the spikes by step.
+
+    The scratch arrays hold each spike's step, and the last neuron to have chosen each step.
+    """
     spike = 0
     for j in range(counts.size):
         last = spike + counts[j]
@@ -123,14 +134,16 @@ def _place(
 class OwnNeurons:
     """A user's equations. Nothing passes from one trial to the next, so any can be run alone."""
 
-    def __init__(self, population: Population, clock: Any, model: NeuronModel) -> None:
-        from brian2.utils.stringtools import deindent, get_identifiers, word_substitute
-
+    def __init__(self, population: Population, clock: b2.Clock, model: NeuronModel) -> None:
+        strings = b2.utils.stringtools
         constants = {name: f"({value})" for name, value in dict(model.namespace).items()}
         names = "equations", "threshold", "reset", "refractory", "initial"
-        code = {name: deindent(word_substitute(getattr(model, name), constants)) for name in names}
+        code = {
+            name: strings.deindent(strings.word_substitute(getattr(model, name), constants))
+            for name in names
+        }
         lines = (line.partition("#")[0] for text in code.values() for line in text.splitlines())
-        if any("t" in get_identifiers(line) for line in lines):
+        if any("t" in strings.get_identifiers(line) for line in lines):
             raise ValueError("t runs on from trial to trial. Use elapsed, the time within a trial")
         self.group = _group(
             population,
@@ -142,7 +155,8 @@ class OwnNeurons:
             method=model.method,
         )
         runner = self.group.run_regularly(code["initial"])
-        self.initialise, runner.run = runner.run, lambda: None  # once a trial, not once a step
+        self.initialise = runner.run
+        runner.run = lambda: None  # it runs once a trial, not once a step
         changing = set(self.group.equations.names) - self.group.equations.subexpr_names
         self.state = {name: array(self.group, name) for name in changing - {"rate", *population}}
         self.blank = {name: values.copy() for name, values in self.state.items()}

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import xarray as xr
 
@@ -76,6 +77,30 @@ def test_ctrl_c_interrupts_even_when_brian_handles_it(small):
     handler = b2._InterruptHandler(signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         train([small().resolved()], 0, {None: None}, lambda _: handler(signal.SIGINT, None))
+
+
+def test_the_users_preferences_change_nothing_and_are_kept(small, monkeypatch):
+    model = lg.NeuronModel(**NOISY, reset="v = 0", refractory="3 * ms")
+    experiment = small({"learner.model": model})
+    usual = lg.run(experiment)
+    theirs = {
+        "core.network.default_schedule": [
+            "start",
+            "synapses",
+            "groups",
+            "thresholds",
+            "resets",
+            "end",
+        ],
+        "legacy.refractory_timing": True,
+        "core.default_float_dtype": np.float32,
+        "core.default_integer_dtype": np.int8,
+        "codegen.loop_invariant_optimisations": False,
+    }
+    for name, value in theirs.items():
+        monkeypatch.setitem(b2.prefs, name, value)
+    xr.testing.assert_identical(lg.run(experiment), usual)
+    assert {name: b2.prefs[name] for name in theirs} == theirs
 
 
 def test_a_standalone_device_is_refused(small):
