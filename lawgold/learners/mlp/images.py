@@ -5,11 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32 as f32
 
-from lawgold._numerics.compiled import kernel
+from lawgold._numerics.compiled import inline, kernel
 from lawgold._support.errors import InputError
 
 MAX_INPUTS = 2**16
 MNIST_LENGTH = 7  # about that of an input vector, for which the weights' scale was chosen
+MNIST_SHAPE, MNIST_BORDER = (28, 28), 4  # its digits lie within this blank border
+DIGITS = range(10)
+SHOWN_CLASSES = 10  # in a message
 HELD_OUT = 5  # without a test set, one image in this many of each class makes one
 
 
@@ -25,6 +28,13 @@ class Images(NamedTuple):
     means: np.ndarray
     sides: np.ndarray
     inputs: int
+
+
+@inline
+def ink_of(images: Images, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Image k's inked pixels, and their values."""
+    start, stop = images.starts[k], images.starts[k + 1]
+    return images.pixels[start:stop], images.values[start:stop]
 
 
 def reordered(images: Images, order: np.ndarray) -> Images:
@@ -46,13 +56,16 @@ def _copy_ink(old: Images, order: np.ndarray, new: Images) -> None:
 def training_and_test(
     arrays: list[np.ndarray], grouping: str | None, border: int | None
 ) -> tuple[Images, Images]:
-    for images, labels in zip(arrays[::2], arrays[1::2], strict=True):
-        _check(images, labels, arrays[0].shape[1:])
-    sides = _sides([labels.ravel() for labels in arrays[1::2]], grouping)
-    sets = [_cropped(images, border) for images in arrays[::2]]
+    """`arrays` are images and their labels, and then any test images and theirs."""
+    sets, label_sets = arrays[::2], arrays[1::2]
+    for images, labels in zip(sets, label_sets, strict=True):
+        _check(images, labels, sets[0].shape[1:])
+    sides = _sides([labels.ravel() for labels in label_sets], grouping)
+    sets = [_cropped(images, border) for images in sets]
     if len(sets) == 1:
         held = _held_out(sides[0])
-        sets, sides = ([whole[0][~held], whole[0][held]] for whole in (sets, sides))
+        sets = [sets[0][~held], sets[0][held]]
+        sides = [sides[0][~held], sides[0][held]]
     if (inputs := sets[0][0].size) > MAX_INPUTS:
         raise InputError(f"each image has {inputs:,} values, but the limit is {MAX_INPUTS:,}.")
     if (sets[0] == sets[0][0]).all():
@@ -94,25 +107,32 @@ def _check(images: np.ndarray, labels: np.ndarray, shape: tuple[int, ...]) -> No
 def _sides(labels: list[np.ndarray], grouping: str | None) -> list[np.ndarray]:
     """The side of each label. That of the class that sorts last is +1."""
     if grouping:
-        if not all(np.isin(part, range(10)).all() for part in labels):
+        if not all(np.isin(part, DIGITS).all() for part in labels):
             raise InputError(f"the task {grouping} needs labels that are the digits 0 to 9.")
         labels = [part % 2 == 1 if grouping == "parity" else part >= 5 for part in labels]
     classes = np.unique(labels[0])
     if classes.size != 2:
-        shown = ", ".join(map(str, classes[:10].tolist())) + ", …" * (classes.size > 10)
-        found = (
-            f"the task {grouping} leaves 1" if grouping else f"there are {classes.size} ({shown})"
-        )
-        hint = " For digits, set learner.task to parity or magnitude." * (2 < classes.size <= 10)
-        raise InputError(f"the labels must be two classes, but {found}.{hint}")
+        raise InputError(f"the labels must be two classes, but {_not_two(classes, grouping)}")
     if not np.isin(labels[-1], classes).all():
         raise InputError(f"the test labels must be the same two classes, {classes.tolist()}.")
     return [np.where(part == classes[1], np.int8(1), np.int8(-1)) for part in labels]
 
 
+def _not_two(classes: np.ndarray, grouping: str | None) -> str:
+    if grouping:
+        return f"the task {grouping} leaves 1."
+    shown = ", ".join(map(str, classes[:SHOWN_CLASSES].tolist()))
+    if classes.size > SHOWN_CLASSES:
+        shown += ", …"
+    found = f"there are {classes.size} ({shown})."
+    if 2 < classes.size <= len(DIGITS):
+        found += " For digits, set learner.task to parity or magnitude."
+    return found
+
+
 def _cropped(images: np.ndarray, border: int | None) -> np.ndarray:
     if border is None:
-        border = 4 if images.shape[1:3] == (28, 28) else 0
+        border = MNIST_BORDER if images.shape[1:3] == MNIST_SHAPE else 0
     if border and (images.ndim < 3 or 2 * border >= min(images.shape[1:3])):
         raise InputError(
             f"learner.border is {border}, which cannot be cut from the shape {images.shape[1:]}."

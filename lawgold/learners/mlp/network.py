@@ -1,14 +1,18 @@
 """A batch of two-layer sigmoid networks without biases, which learn one image at a time."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy import float32 as f32
 
 from lawgold._numerics.compiled import kernel, rows, struct, vector_kernel
 from lawgold._numerics.vectormath import sigmoid
-from lawgold.learners.mlp.images import Images
+from lawgold.learners.mlp.images import Images, ink_of
 from lawgold.learners.mlp.sparse import add_to_rows, prefetch, sum_rows
+
+# Less than these would change no weight, and denormal numbers are slow.
+LEAST_STEP = 1e-20
+LEAST_INPUT = -30  # to a unit's sigmoid
 
 
 @struct
@@ -30,13 +34,18 @@ class Networks:
     def blank(cls, size: int, inputs: int, hidden: int) -> Self:
         present = rows(hidden)
         present[:hidden] = 1
-        weights = rows(size, inputs, hidden), rows(size, hidden), rows(size, hidden)
-        return cls(*weights, present, rows(hidden), rows(hidden))
+        return cls(
+            first=rows(size, inputs, hidden),
+            totals=rows(size, hidden),
+            second=rows(size, hidden),
+            present=present,
+            activity=rows(hidden),
+            change=rows(hidden),
+        )
 
     def forward(self, i: int, images: Images, k: int) -> float:
         """Network i's output for image k, before the sigmoid."""
-        start, stop = images.starts[k], images.starts[k + 1]
-        pixels, values = images.pixels[start:stop], images.values[start:stop]
+        pixels, values = ink_of(images, k)
         prefetch(pixels)
         prefetch(values)
         sum_rows(self.first[i], pixels, values, self.activity)
@@ -46,19 +55,19 @@ class Networks:
         """One step down half the squared error, straight after `forward`."""
         answer = sigmoid(output)
         step = f32(rate * ((images.sides[k] > 0) - answer) * answer * (1 - answer))
-        if abs(step) > 1e-20:  # less would change no weight, and denormal numbers are slow
+        if abs(step) > LEAST_STEP:
             ink = images.means[k] * f32(images.inputs)
             change, second = self.change, self.second[i]
             _propagate(step, ink, self.activity, self.present, second, self.totals[i], change)
-            start, stop = images.starts[k], images.starts[k + 1]
-            add_to_rows(self.first[i], images.pixels[start:stop], images.values[start:stop], change)
+            pixels, values = ink_of(images, k)
+            add_to_rows(self.first[i], pixels, values, change)
 
 
 @vector_kernel
-def _activate(activity: np.ndarray, mean: f32, totals: np.ndarray, second: np.ndarray) -> Any:
+def _activate(activity: np.ndarray, mean: f32, totals: np.ndarray, second: np.ndarray) -> float:
     output = f32(0)
     for j in range(activity.size):
-        unit = sigmoid(max(activity[j] - mean * totals[j], f32(-30)))
+        unit = sigmoid(max(activity[j] - mean * totals[j], f32(LEAST_INPUT)))
         activity[j] = unit
         output += unit * second[j]
     return np.float64(output)

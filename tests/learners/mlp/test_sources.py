@@ -1,6 +1,10 @@
 import gzip
+import hashlib
+import io
+import json
 from unittest.mock import Mock
 from urllib.error import URLError
+from urllib.response import addinfourl
 
 import numpy as np
 import pandas as pd
@@ -24,7 +28,7 @@ def idx(array):
 
 
 def write(folder, rename=str, pack=bytes):
-    for name, array in zip(sources.IDX_FILES, SETS, strict=True):
+    for (name, *_), array in zip(sources.IDX_FILES, SETS, strict=True):
         (folder / rename(name)).write_bytes(pack(idx(array)))
     return folder
 
@@ -74,20 +78,58 @@ def test_a_bad_idx_file_is_named(tmp_path, contents, cause):
         decisions(tmp_path)
 
 
-def test_mnist_comes_through_scikit_learn(monkeypatch):
-    fetch = Mock(
-        return_value=(IMAGES.reshape(200, -1).astype(int), DIGITS.astype(str).astype(object))
+@pytest.fixture
+def network(monkeypatch, tmp_path):
+    """What scikit-learn calls to reach OpenML."""
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path / "downloads"))
+    monkeypatch.setattr("sklearn.datasets._openml.time", Mock())  # it sleeps between attempts
+    monkeypatch.setattr("sklearn.datasets._openml.urlopen", urlopen := Mock())
+    return urlopen
+
+
+def openml(request):
+    """Answer as OpenML does, with our 200 images for MNIST."""
+    kinds = {f"pixel{n + 1}": "real" for n in range(784)} | {"class": "{0,1,2,3,4,5,6,7,8,9}"}
+    header = [f"@attribute {name} {kind}" for name, kind in kinds.items()]
+    table = [",".join(map(str, row)) for row in np.c_[IMAGES.reshape(200, -1), DIGITS].tolist()]
+    arff = "\n".join(["@relation mnist_784", *header, "@data", *table, ""]).encode()
+    flags = {"is_ignore": "false", "is_row_identifier": "false", "number_of_missing_values": "0"}
+    features = [
+        {"index": str(n), "name": name, "data_type": "numeric", "is_target": "false", **flags}
+        for n, name in enumerate(kinds)
+    ]
+    features[-1] |= {"data_type": "nominal", "is_target": "true"}
+    about = {"name": "mnist_784", "version": "1", "status": "active", "format": "ARFF"}
+    about |= {"file_id": "1", "url": "https://openml.invalid/data/v1/download/1/mnist_784.arff"}
+    about |= {"md5_checksum": hashlib.md5(arff).hexdigest(), "description": ""}
+    sizes = {"NumberOfInstances": "200", "NumberOfFeatures": "785"}
+    qualities = [{"name": name, "value": value} for name, value in sizes.items()]
+    answers = {
+        "data_name/mnist_784/": {"data": {"dataset": [{"did": 554}]}},
+        "data/554": {"data_set_description": about},
+        "features/554": {"data_features": {"feature": features}},
+        "qualities/554": {"data_qualities": {"quality": qualities}},
+    }
+    bodies = {key: json.dumps(answer).encode() for key, answer in answers.items()}
+    (body,) = (
+        body for key, body in (bodies | {"download/1": arff}).items() if key in request.full_url
     )
-    monkeypatch.setattr("sklearn.datasets.fetch_openml", fetch)
+    return addinfourl(io.BytesIO(body), {}, request.full_url)
+
+
+def test_mnist_comes_through_scikit_learn(network, monkeypatch):
+    network.side_effect = openml
     monkeypatch.setattr(sources, "MNIST_TRAINING", 150)
     np.testing.assert_array_equal(decisions("MNIST"), decisions(SETS, task="parity"))
+    monkeypatch.setattr(sources, "read", read := Mock(return_value=SETS))
     base = experiment("mnist")
     load_inputs([base.replace({"learner.learning_rate": rate}) for rate in (0.1, 0.2, 0.3)])
-    assert fetch.call_count == 2 and fetch.call_args.args == ("mnist_784",)
+    assert read.call_count == 1
 
 
-def test_without_a_network_the_offline_data_are_named(monkeypatch, cli):
-    monkeypatch.setattr("sklearn.datasets.fetch_openml", Mock(side_effect=URLError("no route")))
+@pytest.mark.filterwarnings("ignore:A network error")
+def test_without_a_network_the_offline_data_are_named(network, cli):
+    network.side_effect = URLError("no route")
     done = cli("run", "--set", "learner.kind=mlp", "--set", "learner.data=mnist")
     assert done.status == 2 and "no route" in done.err and "learner.data=digits" in done.err
 
