@@ -2,10 +2,14 @@
 
 import asyncio
 import importlib
+import os
+import signal
 import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Literal
 
@@ -175,6 +179,29 @@ def test_killing_every_worker_loses_nothing(small, cluster, until, tmp_path):
         cluster.add_worker()
         xr.testing.assert_identical(scan.result(), lg.scan(long, AXES))
     cluster.client.wait_for_workers(2, timeout=120)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="SLURM runs on Linux")
+@pytest.mark.parametrize(
+    ("interface", "srun", "status"), [("lo", '"$@"', 0), ("absent", '"$@"', 1), ("lo", "false", 1)]
+)
+def test_the_slurm_script_ends_with_the_scan_or_with_a_failure(interface, srun, status, tmp_path):
+    project = Path(lg.__file__).parents[1]
+    manual = (Path(__file__).parents[3] / "docs" / "cluster.md").read_text("utf-8")
+    script = manual.partition("#!/bin/bash")[2].partition("```")[0].replace("ib0", interface)
+    script = script.replace("runs/population.toml", "--over seed=1,2").replace("=1000", "=1")
+    stand_ins = f'srun() {{ {srun}; }}; lawgold() {{ python -m lawgold "$@"; }}'
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "PYTHONPATH": str(project)}
+    command = ["bash", "-c", stand_ins + script]
+    job = subprocess.Popen(command, cwd=tmp_path, env=environment, start_new_session=True)
+    try:
+        assert job.wait(timeout=120) == status
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(job.pid, signal.SIGKILL)  # as SLURM does
+    assert (tmp_path / "population" / "result.nc").exists() == (status == 0)
 
 
 @pytest.mark.parametrize("listens", [False, True])
