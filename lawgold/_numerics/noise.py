@@ -18,6 +18,8 @@ from lawgold._numerics.compiled import ROW, inline, kernel
 from lawgold._numerics.vectormath import log, sincos
 
 LANES = ROW // 2  # each step of a generator makes two normal values
+WARM_UP_STEPS = 12  # as in NumPy
+WITHOUT_SIGN = 0x7FFFFFFF
 
 
 class Purpose(IntEnum):
@@ -73,7 +75,8 @@ class Noise(NamedTuple):
 def _step(a: u64, b: u64, c: u64, count: u64) -> tuple[u64, u64, u64, u64]:
     """SFC64's next state, and its output."""
     bits = a + b + count
-    return b ^ (b >> u64(11)), c + (c << u64(3)), ((c << u64(24)) | (c >> u64(40))) + bits, bits
+    rotated = (c << u64(24)) | (c >> u64(40))
+    return b ^ (b >> u64(11)), c + (c << u64(3)), rotated + bits, bits
 
 
 def _stepper(steps: int) -> Callable[[np.ndarray, np.ndarray], None]:
@@ -97,7 +100,7 @@ _one_step, _four_steps = _stepper(1), _stepper(4)
 
 @kernel
 def _warm_up(stream: np.ndarray, scratch: np.ndarray) -> None:
-    for _ in range(12):  # as NumPy does
+    for _ in range(WARM_UP_STEPS):
         if scratch.size == 1:
             uniform(stream)
         else:
@@ -109,7 +112,7 @@ def uniform(stream: np.ndarray) -> float:
     """A value strictly between 0 and 1, from a stream of one lane."""
     stream[0], stream[1], stream[2], bits = _step(stream[0], stream[1], stream[2], stream[3])
     stream[3] += u64(1)
-    return ((bits >> u64(12)) + 0.5) * 2.0**-52
+    return ((bits >> u64(12)) + 0.5) * 2.0**-52  # the top 52 bits, and half a step
 
 
 @kernel
@@ -138,8 +141,9 @@ def fill_normal(stream: np.ndarray, out: np.ndarray) -> None:
     first, second = out[: out.size // 2], out[out.size // 2 :]
     for j in range(first.size):
         bits = f32(first[j]).view(np.int32)
-        u = (f32(np.int32(bits & 0x7FFFFFFF)) + f32(0.5)) * f32(2.0**-31)
+        u = (f32(np.int32(bits & WITHOUT_SIGN)) + f32(0.5)) * f32(2.0**-31)
         radius = np.sqrt(f32(-2) * log(u))
-        sine, cosine = sincos(f32(f32(second[j]).view(np.int32)) * f32(math.pi * 2.0**-32))
+        angle = f32(f32(second[j]).view(np.int32)) * f32(math.pi * 2.0**-32)
+        sine, cosine = sincos(angle)
         first[j] = radius * sine
         second[j] = (radius if bits >= 0 else -radius) * cosine

@@ -8,6 +8,10 @@ from lawgold._numerics.compiled import kernel, vector_kernel
 from lawgold._numerics.vectormath import sigmoid
 from lawgold._support.status import Status
 
+MOST_STEPS = 200
+TOLERANCE = 1e-5  # of `fit_slopes`
+SAFE_CORRECTION = 0.25  # Halley's is larger only far from the root, where it may mislead
+
 
 @vector_kernel
 def logistic_slope(
@@ -30,7 +34,7 @@ def logistic_slope(
     # Mirrored onto the positive side the score is convex, so Newton's method cannot diverge.
     sign, rarer = (1.0, wrong) if right > wrong else (-1.0, right)
     slope = sign * guess if 0 < sign * guess < math.inf else 0.0
-    for _ in range(200):
+    for _ in range(MOST_STEPS):
         expected = information = bend = real(0)
         for j in range(level.size):
             p = sigmoid(-real(slope) * level[j])
@@ -40,8 +44,8 @@ def logistic_slope(
             information += term
             bend += term * level[j] * (real(0.5) - p)
         step = (expected - rarer) / information
-        halley = step * bend / information  # a correction that is safe only near the root
-        change = step / (1 - halley) if abs(halley) < 0.25 else step
+        halley = step * bend / information
+        change = step / (1 - halley) if abs(halley) < SAFE_CORRECTION else step
         slope = max(slope + change, 0.0)
         if abs(change) <= tolerance * slope or expected == rarer:
             break
@@ -53,7 +57,7 @@ def _fit_rows(
     level: np.ndarray, correct: np.ndarray, total: np.ndarray, slope: np.ndarray, status: np.ndarray
 ) -> None:
     for i in range(slope.size):
-        slope[i] = logistic_slope(level, correct[i], total, 0.0, 1e-5)
+        slope[i] = logistic_slope(level, correct[i], total, 0.0, TOLERANCE)
         if math.isinf(slope[i]):
             status[i] = Status.ALL_CORRECT if slope[i] > 0 else Status.ALL_WRONG
             slope[i] = math.nan

@@ -5,7 +5,8 @@ units in the last place of a float32.
 """
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 from numba.core import types
@@ -14,38 +15,45 @@ from numpy import float32 as f32
 
 from lawgold._numerics.compiled import INLINE_OPTIONS, inline
 
+Real = TypeVar("Real", float, f32)
+
 LN2 = math.log(2)
+SHORT_LN2 = 0.693359375  # it has so few bits that its multiples are exact
+MOST_EXPONENT = 87  # beyond it, e**x is not a normal float32
+MANTISSA_BITS, EXPONENT_BIAS = 23, 127
+ROOT_HALF_BITS = 0x3F3504F3  # √½ as a float32
 
 
-def exp(x: Any) -> Any:
+def exp(x: Real) -> Real:
     """e**x. In a kernel a float32 takes the series, and is clipped to ±87."""
     return np.exp(x)
 
 
-@overload(exp, jit_options=INLINE_OPTIONS)
-def _exp(x):  # type: ignore[no-untyped-def]
-    def series(x):  # type: ignore[no-untyped-def]
-        x = min(max(x, f32(-87)), f32(87))
+@overload(exp, jit_options=INLINE_OPTIONS, strict=False)
+def _exp(x: types.Type) -> Callable[..., float | f32]:
+    def series(x: f32) -> f32:
+        x = min(max(x, f32(-MOST_EXPONENT)), f32(MOST_EXPONENT))
         k = np.rint(x * f32(1 / LN2))
-        r = x - k * f32(0.693359375) - k * f32(LN2 - 0.693359375)
+        r = x - k * f32(SHORT_LN2) - k * f32(LN2 - SHORT_LN2)
         p = f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720))
         p = f32(1) + r * (f32(1) + r * (f32(1 / 2) + r * (f32(1 / 6) + r * p)))
-        return p * np.int32((np.int32(k) + 127) << 23).view(f32)
+        return p * np.int32((np.int32(k) + EXPONENT_BIAS) << MANTISSA_BITS).view(f32)
 
     return series if x == types.float32 else lambda x: math.exp(x)
 
 
 @inline
-def sigmoid(x: Any) -> Any:
-    return f32(1) / (f32(1) + exp(-x))
+def sigmoid(x: Real) -> Real:
+    return f32(1) / (f32(1) + exp(-x))  # type: ignore[return-value]
 
 
 @inline
 def log(x: f32) -> f32:
     """The natural logarithm of a positive, normal float32."""
     bits = f32(x).view(np.int32)
-    k = np.int32(np.int32(bits - 0x3F3504F3) >> 23)  # leaves a mantissa between √½ and √2
-    m = np.int32(bits - (k << 23)).view(f32)
+    # x = m·2**k, with m between √½ and √2.
+    k = np.int32(np.int32(bits - ROOT_HALF_BITS) >> MANTISSA_BITS)
+    m = np.int32(bits - (k << MANTISSA_BITS)).view(f32)
     s = (m - f32(1)) / (m + f32(1))
     q = s * s
     p = f32(2) + q * (f32(2 / 3) + q * (f32(2 / 5) + q * f32(2 / 7)))
