@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -21,7 +20,6 @@ NOT_FOLLOWED = (
     # This only stores what was compiled.
     "lawgold._numerics.cache",
 )
-NAMED_CODE = re.compile(r"(lawgold[\w.]+):\w+")  # as `pkgutil.resolve_name` takes it
 
 
 class Module(NamedTuple):
@@ -70,31 +68,30 @@ def _parsed(source: bytes) -> Module:
     words: list[str] = []
     imports: set[str] = set()
 
-    def visit(node: object) -> None:
-        if isinstance(node, list):
-            for item in node:
-                visit(item)
-        elif not isinstance(node, ast.AST):
-            words.append(repr(node))
-            if isinstance(node, str) and (named := NAMED_CODE.fullmatch(node)):
-                imports.add(named[1])
-        elif not _is_inert(node):
+    def visit(node: ast.AST) -> None:
+        if isinstance(node, ast.stmt):
+            if _is_inert(node):
+                return
             if isinstance(node, ast.Import | ast.ImportFrom):
                 imports.update(_imported(node))
-            words.append(type(node).__name__)
-            for field in node._fields:
-                value = getattr(node, field)
-                if value != []:  # each release of Python adds fields, which stay empty
-                    words.append(field)
-                    visit(value)
-            words.append(")")
+        words.append(type(node).__name__)
+        for field in node._fields:
+            value = getattr(node, field)
+            # Each release of Python adds fields. Their lists stay empty, and so leave no trace.
+            for item in value if isinstance(value, list) else [value]:
+                words.append(field)
+                if isinstance(item, ast.AST):
+                    visit(item)
+                else:
+                    words.append(repr(item))
+        words.append(")")
 
     visit(ast.parse(source))
     digest = hashlib.sha256(" ".join(words).encode()).hexdigest()[:12]
     return Module(digest, set(filter(_is_followed, imports)))
 
 
-def _is_inert(node: ast.AST) -> bool:
+def _is_inert(node: ast.stmt) -> bool:
     """Whether it is a docstring, or is there only for type checkers."""
     if isinstance(node, ast.If):
         return getattr(node.test, "id", None) == "TYPE_CHECKING" and not node.orelse

@@ -9,6 +9,7 @@ import xarray as xr
 from lawgold._numerics.noise import Seeds
 from lawgold._support.checks import checked_workers
 from lawgold._support.inputs import Inputs
+from lawgold._support.machine import allowed_cores
 from lawgold._support.progress import ProgressBar
 from lawgold._support.variables import Labels, Variables
 from lawgold.experiment import fingerprint
@@ -115,8 +116,6 @@ def each_replicate(
     """Run replicates on threads, which is enough because kernels release the GIL."""
     if workers == 1 or len(replicates) == 1:
         return [job(replicate, progress) for replicate in replicates]
-    from loky import cpu_count
-
     stopped = threading.Event()
 
     def tick(work: int) -> None:
@@ -124,7 +123,7 @@ def each_replicate(
             raise CancelledError
         progress(work)
 
-    with ThreadPoolExecutor(workers or cpu_count()) as pool:
+    with ThreadPoolExecutor(workers or allowed_cores()) as pool:
         try:
             return list(pool.map(lambda replicate: job(replicate, tick), replicates))
         finally:

@@ -9,6 +9,7 @@ import pytest
 import lawgold as lg
 from lawgold._support import code
 from lawgold._support.digest import digest
+from lawgold.schedules.parameters import Schedule
 from lawgold.simulation.code import code_versions
 
 MT = [lg.Experiment().resolved()]
@@ -48,7 +49,7 @@ def test_only_the_libraries_that_are_used_count():
 
 
 def test_a_users_kind_counts_in_any_phase(monkeypatch):
-    monkeypatch.setitem(lg.Fixed.kinds, "mine", None)  # so that the kind goes with the test
+    monkeypatch.setattr(Schedule, "kinds", dict(Schedule.kinds))  # the kind goes with the test
 
     def versions(gain):
         class Mine(lg.Fixed):

@@ -20,6 +20,7 @@ import xarray as xr
 
 import lawgold as lg
 from lawgold._support import code
+from lawgold.schedules.parameters import Schedule
 
 distributed = pytest.importorskip("distributed")
 from lawgold.simulation.scans import cluster as cluster_module  # noqa: E402
@@ -143,7 +144,7 @@ def test_workers_must_have_the_module_that_the_user_has(small, cluster, tmp_path
         def update(self, correct):
             pass
 
-    monkeypatch.setitem(lg.Fixed.kinds, "mine", None)  # so that the kind goes with the test
+    monkeypatch.setattr(Schedule, "kinds", dict(Schedule.kinds))  # the kind goes with the test
 
     notebook = {"__name__": "__main__", "lg": lg, "Literal": Literal}
     exec("class Mine(lg.Fixed):\n kind: Literal['mine'] = 'mine'", notebook)
