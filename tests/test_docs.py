@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import lawgold as lg
+from lawgold.experiment.continuing import planned
 from lawgold.experiment.grid import Grid
 from lawgold.experiment.reading import read_layers
 
@@ -96,7 +97,8 @@ def test_links_lead_to_files(page):
 
 @pytest.mark.parametrize("file", sorted((ROOT / "runs").glob("*.toml")), ids=name)
 def test_the_example_experiments_are_valid(file):
-    assert Grid(*read_layers(file)).cells
+    values, axes = read_layers(file)
+    assert Grid(values, axes).cells if axes else planned(values).stages
 
 
 def test_the_parameter_reference_is_current():

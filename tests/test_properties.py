@@ -8,11 +8,12 @@ from contextlib import suppress
 import numpy as np
 import pytest
 import xarray as xr
-from hypothesis import given, settings
+from hypothesis import HealthCheck, assume, example, given, settings
 from hypothesis import strategies as st
 
 import lawgold as lg
 from lawgold.experiment import fingerprint, to_toml
+from lawgold.experiment.heeding import idle
 from lawgold.experiment.reading import read_layers
 from lawgold.learners.parameters import Learner
 from lawgold.parameters.evaluation import Evaluation
@@ -107,7 +108,7 @@ def experiments(draw, kind, schedules=SCHEDULE):
     test = table(
         levels=st.integers(2, 6),
         trials_per_level=st.integers(1, 20),
-        method=one("auto", "simulate"),
+        method=one("expected", "auto", "simulate"),
     )
     return lg.Experiment(**values, learner=draw(MT), task=draw(TASK), evaluation=draw(test))
 
@@ -135,6 +136,7 @@ def check_run(experiment, folder):
 
 def check_experiment(experiment, folder):
     check_toml(experiment)
+    assume(not idle(experiment))
     saved = check_run(experiment, folder)
     phases = [stage.to_dict() for stage in experiment.stages]
     whole = experiment.replace({"phases": [*phases, {**phases[-1], "trials": 5}]})
@@ -146,7 +148,7 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("results")
 
 
-@settings(max_examples=5)
+@settings(max_examples=5, suppress_health_check=[HealthCheck.filter_too_much])
 @given(experiments("mt", STEADY))
 def test_valid_experiments_run_save_and_continue(folder, experiment):
     check_experiment(experiment, folder)
@@ -154,7 +156,7 @@ def test_valid_experiments_run_save_and_continue(folder, experiment):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["mt", *BASELINES])
-@settings(max_examples=20)
+@settings(max_examples=20, suppress_health_check=[HealthCheck.filter_too_much])
 @given(data=st.data())
 def test_every_learner_with_every_schedule(folder, kind, data):
     usable = SCHEDULE.filter(lambda s: kind != "mlp" or s["kind"] != "oracle")
@@ -188,11 +190,14 @@ TABLES = [
 
 @pytest.mark.parametrize(("base", "cls"), TABLES, ids=lambda x: getattr(x, "__name__", ""))
 def test_any_value_of_any_parameter_is_refused_or_survives_toml(base, cls):
-    for name in cls.model_fields:
-        for value in JUNK:
+    for name, info in cls.model_fields.items():
+        for value in [*JUNK, info.default]:
             try:
                 experiment = lg.Experiment(**{**base, cls.key(name): value})
+                to_toml(experiment)  # which reads any file
             except lg.InputError as error:
+                needs_more = info.is_required() or "is needed" in str(error)
+                assert value is not info.default or needs_more, (name, "refuses its default")
                 assert "\n" not in str(error) and str(error)[-1] in ".?", (name, value)
             else:
                 check_toml(experiment)
@@ -219,11 +224,18 @@ SETTING = st.builds(
 )
 
 
-@settings(max_examples=200)
-@given(st.lists(SETTING, min_size=1, max_size=3), st.booleans())
-def test_any_settings_are_refused_or_survive_toml(typed, phased):
-    experiment = None
-    with suppress(lg.InputError):
-        experiment = lg.Experiment(**read_layers(settings=["phases=[{}]"] * phased + typed)[0])
-    if experiment is not None:
+def test_any_settings_are_refused_or_survive_toml():
+    accepted = []
+
+    @settings(max_examples=200)
+    @given(st.lists(SETTING, min_size=1, max_size=3), st.booleans())
+    @example(["phases.0.schedule=fixed", "trials=1"], True)
+    def check(typed, phased):
+        with suppress(lg.InputError):
+            values, _ = read_layers(settings=["phases=[{}]"] * phased + typed)
+            accepted.append(lg.Experiment(**values))
+
+    check()
+    assert accepted
+    for experiment in accepted:
         check_toml(experiment)

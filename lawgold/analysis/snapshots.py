@@ -16,7 +16,7 @@ from lawgold._support.status import Status
 from lawgold._support.variables import Variable, Variables
 from lawgold.experiment import Experiment, Stage
 from lawgold.learners.batch import Setup
-from lawgold.learners.mt.batch import PopulationBatch
+from lawgold.learners.mt.batch import PopulationBatch, check_possible
 from lawgold.learners.mt.parameters import PopulationLearner
 from lawgold.learners.mt.population import HEADINGS, Population, gains_for, neurometric_threshold
 from lawgold.learners.parameters import Outline
@@ -155,6 +155,7 @@ class Readouts:
         def one(row: int, _: Progress) -> Variables:
             seeds = Seeds(self.experiment.seed, labels[row])
             population = {name: values[row] for name, values in cells.items()}
+            check_possible(self.spec, population, self.weights[row])
             phases = [
                 method(
                     Snapshots(seeds, self.stages[n], outline, population, self.weights[row, chosen])

@@ -89,6 +89,7 @@ def _loads(text: str) -> Values:
     try:
         table = tomllib.loads(text)
         if _depth(table) <= DEEPEST:
+            repr(table)  # which refuses a number that is too long for any message
             return table
     except RecursionError:
         pass

@@ -28,7 +28,7 @@ class Kind(Parameters):
         kind = cls.model_fields["kind"].default
         if not kind:
             return
-        built_in = kind in cls.kinds and cls.kinds[kind].__module__.startswith("lawgold.")
+        built_in = getattr(cls.kinds.get(kind), "__module__", "").startswith("lawgold.")
         if built_in or vars(cls).keys() & {"respond", "learn", "next", "update"}:
             raise InputError(
                 f"{cls.__name__} extends {cls.__base__.__name__}, which only holds parameters, so "  # type: ignore[union-attr]

@@ -68,22 +68,21 @@ def dataset(
     replicates: Sequence[Variables], labels: Labels, experiment: Experiment, kind: str, digest: str
 ) -> xr.Dataset:
     """The result of one experiment. `digest` is its fingerprint."""
-    origins = ("replicate",), np.full(len(replicates), origin(identity(experiment)))
-    result = describe(
-        xr.Dataset(stack(replicates) | {"origin": origins}, labels), experiment, kind, digest
-    )
+    result = xr.Dataset(stack(replicates), labels)
+    result["origin"] = "replicate", np.full(len(replicates), origin(identity(experiment)))
     if "state_noise_trials" in result:
-        result.attrs["learners"] = learners_digest(result)
-    return result
+        result["state_checksum"] = "replicate", checksums(result)
+    return describe(result, experiment, kind, digest)
 
 
-def learners_digest(result: xr.Dataset) -> str:
-    """A checksum of a run's replicates, weights and neurons, which shows a later edit."""
-    names = [n for n, array in result.data_vars.items() if array.dims == ("replicate", "neuron")]
-    checksum = 0
-    for name in ("replicate", *sorted(map(str, names))):
-        checksum = zlib.crc32(np.ascontiguousarray(result[name].values).data, checksum)
-    return f"{checksum:08x}"
+def checksums(result: xr.Dataset) -> np.ndarray:
+    """For each replicate, a checksum of its weights and its neurons, which shows a later edit."""
+    sums = [0] * result.sizes["replicate"]
+    for name in sorted(meanings().keys() & set(map(str, result.data_vars))):
+        if result[name].dims == ("replicate", "neuron"):
+            rows = np.ascontiguousarray(result[name].values)
+            sums = [zlib.crc32(row.data, before) for row, before in zip(rows, sums, strict=True)]
+    return np.array(sums, np.int64)
 
 
 def describe(result: xr.Dataset, source: Experiment | Grid, kind: str, digest: str) -> xr.Dataset:

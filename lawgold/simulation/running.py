@@ -43,7 +43,7 @@ def run(
     Returns:
         The result, which with `start` holds the whole history.
 
-    >>> result = run(Experiment(trials=100, replicates=2))
+    >>> result = run({"trials": 100, "replicates": 2})
     >>> result.precision.shape, result.level.shape
     ((2,), (2, 100))
     """

@@ -11,7 +11,7 @@ from lawgold._support.inputs import Inputs
 from lawgold._support.variables import Variable, Variables, joined
 from lawgold.experiment import fingerprint
 from lawgold.experiment.continuing import check_saves_state
-from lawgold.results.description import experiment_of, learners_digest
+from lawgold.results.description import checksums, experiment_of
 from lawgold.results.labels import labels_of
 from lawgold.results.selections import as_run
 from lawgold.simulation.training import make_learners
@@ -40,18 +40,18 @@ class SavedRun:
             if self.result.sizes.get(dim) != size:
                 raise InputError(f"this needs the whole run, but it is a selection along {dim}.")
         self.replicates: list[int] = self.result.replicate.values.tolist()
+        now = checksums(self.result)
+        self.edited = now != np.asarray(self.result.get("state_checksum", now))
 
     @property
     def _is_format_1(self) -> bool:
         return bool(self.result.attrs["format_version"] == 1)
 
-    def departures(self) -> list[str]:
-        """A digest of these learners, if they were selected or edited since they were trained."""
-        digest = learners_digest(self.result)
-        if digest != self.result.attrs.get("learners", digest):
-            return [digest]
-        # A run that itself went on from such learners passes that on.
-        own = self.result.attrs["fingerprint"]
+    def departures(self) -> list[object]:
+        """What sets these learners off from those that their experiment gives, if anything does."""
+        if self.edited.any() or self.replicates != list(range(self.experiment.replicates or 1)):
+            return [self.replicates, checksums(self.result).tolist()]
+        own = self.result.attrs["fingerprint"]  # it may itself have gone on from such learners
         return [] if self._is_format_1 or own == fingerprint(self.experiment) else [own]
 
     def variables(self, replicate: int) -> Variables:
@@ -65,6 +65,8 @@ class SavedRun:
         if self._is_format_1 and "weights" in variables:  # it kept no rounding errors
             dims, weights = variables["state_learner_weights"]
             variables["state_learner_residual"] = Variable(dims, np.zeros_like(weights))
+        elif not self.edited[row]:  # the state has them in full, and may itself have been edited
+            variables.pop("weights", None)
         return variables
 
     def history(self, replicate: int, inputs: Inputs) -> Variables:

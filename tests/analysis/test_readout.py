@@ -65,12 +65,7 @@ def test_readouts_match_a_dense_solve(changes):
 
 def accuracy_with(result, weights, coherence, trials):
     """Simulated P(correct) of each replicate, with other weights in its readout."""
-    state = np.zeros_like(result.state_learner_weights)
-    state[:, : weights.shape[1]] = weights
-    changed = result.assign(
-        state_learner_weights=result.state_learner_weights.copy(data=state),
-        state_learner_scale=result.state_learner_scale * 0 + 1,
-    )
+    changed = result.assign(weights=result.weights.copy(data=weights))
     levels = {"levels": 2, "max_level": coherence, "trials_per_level": trials, "method": "simulate"}
     return lg.evaluate(changed, evaluation=levels).test_correct.values[:, 1] / trials
 

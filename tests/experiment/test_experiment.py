@@ -164,13 +164,13 @@ def test_a_path_is_relative_to_its_file_and_its_contents_count(tmp_path, monkeyp
     (folder / "e.toml").write_text('[[phases]]\nschedule = {kind = "replay", file = "a, b.csv"}')
     monkeypatch.chdir(tmp_path)
     experiment = lg.read_experiment("séance 1/e.toml")
-    assert experiment.stages[0].schedule.file == folder / "a, b.csv"
+    assert experiment.stages[0].schedule.file.path == folder / "a, b.csv"
     typed = from_settings("schedule=replay", "schedule.file=a, b.csv")
-    assert typed.schedule.file == tmp_path / "a, b.csv"
+    assert typed.schedule.file.path == tmp_path / "a, b.csv"
     before = fingerprint(experiment)
-    assert fingerprint(reread(experiment)) == before
+    assert fingerprint(typed.replace({"phases": [{}]})) == before  # the same contents elsewhere
     (folder / "a, b.csv").write_text("level\n0.6\n")
-    assert fingerprint(experiment) != before
+    assert fingerprint(lg.read_experiment("séance 1/e.toml")) != before
 
 
 def test_a_file_from_windows(tmp_path):

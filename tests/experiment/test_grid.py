@@ -146,4 +146,6 @@ def test_cells_share_equal_tables_but_not_those_with_a_relative_path(tmp_path, m
         folder.mkdir()
         (folder / "cells.csv").touch()
         monkeypatch.chdir(folder)
-        assert Grid({"learner.cells": "cells.csv"}, {}).base.paths() == [folder / "cells.csv"]
+        assert (
+            Grid({"learner.cells": "cells.csv"}, {}).base.learner.cells.path == folder / "cells.csv"
+        )

@@ -88,8 +88,11 @@ def test_the_kind_is_enough_on_the_command_line(kind, cli, tmp_path):
         ({"learner": "mlp", "schedule": "oracle"}, "cannot drive the learner mlp"),
         ({"learner": {"kind": "perceptron", "hidden": 3}}, "belongs to the learner mlp"),
         ({"learner": {"kind": "bayesian", "learning_rate": 1}}, "not to bayesian"),
-        ({"learner": "gradient", "task.duration": 2}, "do not apply"),
-        ({"learner": "perceptron", "schedule": {"kind": "fixed", "level": -1}}, "above 0"),
+        ({"learner": "gradient", "task.duration": 2}, "does not apply"),
+        (
+            {"learner": "perceptron", "schedule": {"kind": "fixed", "level": -1}},
+            "cannot be negative",
+        ),
     ],
 )
 def test_what_does_not_fit_is_refused(values, cause):

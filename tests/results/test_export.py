@@ -39,7 +39,9 @@ def test_every_export_gives_the_runs_own_fit(cli, saved, result):
 
 def test_a_fit_of_the_frozen_test_is_the_models_precision(cli, saved, result):
     cli("export", saved, "--test", "--replicate", 1, "--out", "test.csv")
-    assert lg.fit("test.csv").slope == pytest.approx(float(result.precision[1]))
+    assert lg.fit("test.csv").slope == pytest.approx(
+        float(result.precision[1]), rel=0.03
+    )  # of rounded counts
     assert cli("fit", "test.csv", "--model", saved, "--out", "o", "--format", "svg").status == 0
     assert ">model<" in Path("o/fit.svg").read_text(encoding="utf-8")
 

@@ -62,7 +62,7 @@ def test_a_truncated_result_is_refused(result, tmp_path, share):
 
 
 def test_other_files_are_refused(result, tmp_path):
-    result.assign_attrs(format_version=2).to_netcdf(tmp_path / "newer.nc")
+    result.assign_attrs(format_version=99).to_netcdf(tmp_path / "newer.nc")
     xr.Dataset({"x": 1}).to_netcdf(tmp_path / "foreign.nc")
     for name, said in (("newer", "Upgrade"), ("foreign", "not a lawgold"), ("no", "not exist")):
         with pytest.raises(lg.InputError, match=said):

@@ -107,8 +107,9 @@ def test_continuing_on_another_task_equals_phases(result):
 def test_some_replicates_can_go_on_alone(result):
     alone = lg.run({"trials": 9}, start=result.sel(replicate=[1]))
     xr.testing.assert_equal(alone, lg.run({"trials": 9}, start=result).sel(replicate=[1]))
-    with pytest.raises(lg.InputError, match="with a list"):
-        lg.run(start=result.sel(replicate=1))
+    xr.testing.assert_identical(alone, lg.run({"trials": 9}, start=result.sel(replicate=1)))
+    other = lg.run({"trials": 9}, start=result.sel(replicate=[0]))
+    assert alone.attrs["fingerprint"] != other.attrs["fingerprint"]
 
 
 def test_evaluating_again_repeats_the_final_test_and_changes_nothing(result):

@@ -28,10 +28,11 @@ class Gradient(Learner):
 
     @classmethod
     def _clean(cls, name: str, value: object) -> object:
+        value = super()._clean(name, value)
         if name == "noise" and isinstance(value, str):
             family, arguments = parse_noise(value)
             value = family if arguments is None else value.strip().lower()
-        return super()._clean(name, value)
+        return value
 
     @property
     def title(self) -> str:

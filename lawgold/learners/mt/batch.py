@@ -10,7 +10,13 @@ from lawgold._support.variables import Variables, column
 from lawgold.learners.batch import Setup
 from lawgold.learners.frozen import PsychometricBatch
 from lawgold.learners.mt.parameters import PopulationLearner
-from lawgold.learners.mt.population import Population, draw_population, gains_for, library_of
+from lawgold.learners.mt.population import (
+    Population,
+    copy_directions,
+    draw_population,
+    gains_for,
+    library_of,
+)
 from lawgold.learners.mt.readout import Readout
 from lawgold.parameters.task import Task
 
@@ -57,18 +63,12 @@ class PopulationBatch(PsychometricBatch[Spec]):
     def restore(self, saved: Variables) -> None:
         """The result's own `weights` and neurons count, so that an edit to them is honoured."""
         super().restore(saved)
-        self.adopt({name: saved[name].values[0] for name in self.cells}, saved["weights"].values)
+        weights = saved["weights"].values if "weights" in saved else self.weights()
+        self.adopt({name: saved[name].values[0] for name in self.cells}, weights)
 
     def adopt(self, cells: Population, weights: np.ndarray) -> None:
         """Take these neurons and weights, before `begin`."""
-        for name, values in (cells | {"weights": weights}).items():
-            if not np.isfinite(values).all() or (name == "fano_factor" and values.min() < 0):
-                raise InputError(f"this result's {name} has values that are missing or impossible.")
-        if self.spec.correlation and not _same_grid(cells, self.cells):
-            raise InputError(
-                "these neurons are correlated by their place in the result, so they must stay in "
-                "their order. Sort what comes out instead."
-            )
+        check_possible(self.spec, cells, weights)
         self.cells = cells
         if not np.array_equal(weights, self.weights()):
             self.readout.weights[:, : self.spec.neurons] = weights
@@ -76,5 +76,17 @@ class PopulationBatch(PsychometricBatch[Spec]):
             self.readout.residual[:] = 0
 
 
-def _same_grid(cells: Population, others: Population) -> bool:
-    return all(np.array_equal(cells[n], others[n]) for n in ("preferred_direction", "rank"))
+def check_possible(spec: PopulationLearner, cells: Population, weights: np.ndarray) -> None:
+    """Refuse neurons or weights of a result that an edit has made meaningless."""
+    for name, values in (cells | {"weights": weights}).items():
+        if not np.isfinite(values).all() or (name == "fano_factor" and values.min() < 0):
+            raise InputError(f"this result's {name} has values that are missing or impossible.")
+    if not spec.correlation:
+        return
+    count = spec.neurons // spec.copies
+    grid = np.repeat(copy_directions(spec), count), np.tile(np.arange(count), spec.copies)
+    if not np.array_equal([cells["preferred_direction"], cells["rank"]], grid):
+        raise InputError(
+            "these neurons are correlated by their place in the result, so they must stay in "
+            "their order. Sort what comes out instead."
+        )

@@ -160,8 +160,8 @@ class PopulationLearner(PsychometricLearner):
         low, high = self.preferred_direction
         if self.correlation and (self.copies == 1 or not 1 <= high - low <= 360):
             raise ValueError(
-                "learner.correlation needs the learner mt, with neurons on a grid of distinct "
-                "directions by rank. Set learner.copies=36, or start from the preset lawgold2009."
+                "learner.correlation needs neurons on a grid of distinct directions by rank. "
+                "Set learner.copies=36, or start from the preset lawgold2009."
             )
         return self
 

@@ -6,7 +6,7 @@ from dataclasses import fields
 from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from lawgold._support.errors import InputError
 from lawgold._support.inputs import Inputs
@@ -76,6 +76,14 @@ class Spiking(PopulationLearner):
     def _in_order(cls, chosen: int | tuple[int, ...]) -> int | tuple[int, ...]:
         return chosen if isinstance(chosen, int) else tuple(sorted(set(chosen)))
 
+    @field_validator(*RATE_MODEL_ONLY)
+    @classmethod
+    def _off(cls, value: float, info: ValidationInfo) -> float:
+        off = cls.model_fields[str(info.field_name)].default
+        if value != off:
+            raise ValueError(f"only the learner mt supports that. For spikes, set it to {off:g}")
+        return value
+
     @field_validator("model")
     @classmethod
     def _known(cls, model: object) -> object:
@@ -88,13 +96,6 @@ class Spiking(PopulationLearner):
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        for name in RATE_MODEL_ONLY:
-            value, off = getattr(self, name), type(self).model_fields[name].default
-            if value != off:
-                raise ValueError(
-                    f"learner.{name} is {value!r}, but only the learner mt supports that. For the "
-                    f"spiking learner, set learner.{name}={off:g}."
-                )
         if self.time_step > 0.1:
             raise ValueError(
                 f"learner.time_step is {self.time_step:g}, but it is in seconds, and at most 0.1. "

@@ -41,7 +41,7 @@ def _unknown(experiment: Experiment) -> str | None:
     """A parameter must keep its default, unless it says that the theory knows it."""
     for one in changed(experiment):
         if not (one.effect.theory or one.unmet) and one.effect.affects >= Affects.LEARNER:
-            return f"it holds only with {one.key} at its default"
+            return f"it does not know what {one.key} does away from its default"
     return None
 
 

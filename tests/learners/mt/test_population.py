@@ -112,7 +112,7 @@ def test_bad_library(tmp_path, text, message):
 @pytest.mark.parametrize(
     ("learner", "message"),
     [
-        ({"copies": 36, "correlation": -0.1}, "valid covariance"),
+        ({"copies": 36, "correlation": -0.1}, "at least 0"),
         ({"copies": 36, "correlation": 1.2}, "correlation is 1.2"),
         ({"correlation": 0.5}, "copies=36"),
         ({"copies": 36, "neurons": 1000}, "Did you mean 1008"),

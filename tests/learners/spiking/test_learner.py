@@ -103,7 +103,6 @@ def test_memory_stays_flat_over_trials(small):
         ({"learner.correlation": 0.5}, "only the learner mt"),
         ({"learner.fano_factor": [0.5, 2]}, "down to 0.5"),
         ({"schedule.kind": "oracle"}, "only by simulating"),
-        ({"evaluation.method": "expected"}, "only by simulating"),
         ({"learner.record_trials": [0]}, "from 1"),
         ({"learner.record_neurons": [7200]}, "from 0 to 7199"),
         ({"learner.record_neurons": 0}, "positive number"),

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lawgold as lg
-from lawgold.theory.meanfield import coverage, prediction_for
+from lawgold.parameters.fields import Effect
+from lawgold.theory.meanfield import prediction_for
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -60,9 +61,9 @@ def test_a_learner_that_does_not_learn_stays_at_chance_with_the_level_at_its_bou
         ({"learner.kind": "perceptron"}, "not of perceptron"),
         ({"schedule.kind": "up-down"}, "but not up-down"),
         ({"phases": [{}, {"schedule": {"kind": "up-down"}}]}, "but not up-down"),
-        ({"learner.normalisation": "subtractive"}, "learner.normalisation=divisive"),
-        ({"learner.subtract_baseline": True}, "learner.subtract_baseline=false"),
-        ({"learner.initial_expectation": 0.2}, "learner.initial_expectation=0.5"),
+        ({"learner.normalisation": "subtractive"}, "learner.normalisation"),
+        ({"learner.subtract_baseline": True}, "learner.subtract_baseline"),
+        ({"learner.initial_expectation": 0.2}, "learner.initial_expectation"),
         ({"learner.expectation": "none"}, "choice bias"),
         ({"learner.expectation_window": 20}, "expectation_window"),
         ({"learner.neurons": 50}, "many neurons"),
@@ -82,10 +83,13 @@ def test_refusals_give_the_reason(changes, reason):
         lg.predict(changes)
 
 
-def test_a_parameter_that_is_not_listed_as_modelled_is_refused(monkeypatch):
-    monkeypatch.setattr(coverage, "MODELLED", coverage.MODELLED - {"weight_norm"})
-    with pytest.raises(lg.InputError, match="weight_norm"):
-        lg.predict({"learner.weight_norm": 1})
+@pytest.mark.parametrize(
+    ("cls", "name"), [(lg.MT, "weight_norm"), (lg.Task, "duration"), (lg.RunningAverage, "gain")]
+)
+def test_a_parameter_that_does_not_say_that_the_theory_knows_it_is_refused(monkeypatch, cls, name):
+    monkeypatch.setitem(cls.effects(), name, Effect())
+    with pytest.raises(lg.InputError, match=name):
+        lg.predict({cls.key(name): 0.5})
 
 
 def test_cells_that_are_not_covered_are_left_out_by_name():
@@ -153,10 +157,11 @@ def test_results_without_a_prediction_say_why(scanned):
 
 
 @pytest.mark.parametrize("axes", [None, {TARGET: [0.7, 0.8]}])
-def test_a_library_that_has_changed_gives_no_prediction(tmp_path, axes):
+def test_a_library_that_has_changed_since_leaves_the_prediction_as_it_was(tmp_path, axes):
     (path := tmp_path / "cells.csv").write_text("k0,kp,kn,fano\n5,30,-2,1\n")
     experiment = SMALL.replace({"learner.cells": path})
     result = lg.scan(experiment, axes, workers=1) if axes else lg.run(experiment)
-    assert prediction_for(result)[0] is not None
+    before = prediction_for(result)[0]
+    prediction_for(lg.run(SMALL))  # which takes its place in the cache
     path.write_text("k0,kp,kn,fano\n5,10,-2,1\n")
-    assert "has changed" in prediction_for(result)[1]
+    assert prediction_for(result)[0].equals(before)
