@@ -37,6 +37,11 @@ class ProgressBar:
             if self.show and time.monotonic() >= self.due and self.first < self.done < self.total:
                 self._draw(self.done - self.first)
 
+    def skip(self, work: float) -> None:
+        """Leave out work that was done earlier, and so says nothing of the time remaining."""
+        with self.lock:
+            self.total -= work
+
     def _draw(self, timed: float) -> None:
         now, share = time.monotonic(), self.done / self.total
         left = timedelta(seconds=round((now - self.began) * (self.total - self.done) / timed))

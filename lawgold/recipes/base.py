@@ -14,13 +14,12 @@ from typing import TYPE_CHECKING, Any
 import lawgold as lg
 from lawgold._support.errors import InputError, nearest
 from lawgold._support.text import ONE_LEARNER, normal_key, normal_word
-from lawgold.experiment import Experiment, fingerprint
+from lawgold.experiment import Experiment
 from lawgold.experiment.axes import storable
 from lawgold.experiment.grid import Grid
 from lawgold.results.folder import Contents, Folder, Work, read_record
 from lawgold.results.result_folder import ResultFolder
-from lawgold.simulation.scans.checks import check_scan
-from lawgold.simulation.scans.identity import scan_work
+from lawgold.simulation.scans.checks import check_scan, scan_work
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,16 +85,11 @@ class Bench:
 
     def run(self, name: str, base: Experiment) -> "xr.Dataset":
         """`lg.run` with the user's changes, saved under `name`."""
+        out = None if self.out is None else self.out / name
         experiment = self.experiment(base)
-        if self.out is None:
-            result = lg.run(experiment, workers=self.workers)
-        else:
-            plan = experiment.resolved()
-            work = Work.of("run", {"fingerprint": fingerprint(plan)})
-            with ResultFolder(self.out / name, work, plan, self.overwrite) as folder:
-                result = lg.run(experiment, workers=self.workers)
-                folder.write_result(result)
-            self.files.append(self.out / name)
+        result = lg.run(experiment, workers=self.workers, out=out, overwrite=self.overwrite)
+        if out is not None:
+            self.files.append(out)
         self.results[name] = result
         return result
 

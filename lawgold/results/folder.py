@@ -53,7 +53,7 @@ class Work:
         if saved.kind != self.kind:
             return f"a different result, made by {saved.kind}"
         for key in self.settings | saved.settings:
-            old, new = (work.settings.get(key, "unset") for work in (saved, self))
+            old, new = (work.settings.get(key, "the default") for work in (saved, self))
             if old != new:
                 return f"a different result: its {key} is {old:.80}, not {new:.80}"
         return ""

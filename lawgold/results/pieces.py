@@ -55,6 +55,8 @@ def form(variables: Variables) -> tuple[object, ...]:
 
 def concatenated(groups: Sequence[Variables]) -> Variables:
     """The learners of several groups as one, since each array in a file has its cost."""
+    if len(groups) == 1:
+        return groups[0]
     return {
         key: Variable(variable.dims, np.concatenate([group[key].values for group in groups]))
         for key, variable in groups[0].items()

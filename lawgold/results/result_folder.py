@@ -88,18 +88,19 @@ class ResultFolder(Folder):
             (self.path / PIECES).rmdir()
 
     def write_result(self, result: "xr.Dataset") -> None:
-        """Write the result, its experiment and its summary.
+        """Write the result, its summary, and its experiment with the tables that this read.
 
         An earlier result of the same work that has anything more is kept, as `result-1.nc`.
         """
         from lawgold.results import netcdf
+        from lawgold.results.description import experiment_files
         from lawgold.results.export import csv_text
         from lawgold.results.files import load
         from lawgold.results.summaries import summary_table
 
         files: dict[str, Contents] = {
             RESULT: partial(netcdf.write, result),
-            EXPERIMENT: result.attrs["experiment"],
+            **experiment_files(result),
             SUMMARY: csv_text(summary_table(result)),
         }
         with self:
@@ -122,7 +123,7 @@ class ResultFolder(Folder):
 
     def names(self) -> list[str]:
         """What this work has written, or keeps up, in the folder."""
-        names = [*self.written, EXPERIMENT, PIECES]
+        names = [*(Path(name).parts[0] for name in self.written), EXPERIMENT, PIECES]
         return [name for name in dict.fromkeys(names) if (self.path / name).exists()]
 
     def _remove_files_of(self, work: Work) -> None:
@@ -131,6 +132,9 @@ class ResultFolder(Folder):
             outdated = entry.work == work and name not in self.written
             if outdated and file_digest(self.path / name) in entry.digests:
                 (self.path / name).unlink()
+                with suppress(OSError):  # as long as they are empty
+                    for folder in Path(name).parents[:-1]:
+                        (self.path / folder).rmdir()
 
     def _pieces(self) -> list[Path]:
         return list(self.path.glob(f"{PIECES}/piece-*.npz"))

@@ -1,8 +1,11 @@
 """`run` and `evaluate`: an experiment goes in, and a Dataset comes out."""
 
+import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import nullcontext
+from pathlib import Path
 
 import xarray as xr
 
@@ -13,13 +16,17 @@ from lawgold._support.machine import allowed_cores
 from lawgold._support.progress import ProgressBar
 from lawgold._support.variables import Labels, Variables
 from lawgold.experiment import fingerprint
-from lawgold.experiment.continuing import last_phase, planned
+from lawgold.experiment.continuing import last_phase
 from lawgold.experiment.experiment import Described
 from lawgold.experiment.memory import check_run_memory
 from lawgold.parameters.evaluation import Evaluation
 from lawgold.parameters.task import Task
-from lawgold.results.description import dataset
+from lawgold.results.description import dataset, learners_digest
 from lawgold.results.labels import labels_of
+from lawgold.results.result_folder import ResultFolder
+from lawgold.simulation.code import code_versions
+from lawgold.simulation.journal import Journal, Page
+from lawgold.simulation.planned import PlannedRun
 from lawgold.simulation.saved import SavedRun
 from lawgold.simulation.training import Progress, load_inputs, make_learners, train
 
@@ -29,6 +36,8 @@ def run(
     *,
     start: xr.Dataset | None = None,
     workers: int | None = None,
+    out: str | Path | None = None,
+    overwrite: bool = False,
     progress: bool = True,
 ) -> xr.Dataset:
     """Train an experiment's replicates, and measure them frozen.
@@ -38,6 +47,8 @@ def run(
         start: A saved run to go on from. Whatever `experiment` leaves out is then as in its last
             phase. Any edit to its weights or neurons is honoured.
         workers: How many cores to use. By default all that are allowed.
+        out: A folder for the result. Progress is saved there too, and the same call resumes it.
+        overwrite: Whether to replace files in `out` that came from other work, or were edited.
         progress: Whether long work shows a progress bar.
 
     Returns:
@@ -47,23 +58,50 @@ def run(
     >>> result.precision.shape, result.level.shape
     ((2,), (2, 100))
     """
-    workers = checked_workers(workers)
-    saved = None if start is None else SavedRun(start)
-    whole = planned(experiment, saved.experiment if saved else None)
-    check_run_memory(whole, workers)
+    plan = PlannedRun(experiment, start, checked_workers(workers))
+    if out is None:
+        return _carry_out(plan, None, progress)
+    with ResultFolder(out, plan.work, plan.experiment, overwrite) as folder:
+        return run_into(folder, plan, progress)
+
+
+def run_into(folder: ResultFolder, plan: PlannedRun, progress: bool = True) -> xr.Dataset:
+    """Go on from any progress in a locked folder, and leave the result there in its place."""
+    start = learners_digest(plan.saved.result) if plan.saved else "untrained"
+    journal = Journal(folder, code_versions([plan.experiment]) | {"the learners": start})
+    if progress and (journal.finished or journal.states):
+        print(f"Resuming the run in {folder.path}.", file=sys.stderr)
+    result = _carry_out(plan, journal, progress)
+    folder.write_result(result)
+    folder.remove_pieces()
+    return result
+
+
+def _carry_out(plan: PlannedRun, journal: Journal | None, progress: bool) -> xr.Dataset:
+    whole, saved = plan.experiment, plan.saved
     inputs = load_inputs([whole])
     replicates = saved.replicates if saved else range(whole.replicates or 1)
     work = whole.work - saved.experiment.work if saved else whole.work
+    bar = ProgressBar("training", len(replicates) * work, progress)
 
     def one(replicate: int, tick: Progress) -> Variables:
+        page = Page(journal, replicate) if journal else None
+        if page and (variables := page.finished()):
+            bar.skip(work)
+            return variables
         history = saved.history(replicate, inputs) if saved else None
-        return train([whole], replicate, inputs, tick, history)
+        pause = page.pause() if page else None
+        if pause:
+            bar.skip(pause.work)
+        variables = train([whole], replicate, inputs, tick, history, page, pause)
+        if page:
+            page.finish(variables)
+        return variables
 
-    with ProgressBar("training", len(replicates) * work, progress) as bar:
-        outcomes = each_replicate(one, replicates, bar, workers if whole.compiled else 1)
+    with bar, journal or nullcontext():
+        outcomes = each_replicate(one, replicates, bar, plan.workers if whole.compiled else 1)
     labels: Labels = {"replicate": ("replicate", replicates), **labels_of(whole)}
-    digest = fingerprint(whole, *saved.departures()) if saved else fingerprint(whole)
-    return dataset(outcomes, labels, whole, "run", digest)
+    return dataset(outcomes, labels, whole, "run", plan.fingerprint)
 
 
 def evaluate(

@@ -1,7 +1,8 @@
 """The driver around the trial loop: phases, checkpoints and records, for one batch."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -26,6 +27,29 @@ OVER_ALL_PHASES = {
     "training_error_rate": "phase_error_rate",
     "share_at_bound": "phase_share_at_bound",
 }
+
+
+class Pause(NamedTuple):
+    """All that it takes to go on from the middle of a block."""
+
+    history: dict[str, list[Variable]]  # what grows with training, and never changes once made
+    state: Variables
+
+    def number(self, name: str) -> int:
+        return int(self.state[f"pause_{name}"].values.item())
+
+    @property
+    def work(self) -> int:
+        """The progress that had been reported."""
+        return self.number("work")
+
+
+class Keeper(Protocol):
+    """What saves a pause now and then."""
+
+    def is_due(self) -> bool: ...
+
+    def save(self, pause: Pause) -> None: ...
 
 
 def load_inputs(experiments: Iterable[Experiment]) -> Inputs:
@@ -53,20 +77,24 @@ def train(
     inputs: Inputs,
     progress: Progress = lambda _: None,
     saved: Variables | None = None,
+    keeper: Keeper | None = None,
+    pause: Pause | None = None,
 ) -> Variables:
     """Train one replicate of resolved experiments that share a `batch_key`.
 
     `saved` is what an earlier call returned for the first of these phases; the rest are run.
+    `pause` is one that the `keeper` of an interrupted call, with the same arguments, was given.
     """
     seeds = Seeds(experiments[0].seed, replicate)
     phases = list(zip(*(experiment.stages for experiment in experiments), strict=True))
     with make_learners(experiments, seeds, inputs) as learners:
-        training = Training(experiments[0], learners, seeds, inputs, progress)
-        done = 0
-        if saved:
-            done = saved["phase_error_rate"].values.shape[1]
-            training.restore(saved, phases[done])
-        for stages in phases[done:]:
+        training = Training(experiments[0], learners, seeds, inputs, progress, saved, keeper)
+        if pause:
+            training.resume(pause, phases)
+        elif saved:
+            training.phase = saved["phase_error_rate"].values.shape[1]
+            training.restore(saved, phases[training.phase], phases[training.phase][0].continues)
+        for stages in phases[training.phase :]:
             training.run(stages)
         return training.variables()
 
@@ -83,41 +111,56 @@ class Training:
         seeds: Seeds,
         inputs: Inputs,
         progress: Progress,
+        saved: Variables | None,
+        keeper: Keeper | None,
     ) -> None:
         self.experiment, self.record = experiment, experiment.record
         self.learners, self.seeds, self.inputs, self.progress = learners, seeds, inputs, progress
         self.noise = Noise.of(seeds)
-        self.saved: Variables | None = None
-        self.history: dict[str, list[Variable]] = defaultdict(list)  # what grows with training
-        self.latest_test: Variables = {}
-
-    def restore(self, saved: Variables, next_phase: Sequence[Stage]) -> None:
         self.saved = saved
+        kinds = experiment.learner, *(stage.schedule for stage in experiment.stages)
+        self.keeper = keeper if all(kind.saves_state for kind in kinds) else None
+        self.history: dict[str, list[Variable]] = {}  # what grows with training
+        self.latest_test: Variables = {}
+        self.phase = self.work = 0
+        self.trial = self.kept = 0  # of this phase: those done, and those in the history
+        self.paused: Variables = {}
+
+    def restore(self, saved: Variables, stages: Sequence[Stage], with_schedule: bool) -> None:
         self.learners.restore(saved)
         restore_state(self.noise._asdict(), "noise", saved)
-        if next_phase[0].continues:
-            self.schedule = self._new_schedule(next_phase)
+        if with_schedule:
+            self.schedule = self._new_schedule(stages)
             restore_state(self._schedule_state(), "schedule", saved)
 
+    def resume(self, pause: Pause, phases: Sequence[Sequence[Stage]]) -> None:
+        self.history, self.phase, self.work = pause.history, pause.number("phase"), pause.work
+        self.trial = self.kept = pause.number("trial")
+        self.restore(pause.state, phases[self.phase], with_schedule=True)
+        self.paused = pause.state
+
     def run(self, stages: Sequence[Stage]) -> None:
-        """One phase, given for each learner."""
+        """What is left of one phase, which is given for each learner."""
         stage = stages[0]
         kernel = self.learners.begin([one.learner for one in stages], stage.task)
-        if not stage.continues:
+        if self.trial == 0 and not stage.continues:
             self.schedule = self._new_schedule(stages)
         kept = stage.trials if self.record.trials else 0
         log = Log.empty(self.learners.size, kept, len(stage.learner.trial_variables))
-        start = 0
-        for stop in self.record.stops(stage.trials):
+        self.earlier_errors = np.zeros_like(log.errors)  # of the phase, before this block
+        if self.trial:
+            restore_state(self._totals(log), "totals", self.paused)
+        stops, resumed_at = self.record.stops(stage.trials), self.trial
+        for start, stop in pairwise([0, *stops]):
+            if stop < resumed_at:
+                continue
             if stop > start:
                 self._block(kernel, stage, log, range(start, stop))
             self._checkpoint()
-            start = stop
         self._add("phase", "phase_error_rate", log.errors / stage.trials)
         self._add("phase", "phase_share_at_bound", log.bounded / stage.trials)
-        for name, values in _trial_variables(log, stage.learner).items():
-            if self.record.keeps(name):
-                self.history[name].append(Variable(("trial",), values))
+        self._keep_trials(log, stage.learner)
+        self.phase, self.trial, self.kept = self.phase + 1, 0, 0
 
     def _new_schedule(self, stages: Sequence[Stage]) -> ScheduleKernel:
         stage, specs = stages[0], [one.schedule for one in stages]
@@ -130,22 +173,48 @@ class Training:
 
     def _block(self, kernel: LearnerKernel, stage: Stage, log: Log, trials: range) -> None:
         """The trials between two checkpoints."""
-        size, errors_before = self.learners.size, log.errors.copy()
-        log.level_sum[:] = 0
-        step = PLAIN_TRIALS_PER_CALL
+        size, step = self.learners.size, PLAIN_TRIALS_PER_CALL
         if self.experiment.compiled:
             step = WORK_PER_CALL // (size * stage.learner.trial_cost) + 1
-        for first in range(0, len(trials), step):
-            some = trials[first : first + step]
+        while self.trial < trials.stop:
+            some = range(self.trial, min(self.trial + step, trials.stop))
             advance(kernel, self.schedule, self.noise, log, some, stage.task.duration)
             if log.broken.any() or (some.stop == stage.trials and not self._weights_are_finite()):
                 raise InputError(
                     f"the learner diverged within {some.stop:,} trials: its answers are no longer "
                     "finite. Lower learner.learning_rate."
                 )
-            self.progress(size * len(some))
-        self._add("block", "block_accuracy", 1 - (log.errors - errors_before) / len(trials))
+            self.trial = some.stop
+            self._report(len(some))
+            if self.keeper and self.keeper.is_due():
+                self._keep_trials(log, stage.learner)
+                self.keeper.save(self._pause(log))
+        self._add("block", "block_accuracy", 1 - (log.errors - self.earlier_errors) / len(trials))
         self._add("block", "block_level", log.level_sum / len(trials))
+        self.earlier_errors = log.errors.copy()
+        log.level_sum[:] = 0
+
+    def _report(self, trials: int) -> None:
+        self.work += trials
+        self.progress(self.learners.size * trials)
+
+    def _keep_trials(self, log: Log, learner: Learner) -> None:
+        """Move the trials that the history lacks into it."""
+        for name, values in _trial_variables(log, learner, slice(self.kept, self.trial)).items():
+            if self.record.keeps(name):
+                self._append(name, Variable(("trial",), values))
+        self.kept = self.trial
+
+    def _totals(self, log: Log) -> dict[str, np.ndarray]:
+        totals = {"errors": log.errors, "bounded": log.bounded, "level_sum": log.level_sum}
+        return totals | {"earlier_errors": self.earlier_errors}
+
+    def _pause(self, log: Log) -> Pause:
+        place = {"phase": self.phase, "trial": self.trial, "work": self.work}
+        state = {f"pause_{name}": Variable((), np.array([value])) for name, value in place.items()}
+        state |= _state_variables("totals", self._totals(log))
+        state |= self._state() | self._neurons() | self.learners.records()
+        return Pause(self.history, state)
 
     def _weights_are_finite(self) -> bool:
         weights = self.learners.weights()
@@ -159,49 +228,65 @@ class Training:
         if self.record.weights and (weights := self.learners.weights()) is not None:
             self._add("checkpoint", "weights_curve", weights, ("neuron",))
         if work := self.experiment.test_work:
-            self.progress(self.learners.size * work)
+            self._report(work)
 
     def _add(self, dim: str, name: str, values: np.ndarray, dims: tuple[str, ...] = ()) -> None:
-        self.history[name].append(Variable((dim, *dims), values[:, None]))
+        self._append(name, Variable((dim, *dims), values[:, None]))
+
+    def _append(self, name: str, chunk: Variable) -> None:
+        if name not in self.history:
+            self.history[name] = [self.saved[name]] if self.saved else []
+        self.history[name].append(chunk)
 
     def variables(self) -> Variables:
         """All that the result holds, once the last phase has been run."""
-        learners, variables = self.learners, dict(self.latest_test)
-        for name, chunks in self.history.items():
-            variables[name] = joined([self.saved[name], *chunks] if self.saved else chunks)
-        variables |= learners.records()
+        variables = dict(self.latest_test)
+        variables |= {name: joined(chunks) for name, chunks in self._history_in_order()}
+        variables |= self.learners.records()
         trials = np.array([stage.trials for stage in self.experiment.stages])
         for total, by_phase in OVER_ALL_PHASES.items():
             counts = np.rint(variables[by_phase].values * trials)
             variables[total] = Variable((), counts.sum(1) / trials.sum())
         if self.record.weights or self.record.state:
-            for name, values in learners.population().items():
-                shared = np.broadcast_to(values, (learners.size, values.size))
-                variables[name] = Variable(("neuron",), shared)
-            if (weights := learners.weights()) is not None:
-                variables["weights"] = Variable(("neuron",), weights)
+            variables |= self._neurons()
         return variables | self._state() if self.record.state else variables
 
-    def _state(self) -> Variables:
-        owners = {
-            "learner": self.learners.state(),
-            "schedule": self._schedule_state(),
-            "noise": {name: stream[None] for name, stream in self.noise._asdict().items()},
-        }
+    def _history_in_order(self) -> list[tuple[str, list[Variable]]]:
+        """By dimension, since when a name first came depends on when there was a pause."""
+        return sorted(self.history.items(), key=lambda item: item[1][0].dims[0])
+
+    def _neurons(self) -> Variables:
         variables = {}
-        for owner, state in owners.items():
-            for name, values in state.items():
-                key = f"state_{owner}_{name}"
-                dims = tuple(f"{key}_{axis}" for axis in range(values.ndim - 1))
-                variables[key] = Variable(dims, values)
+        for name, values in self.learners.population().items():
+            shared = np.broadcast_to(values, (self.learners.size, values.size))
+            variables[name] = Variable(("neuron",), shared)
+        if (weights := self.learners.weights()) is not None:
+            variables["weights"] = Variable(("neuron",), weights)
         return variables
 
+    def _state(self) -> Variables:
+        noise = {name: stream[None] for name, stream in self.noise._asdict().items()}
+        return (
+            _state_variables("learner", self.learners.state())
+            | _state_variables("schedule", self._schedule_state())
+            | _state_variables("noise", noise)
+        )
 
-def _trial_variables(log: Log, learner: Learner) -> dict[str, np.ndarray]:
+
+def _state_variables(owner: str, arrays: dict[str, np.ndarray]) -> Variables:
+    """As `restore_state` reads them."""
+    variables = {}
+    for name, values in arrays.items():
+        key = f"state_{owner}_{name}"
+        variables[key] = Variable(tuple(f"{key}_{axis}" for axis in range(values.ndim - 1)), values)
+    return variables
+
+
+def _trial_variables(log: Log, learner: Learner, trials: slice) -> dict[str, np.ndarray]:
     names = ["level", "side", "duration", "choice", "correct", "decision"]
     if not learner.psychometric:  # it has no viewing time
         names.remove("duration")
-    variables = {name: getattr(log, name) for name in names}
+    variables = {name: getattr(log, name)[:, trials] for name in names}
     for column, (name, dtype) in enumerate(learner.trial_variables.items()):
-        variables[name] = log.notes[..., column].astype(dtype, copy=False)
+        variables[name] = log.notes[:, trials, column].astype(dtype, copy=False)
     return variables

@@ -37,7 +37,8 @@ def command(
     paths = [path / "result.nc" if path.is_dir() else path for path in paths]
     check_exists(*paths)
     runs = dict(zip(_labels(paths), paths, strict=True))
-    work = Work.of("analyse", {f"run {label}": file_digest(path) for label, path in runs.items()})
+    digests = [file_digest(path) for path in paths]
+    work = Work.of("analyse", {"list of runs": ", ".join(runs), "input": " ".join(digests)})
     folder = Folder(out or work.default_folder("analyses"), work, overwrite)
     folder.check(
         *(f"{label}.{name}.nc" for label in runs for name in ANALYSES),

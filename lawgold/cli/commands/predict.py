@@ -14,6 +14,7 @@ def command(
 ) -> None:
     """Predict a run or a scan of the MT learner from mean-field theory, with no trials."""
     from lawgold.cli import outputs
+    from lawgold.experiment import identity
     from lawgold.experiment.grid import read_grid
     from lawgold.results.folder import Work
     from lawgold.results.result_folder import ResultFolder
@@ -21,7 +22,7 @@ def command(
 
     grid = read_grid(file, preset, settings, overs)
     uncovered(grid.cells)
-    work = Work.of("predict", {"fingerprint": grid.fingerprint()})
+    work = Work.of("predict", identity.settings(grid.base) | {"fingerprint": grid.fingerprint()})
     path = out or work.default_folder(f"{grid.base.label} prediction")
 
     with ResultFolder(path, work, grid, overwrite, outputs.derived_names(figure_format)) as folder:

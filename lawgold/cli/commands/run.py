@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import lawgold as lg
 from lawgold._support.errors import InputError
 from lawgold.cli import options
 
@@ -23,36 +24,24 @@ def command(
     figure_format: options.FigureFormat = options.Format.png,
 ) -> None:
     """Train a learner, test it frozen, and save the result with a figure."""
-    import lawgold as lg
     from lawgold.cli import outputs
-    from lawgold.experiment import fingerprint
-    from lawgold.experiment.continuing import planned
-    from lawgold.experiment.memory import check_run_memory
     from lawgold.experiment.reading import read_layers
-    from lawgold.results.folder import Work
     from lawgold.results.result_folder import ResultFolder
+    from lawgold.simulation.planned import PlannedRun
 
     values, axes = read_layers(file, preset, settings)
     _check_one_cell(axes, settings)
-    result_before = None if start is None else lg.load(start)
-    if result_before is None:
-        experiment, departures = planned(values), []
-    else:
-        from lawgold.simulation.saved import SavedRun
+    plan = PlannedRun(values, None if start is None else lg.load(start), workers)
+    derived = outputs.derived_names(figure_format, [plan.experiment])
+    path = out or plan.work.default_folder(plan.experiment.label)
 
-        saved = SavedRun(result_before)
-        experiment, departures = planned(values, saved.experiment), saved.departures()
-    check_run_memory(experiment, workers)
-    work = Work.of("run", {"fingerprint": fingerprint(experiment, *departures)})
-    derived = outputs.derived_names(figure_format, [experiment])
-    path = out or work.default_folder(experiment.label)
-
-    with ResultFolder(path, work, experiment, overwrite, derived) as folder:
+    with ResultFolder(path, plan.work, plan.experiment, overwrite, derived) as folder:
         from lawgold.cli import reports
         from lawgold.results.summaries import run_summary
+        from lawgold.simulation.running import run_into
 
-        result = lg.run(values, start=result_before, workers=workers)
-        folder.write_result(result)
+        with outputs.resumable(folder):
+            result = run_into(folder, plan)
         comparison, why_not = outputs.write_comparison(result, folder)
         print(run_summary(result, comparison))
         if comparison is None and outputs.COMPARISON in derived:

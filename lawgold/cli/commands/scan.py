@@ -22,8 +22,7 @@ def command(
     from lawgold.cli import outputs
     from lawgold.experiment.grid import read_grid
     from lawgold.results.result_folder import ResultFolder
-    from lawgold.simulation.scans.checks import check_scan
-    from lawgold.simulation.scans.identity import scan_work
+    from lawgold.simulation.scans.checks import check_scan, scan_work
 
     grid = read_grid(file, preset, settings, overs)
     check_scan(grid)

@@ -1,8 +1,12 @@
-"""Refusing a scan before any work, and before any heavy library is loaded."""
+"""Refusing a scan, and naming its work, before any heavy library is loaded."""
+
+import re
 
 from lawgold._support.errors import InputError
 from lawgold.experiment.grid import Grid
+from lawgold.experiment.identity import settings
 from lawgold.experiment.memory import check_memory, kept_bytes, working_bytes
+from lawgold.results.folder import Work
 
 MAX_LEARNERS = 10_000_000
 
@@ -21,3 +25,11 @@ def check_scan(grid: Grid) -> None:
         )
     # Every cell takes as much room in the result as the largest.
     check_memory(learners * max(map(kept_bytes, grid.cells)), max(map(working_bytes, grid.cells)))
+
+
+def scan_work(grid: Grid) -> Work:
+    """A scan apart from its replicates and its axes' values, which are free to change."""
+    scanned = sorted(grid.keys.values())
+    free = re.compile(rf"(phases\.\d+\.)?({'|'.join(map(re.escape, scanned))})(\.|$)")
+    fixed = {key: value for key, value in settings(grid.base).items() if not free.match(key)}
+    return Work.of("scan", {"list of axes": ", ".join(scanned), **fixed})

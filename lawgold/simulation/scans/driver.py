@@ -23,8 +23,7 @@ from lawgold.experiment.memory import working_bytes
 from lawgold.results.layout import Layout
 from lawgold.results.result_folder import ResultFolder
 from lawgold.simulation.code import code_versions
-from lawgold.simulation.scans.checks import check_scan
-from lawgold.simulation.scans.identity import scan_work
+from lawgold.simulation.scans.checks import check_scan, scan_work
 from lawgold.simulation.scans.measures import Measures, check_measures, measures_digest
 from lawgold.simulation.scans.plan import Plan
 from lawgold.simulation.scans.pools import LocalPool, Pool, can_be_sent

@@ -5,6 +5,7 @@ import shutil
 import signal
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -92,6 +93,31 @@ def test_without_pieces_an_earlier_result_with_the_same_labels_is_kept(small, tm
     assert not first.equals(second)
     xr.testing.assert_identical(lg.load(tmp_path / "result-1.nc"), first)
     xr.testing.assert_identical(lg.load(tmp_path), second)
+
+
+def test_a_moved_project_resumes_in_the_same_default_folder(cli, monkeypatch, tmp_path):
+    (project := tmp_path / "project").mkdir()
+    (project / "day.csv").write_text("coherence\n" + "0.5\n" * 20)
+    line = [
+        "scan",
+        "--set",
+        "trials=20",
+        "--set",
+        "replicates=1",
+        "--set",
+        "learner.neurons=64",
+        "--workers",
+        "1",
+    ]
+    line += "--set", "schedule.kind=replay", "--set", "schedule.file=day.csv", "--over"
+    monkeypatch.chdir(project)
+    assert cli(*line, "seed=1").status == 0
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.chdir(project.rename(tmp_path / "moved"))
+    assert "1 of 2 learners are already" in cli(*line, "seed=1,2").err
+    Path("day.csv").unlink()
+    (folder,) = Path("runs").iterdir()
+    assert "2 of 2 learners are already" in cli("scan", folder / "experiment.toml").err
 
 
 def test_a_changed_measure_is_never_served_stale(small, trained, tmp_path):
