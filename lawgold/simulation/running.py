@@ -11,6 +11,7 @@ import xarray as xr
 
 from lawgold._numerics.noise import Seeds
 from lawgold._support.checks import checked_workers
+from lawgold._support.digest import digest
 from lawgold._support.inputs import Inputs
 from lawgold._support.machine import allowed_cores
 from lawgold._support.progress import ProgressBar
@@ -21,7 +22,7 @@ from lawgold.experiment.experiment import Described
 from lawgold.experiment.memory import check_run_memory
 from lawgold.parameters.evaluation import Evaluation
 from lawgold.parameters.task import Task
-from lawgold.results.description import dataset, learners_digest
+from lawgold.results.description import checksums, dataset
 from lawgold.results.labels import labels_of
 from lawgold.results.result_folder import ResultFolder
 from lawgold.simulation.code import code_versions
@@ -67,7 +68,7 @@ def run(
 
 def run_into(folder: ResultFolder, plan: PlannedRun, progress: bool = True) -> xr.Dataset:
     """Go on from any progress in a locked folder, and leave the result there in its place."""
-    start = learners_digest(plan.saved.result) if plan.saved else "untrained"
+    start = digest(checksums(plan.saved.result)) if plan.saved else "untrained"
     journal = Journal(folder, code_versions([plan.experiment]) | {"the learners": start})
     if progress and (journal.finished or journal.states):
         print(f"Resuming the run in {folder.path}.", file=sys.stderr)
@@ -141,8 +142,8 @@ def evaluate(
     used = {dim for dims, _ in outcomes[0].values() for dim in dims}
     labels = {name: label for name, label in labels_of(tested).items() if label[0] in used}
     labels["replicate"] = "replicate", saved.replicates
-    digest = fingerprint(tested, result.attrs["fingerprint"], *saved.departures())
-    return dataset(outcomes, labels, tested, "evaluation", digest)
+    tested_fingerprint = fingerprint(tested, result.attrs["fingerprint"], *saved.departures())
+    return dataset(outcomes, labels, tested, "evaluation", tested_fingerprint)
 
 
 def each_replicate(
