@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 import warnings
 from pathlib import Path
 
@@ -15,10 +16,12 @@ from timing import best, one_core, row
 one_core()
 
 import numpy as np  # noqa: E402
+import openpyxl  # noqa: E402
 import pandas as pd  # noqa: E402
 
 import lawgold as lg  # noqa: E402
 from lawgold.observers.psychometrics.curves import Curve  # noqa: E402
+from lawgold.tables import TableOptions, read_trials  # noqa: E402
 
 LEVELS = np.array([0.032, 0.064, 0.128, 0.256, 0.512])
 WEIBULL = Curve("weibull", -1.4 * np.log(0.09), 1.4, 0.02)
@@ -45,17 +48,40 @@ def beside_reading(path: Path, name: str, level: np.ndarray) -> None:
     correct = (rng.random(level.size) < WEIBULL.p(level)).astype(int)
     columns = {"subject": rng.choice(["C", "Z"], level.size), "rt": rng.random(level.size).round(3)}
     pd.DataFrame(columns | {"coherence": level, "correct": correct}).to_csv(path, index=False)
+
+    def read() -> object:
+        trials = read_trials(path, TableOptions())
+        return trials.level(), trials.correct()
+
     calls = {
-        "read": lambda: pd.read_csv(path),
-        "logistic": lambda: lg.fit(path),
-        "free-lapse Weibull": lambda: lg.fit(path, curve="weibull", lapse="free"),
-        "logistic by subject": lambda: lg.fit(path, by="subject"),
+        "pandas": lambda: pd.read_csv(path),
+        "read and checked": read,
+        "read and fitted": lambda: lg.fit(path),
+        "the same, free-lapse Weibull": lambda: lg.fit(path, curve="weibull", lapse="free"),
+        "the same, by subject": lambda: lg.fit(path, by="subject"),
     }
-    times = best(calls, 3, time.process_time)
-    read = times.pop("read")
-    print(f"a million trials, {name}: pandas reads them in {read:.3g} s")
-    for fit, seconds in times.items():
-        print(f"  {fit:<22} {seconds:6.3g} s, {seconds / read:.2f} times that, reading included")
+    times = best(calls, 5, time.process_time)
+    peer = times.pop("pandas")
+    print(f"a million trials, {name}, beside pandas only reading them")
+    for job, seconds in times.items():
+        row(f"  {job}", seconds, peer, 0.5)
+
+
+def stray_cell(path: Path) -> None:
+    book = openpyxl.Workbook()
+    for cells in [
+        ("coherence", "hits", "n"),
+        *zip(LEVELS, [11, 13, 15, 18, 20], [20] * 5, strict=True),
+    ]:
+        book.active.append(cells)
+    book.active["XFD1048576"] = "x"
+    book.save(path)
+    (seconds,) = best({"fit": lambda: lg.fit(path)}, 3, time.process_time).values()
+    tracemalloc.start()
+    lg.fit(path)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    print(f"a sheet with a stray cell at XFD1048576: {seconds:.3g} s and {peak / 1e6:.2g} MB more")
 
 
 def commands(path: Path) -> None:
@@ -104,9 +130,27 @@ def coverage() -> None:
             print(f"{name}, {total} trials a level, {len(fits)} fitted: {covered}", flush=True)
 
 
+def coverage_with_many_levels(trials: int, observers: int = 1000) -> None:
+    """Each trial has a level of its own, so the intervals come from pooled ones."""
+    truth = WEIBULL.parameters()
+    covered = dict.fromkeys(truth, 0)
+    for seed in range(observers):
+        rng = np.random.default_rng(seed)
+        level = np.exp(rng.normal(-2.3, 1, trials))
+        correct = rng.random(trials) < WEIBULL.p(level)
+        fit = lg.fit(level, correct, curve="weibull", lapse="free", seed=seed)
+        for name, (low, high) in fit.intervals.items():
+            if name in truth:
+                covered[name] += low <= truth[name] <= high
+    shares = ", ".join(f"{name} {100 * count / observers:.1f}" for name, count in covered.items())
+    print(f"free-lapse Weibull, {trials:,} trials at levels of their own: {shares}", flush=True)
+
+
 if __name__ == "__main__":
     if "--coverage" in sys.argv:
         coverage()
+        coverage_with_many_levels(1000)
+        coverage_with_many_levels(30_000)
     else:
         beside_psignifit()
         rng = np.random.default_rng(2)
@@ -115,3 +159,4 @@ if __name__ == "__main__":
             beside_reading(table, "each at its own level", rng.beta(1.5, 8, 10**6))
             beside_reading(table, "at five levels", rng.choice(LEVELS, 10**6))
             commands(table)
+            stray_cell(Path(folder, "stray.xlsx"))

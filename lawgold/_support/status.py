@@ -26,6 +26,7 @@ class Status(IntEnum):
     TOO_FEW = 14  # too few trials or points for an estimate
     NOT_EXPONENTIAL = 15  # a fall of another shape, whose time constant depends on the run's length
     UNDETERMINED = 16  # the data leave the estimate too uncertain to use
+    FALLING = 17  # the responses fall as the level rises
 
     @property
     def label(self) -> str:

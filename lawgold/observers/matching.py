@@ -1,17 +1,18 @@
 """Which cell of a scan learns most like an observer who had the same trials."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from lawgold._support.errors import InputError
+from lawgold._support.text import printable
 from lawgold.observers.psychometrics.curves import deviance
-from lawgold.observers.psychometrics.observations import observe
+from lawgold.observers.psychometrics.observations import trials_of
 from lawgold.results import cells
 from lawgold.results.order import block_starts, in_order, need
+from lawgold.tables.sources import Source
 
 MOST_CELLS = 1000  # every cell's replicates are compared with every cell
 FEWEST_REPLICATES = 20  # so that a p-value can fall below ALPHA
@@ -35,44 +36,45 @@ class Match:
     bounds: dict[str, Bounds]
     fit_p_value: float
     message: str
+    reading: str  # the table's columns that were used, and its rows that were skipped
     table: pd.DataFrame
     curves: xr.Dataset
 
     def __str__(self) -> str:
-        return self.message
+        return f"{self.reading}\n{self.message}"
 
 
-def match(
-    scan: xr.Dataset, data: Any, *, level: Any = None, correct: Any = None, sheet: str | None = None
-) -> Match:
+def match(scan: xr.Dataset, data: Source | xr.Dataset, **reading: object) -> Match:
     """Compare an observer's learning curve with those of a scan that replayed the same trials.
 
-    `data` is a table of trials, read as by `fit`. The best cell has the least binomial deviance
-    between its mean accuracy and the observer's, over the blocks between checkpoints. A cell's
-    `p_value` is the share of its own replicates that, taken as the observer, favour another cell
-    at least as strongly. So it allows for the ways in which one learner differs from the next.
+    `data` is a table of trials, and `reading` any of `TableOptions`, as the replay was given them.
+
+    The best cell has the least binomial deviance between its mean accuracy and the observer's,
+    over the blocks between checkpoints. A cell's `p_value` is the share of its own replicates
+    that, taken as the observer, favour another cell at least as strongly. So it allows for the
+    ways in which one learner differs from the next.
     Values between the cells are not tried, so the answer is the range in `bounds`, not `best`.
     """
     scan = in_order(scan)
     dims = cells.axes_of(scan)
     accuracy, levels, ends = _blocks(scan, dims)
-    seen = observe(data, {"level": level, "correct": correct}, [], False, sheet)
-    if seen.choices or seen.total is not None:
+    trials = trials_of(data, reading)
+    if trials.counted:
         raise InputError("a learning curve needs a row for each trial, and whether it was correct.")
-    if seen.level.size < ends[-1]:
+    if len(trials) < ends[-1]:
         raise InputError(
-            f"the scan has {ends[-1]:,} trials, but the table has only {seen.level.size:,}."
+            f"the scan has {ends[-1]:,} trials, but the table has only {len(trials):,}."
         )
     starts = block_starts(scan)
     total = ends - starts
     hits, shown = (
         np.add.reduceat(values[: ends[-1]], starts, dtype=float)
-        for values in (seen.hits, seen.level)
+        for values in (trials.correct().hits, trials.level(coherence=True))
     )
     if not np.allclose(levels, shown / total, rtol=1e-4, atol=0):
         raise InputError(
             "the scan did not train on this table's levels. Give it schedule=lg.Replay(file=...) "
-            "with the same rows, and remove from both any trial that has no outcome."
+            "with this table, and give both the same options for reading it."
         )
 
     counts = np.rint(accuracy * total)
@@ -108,7 +110,8 @@ def match(
             "grid, or does not learn as the model does."
         )
     values = {dim: table[dim].tolist()[best] for dim in dims}
-    return Match(values, bounds, fit_p_value, " ".join(sentences), table, curves)
+    report = printable(trials.table.report())
+    return Match(values, bounds, fit_p_value, " ".join(sentences), report, table, curves)
 
 
 def _blocks(scan: xr.Dataset, dims: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -28,6 +28,7 @@ class Parameters(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     table: ClassVar[str] = ""  # its name in an experiment file
+    offered: ClassVar[bool] = True  # whether its names are offered for a key of another table
 
     def __init__(self, /, **values: object) -> None:
         cleaned = {}
@@ -145,7 +146,7 @@ class Parameters(BaseModel):
     @classmethod
     def _unknown(cls, name: str) -> str:
         """Offer the same name in another table, or else the likeliest name here or there."""
-        homes = (*_tables(Parameters), cls)
+        homes = (*(home for home in _tables(Parameters) if home.offered), cls)
         keys = {other: home.key(other) for home in homes for other in home.model_fields}
         here = list(cls.model_fields)
         refused = f"{cls.key(name)} is not a parameter."

@@ -62,9 +62,10 @@ class Kind(Parameters):
         owners = [kind for kind, other in cls.named_kinds().items() if name in other.model_fields]
         if not owners:
             return super()._unknown(name)
+        own = [other for other in cls.model_fields if other != "kind"]
         return (
             f"{cls.key(name)} belongs to the {cls.table} {' or '.join(owners)}, not to "
-            f"{cls.model_fields['kind'].default}, which has {', '.join([*cls.model_fields][1:])}."
+            f"{cls.model_fields['kind'].default}, which has {', '.join(own)}."
         )
 
     def departures(self) -> Iterator[tuple[str, object, Effect]]:

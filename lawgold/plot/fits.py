@@ -1,28 +1,37 @@
-"""Observers' psychometric curves, the model's beside them, and thresholds over blocks of trials."""
+"""Observers' psychometric curves, the model's beside them, and thresholds over blocks or days."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from matplotlib.typing import ColorType
 
 from lawgold._support.errors import InputError
 from lawgold._support.status import Status
+from lawgold._support.text import printable
 from lawgold.observers.psychometrics.curves import Curve
 from lawgold.observers.psychometrics.estimate import Fit
 from lawgold.plot.conditions import trial_axis
 from lawgold.plot.style import COLOURS, GREY, log_axis, panel, panels, shades, styled
 from lawgold.results import export
+from lawgold.tables.headings import words_of
+from lawgold.tables.levels import Units
 
 if TYPE_CHECKING:
     import xarray as xr
 
 MOST_POINTS = 15  # more levels than this are pooled
+TRIALS_A_POINT = 60  # when they are pooled
 MOST_LABELS = 8
+LONGEST_LABEL = 60
 MOST_CURVES = 40
 MOST_BLOCKS = 4
+TIMES = {"session", "sess", "day", "date", "week", "block", "file"}  # words of ordered headings
 
 
 @styled
@@ -31,95 +40,134 @@ def fit(
 ) -> Figure:
     """Data, curve and threshold interval of each fit, and the frozen test of a run as `model`.
 
-    Fits in blocks get a second panel with the learning curve, unless `ax` is given.
+    Fits in blocks, or by session or day, get a second panel with their thresholds, unless `ax`
+    is given.
     """
     fits = _listed(fits)
-    if len({each.curve == "choice" for each in fits}) > 1:
+    first, choices = fits[0], fits[0].curve == "choice"
+    if any((each.curve == "choice") != choices for each in fits):
         raise InputError("fits of choices and fits of accuracy need separate plots.")
-    if ax is None and all(each.block for each in fits):
+    over_time = all(each.block for each in fits) or (len(fits) > 1 and bool(_time_heading(fits)))
+    if ax is None and over_time:
         figure, (ax, second) = panels(1, 2)
         thresholds(fits, second)
     else:
         figure, ax = panel(ax)
-    choices = fits[0].curve == "choice"
-    level = np.concatenate([each.counts.level for each in fits])
-    if choices:
-        grid = np.linspace(level.min(), level.max(), 300)
-    else:  # level 0 has no place on a logarithmic axis, and every curve is ½ there
-        level = level[level > 0] if level.any() else np.ones(1)
-        grid = np.geomspace(level.min() / 2, level.max() * 1.25, 200)
-        log_axis(ax)
-        if grid[-1] < 500 * grid[0]:
-            ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
+    grid = _level_axis(ax, fits)
 
-    shown = _spread(fits, MOST_BLOCKS if fits[0].block else MOST_CURVES)
-    for i, (each, colour) in enumerate(zip(shown, _colours(shown), strict=True)):
+    shown = _spread(fits, MOST_BLOCKS if over_time else MOST_CURVES)
+    for i, (each, colour) in enumerate(zip(shown, _colours(len(shown), over_time), strict=True)):
         label = each.label or ("observer" if len(fits) == 1 else f"observer {i + 1}")
+        label = label[:LONGEST_LABEL]
         if each.status != Status.OK:
             label += f" ({each.status.label})"
-        _observer(ax, each, grid, colour, label[:60] if len(shown) <= MOST_LABELS else None)
+        _observer(ax, each, first.units, grid, colour, label if len(shown) <= MOST_LABELS else None)
     if model is not None:
-        _model(ax, model, grid, choices)
-    ax.axhline(0.5, color=GREY, linewidth=0.5, zorder=0)
-    if grid[0] < grid[-1]:
-        ax.set_xlim(
-            grid[0] - 0.04 * np.ptp(grid) * choices, grid[-1] + 0.04 * np.ptp(grid) * choices
-        )
-    name = (
-        "Logistic with bias" if choices else " and ".join(sorted({f.curve.title() for f in fits}))
-    )
+        _model(ax, model, first.units, grid, choices)
+    ax.axhline(first.function.chance, color=GREY, linewidth=0.5, zorder=0)
+    name = " and ".join(sorted({each.curve.title() for each in fits}))
+    name = "Logistic with bias" if choices else name
     ax.set(
-        xlabel=fits[0].columns["level"] + (" × side" if "side" in fits[0].columns else ""),
+        xlabel=_level_name(first),
         ylabel="Proportion of choices +1" if choices else "Proportion correct",
         title=name + (f", {len(shown)} of {len(fits)} fits" if len(shown) < len(fits) else ""),
     )
     if ax.get_legend_handles_labels()[0]:
-        ground: Any = {"frameon": True, "edgecolor": "none"}  # the chance line passes behind it
-        ax.legend(loc="best", handlelength=1.4, labelspacing=0.2, **ground)
+        # It has a ground, since the line at chance passes behind it.
+        ax.legend(loc="best", handlelength=1.4, labelspacing=0.2, frameon=True, edgecolor="none")
     return figure
 
 
 @styled
 def thresholds(fits: Sequence[Fit], ax: Axes | None = None) -> Figure:
-    """The learning curve of fits in blocks. A cross at the top marks a block with no threshold."""
+    """Thresholds against trials, for fits in blocks; or else against their session or day.
+
+    Without such a column it is the last of `by`. A cross at the top marks a fit with no threshold.
+    """
     fits = _listed(fits)
-    groups: dict[str, list[Fit]] = {}
-    for each in fits:
-        if not each.block:
-            raise InputError("a learning curve needs fits in blocks: give `block` to `fit`.")
-        groups.setdefault(", ".join(f"{k} {v}" for k, v in each.group.items()), []).append(each)
+    in_blocks = all(each.block for each in fits)
+    heading = None if in_blocks else _time_heading(fits) or [None, *fits[0].group][-1]
+    if not in_blocks and not all(heading in each.group for each in fits):
+        raise InputError("a learning curve needs fits in blocks, or `by` a session or a day.")
     figure, ax = panel(ax)
-    for i, (name, blocks) in enumerate(groups.items()):
-        colour = COLOURS[i] if len(groups) <= len(COLOURS) else shades(len(groups))[i]
-        trial = np.array([np.mean(each.block) for each in blocks])  # type: ignore[arg-type]
-        value = np.array([f.threshold if f.status == Status.OK else np.nan for f in blocks])
-        ends = np.array([f.intervals.get("threshold", (np.nan, np.nan)) for f in blocks])
-        ax.plot(trial, value, "o-", color=colour, markersize=3, label=name[:60] or None)
-        if np.isfinite(value).any():
-            ends = ends.clip(np.nanmin(value) / 2, np.nanmax(value) * 2)
-            ends[np.isnan(value)] = np.nan
-            ax.vlines(trial, *ends.T, color=colour, alpha=0.4, linewidth=1)
-        lost = trial[np.isnan(value)]
-        top = ax.get_xaxis_transform()
-        ax.plot(lost, np.full(lost.size, 0.98), "x", color=colour, transform=top)
-    missing = sum(each.status != Status.OK for each in fits)
-    if missing < len(fits):
+    if heading is None:
+        places = np.array([np.mean(each.block or np.nan) for each in fits])
+        trial_axis(ax)
+    else:
+        places = _label_axis(ax, heading, [each.group[heading] for each in fits])
+
+    lines = defaultdict(list)
+    for i in np.argsort(places, kind="stable"):
+        others = (f"{key} {label}" for key, label in fits[i].group.items() if key != heading)
+        lines[printable(", ".join(others))[:LONGEST_LABEL]].append(i)
+    for (name, line), colour in zip(lines.items(), _colours(len(lines)), strict=True):
+        _threshold_line(ax, places[line], [fits[i] for i in line], colour, name)
+    missing = sum(not _has_threshold(each) for each in fits)
+    units = fits[0].units
+    if missing < len(fits) and not units.e_fold:
         log_axis(ax, "y")
     ax.set(
-        ylabel=f"Threshold at {100 * fits[0].options.accuracy:.3g} % correct",
+        ylabel=f"Threshold at {100 * fits[0].options.accuracy:.3g} % correct{_in(units)}",
         title="Learning curve" + (f" (×: {missing} without a threshold)" if missing else ""),
     )
-    trial_axis(ax)
     ax.margins(y=0.15)  # room for the crosses and the legend
-    if 1 < len(groups) <= MOST_LABELS:
+    if 1 < len(lines) <= MOST_LABELS:
         ax.legend()
     return figure
+
+
+def _threshold_line(
+    ax: Axes, places: np.ndarray, fits: list[Fit], colour: ColorType, name: str
+) -> None:
+    value = np.array([each.threshold if _has_threshold(each) else np.nan for each in fits])
+    ax.plot(places, value, "o-", color=colour, markersize=3, label=name or None)
+    if np.isfinite(value).any():
+        units = fits[0].units
+        linear = units.linear(value)
+        reach = units.stated([np.nanmin(linear) / 2, np.nanmax(linear) * 2])
+        ends = np.array([each.intervals.get("threshold", (np.nan, np.nan)) for each in fits])
+        ends[np.isnan(value)] = np.nan
+        ax.vlines(places, *ends.clip(*reach).T, color=colour, alpha=0.4, linewidth=1)
+    lost = places[np.isnan(value)]
+    ax.plot(lost, np.full(lost.size, 0.98), "x", color=colour, transform=ax.get_xaxis_transform())
+
+
+def _has_threshold(fit: Fit) -> bool:
+    return fit.status in (Status.OK, Status.FALLING) and np.isfinite(fit.threshold)
+
+
+def _time_heading(fits: list[Fit]) -> str | None:
+    """The last heading that all these fits are grouped by, and that names a time."""
+    shared = [heading for heading in fits[0].group if all(heading in each.group for each in fits)]
+    timed = [heading for heading in shared if TIMES.intersection(words_of(heading))]
+    return timed[-1] if timed else None
+
+
+def _label_axis(ax: Axes, heading: str, labels: list[str]) -> np.ndarray:
+    """Each label's place: its number, or else its rank by date or in the table's order."""
+    ax.set_xlabel(printable(heading))
+    distinct = list(dict.fromkeys(labels))
+    if all(label.isdecimal() and len(label) < 6 for label in distinct):  # longer ones are dates
+        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+        return np.array(labels, float)
+    dates = pd.to_datetime(pd.Series(distinct), format="ISO8601", errors="coerce", utc=True)
+    if dates.notna().all():
+        distinct = [distinct[i] for i in dates.argsort()]
+    ticks = range(0, len(distinct), -(-len(distinct) // MOST_LABELS))
+    names = [printable(distinct[i])[:20] for i in ticks]
+    if sum(map(len, names)) > 30:
+        ax.set_xticks(ticks, names, rotation=30, ha="right")
+    else:
+        ax.set_xticks(ticks, names)
+    return pd.Index(distinct).get_indexer(labels).astype(float)
 
 
 def _listed(fits: Fit | Sequence[Fit]) -> list[Fit]:
     listed = list(fits) if isinstance(fits, Sequence) else [fits]
     if not listed or not all(isinstance(each, Fit) for each in listed):
         raise InputError("give what `lawgold.fit` returned, or a list of such fits.")
+    if len({each.units for each in listed}) > 1:
+        raise InputError("fits in different units need separate plots.")
     return listed
 
 
@@ -128,38 +176,74 @@ def _spread(fits: list[Fit], most: int) -> list[Fit]:
     return [fits[i] for i in np.unique(np.linspace(0, len(fits) - 1, most).round().astype(int))]
 
 
-def _colours(fits: list[Fit]) -> Any:
-    ordered = fits[0].block or len(fits) > len(COLOURS)
-    return shades(len(fits)) if ordered else COLOURS[: len(fits)]
+def _colours(count: int, ordered: bool = False) -> list[ColorType]:
+    return list(shades(count) if ordered or count > len(COLOURS) else COLOURS[:count])
 
 
-def _observer(ax: Axes, fit: Fit, grid: np.ndarray, colour: Any, label: str | None) -> None:
+def _level_axis(ax: Axes, fits: list[Fit]) -> np.ndarray:
+    """Set up the axis in the user's units, and give the linear levels at which to draw curves."""
+    level, units = np.concatenate([each.counts.level for each in fits]), fits[0].units
+    if fits[0].curve == "choice":
+        margin = 0.04 * np.ptp(level)
+        grid = np.linspace(level.min() - margin, level.max() + margin, 300)
+        ax.locator_params(axis="x", nbins=6)
+    else:  # level 0 has no place on a logarithmic axis
+        level = level[level > 0] if level.any() else np.ones(1)
+        grid = np.geomspace(level.min() / 2, level.max() * 1.25, 200)
+        if not units.e_fold:
+            log_axis(ax)
+            if grid[-1] < 500 * grid[0]:
+                ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
+    if grid[0] < grid[-1]:
+        ax.set_xlim(*units.stated(grid[[0, -1]]))
+    return grid
+
+
+def _level_name(fit: Fit) -> str:
+    columns = fit.columns
+    name = columns.get("level") or f"{columns['right_level']} − {columns['left_level']}"
+    if fit.units.name not in words_of(name):
+        name += _in(fit.units)
+    return printable(name + (" × side" if fit.curve == "choice" and "side" in columns else ""))
+
+
+def _in(units: Units) -> str:
+    return {"plain": "", "percent": " (%)", "db": " (dB)"}.get(units.name, f" ({units.name})")
+
+
+def _observer(
+    ax: Axes, fit: Fit, units: Units, grid: np.ndarray, colour: ColorType, label: str | None
+) -> None:
     points = MOST_POINTS
     if fit.counts.level.size > points:  # as from a staircase: pool enough to beat the noise
-        points = min(max(fit.trials // 60, 4), points)
+        points = min(max(fit.trials // TRIALS_A_POINT, 4), points)
     level, hits, total = fit.counts.pooled(fit.counts.bins(fit.curve, points))
     seen = (level > 0) | (fit.curve == "choice")
     area = 4 + 18 * total / total.max(initial=1)  # grows with the number of trials
-    ax.scatter(level[seen], (hits / total)[seen], area[seen], color=colour, linewidths=0, zorder=3)
-    ax.plot(grid, fit.p(grid), color=colour, label=label)
+    x, y = units.stated(level[seen]), (hits / total)[seen]
+    ax.scatter(x, y, area[seen], color=colour, linewidths=0, zorder=3)
+    ax.plot(units.stated(grid), fit.function.p(grid), color=colour, label=label)
     name, height = ("pse", 0.5) if fit.curve == "choice" else ("threshold", fit.options.accuracy)
     if name in fit.intervals and label and not fit.block:
-        ends = np.clip(fit.intervals[name], grid[0], grid[-1])
+        ends = np.clip(fit.intervals[name], *units.stated(grid[[0, -1]]))
         ax.plot(ends, [height, height], "|-", color=colour, linewidth=0.8)
 
 
-def _model(ax: Axes, result: "xr.Dataset", grid: np.ndarray, choices: bool) -> None:
-    """The frozen test, pooled over replicates, and the logistic of their mean precision."""
+def _model(ax: Axes, result: "xr.Dataset", units: Units, grid: np.ndarray, choices: bool) -> None:
+    """The frozen test, pooled over replicates, and the logistic of their mean slope and bias."""
     if "test_correct" not in getattr(result, "data_vars", ()):
         raise InputError("the model must be the result of a run with a psychometric test.")
     level, correct, total = export.counts(result, test=True).to_numpy().T
-    accuracy = correct / total
-    if choices:  # the test does not keep the sides apart, so the model is drawn without a bias
-        level, accuracy = np.append(-level, level), np.append(1 - accuracy, accuracy)
+    p, slope, pse = correct / total, result["precision"].to_numpy().ravel(), 0.0
+    if choices and "p_plus" in result and result["p_plus"].notnull().any():
+        level = result["signed_level"].to_numpy()
+        p = result["p_plus"].mean({*result["p_plus"].dims} - {"signed_level"}).to_numpy()
+        slope, pse = result["sensitivity"].to_numpy().ravel(), float(result["pse"].mean())
+    elif choices:  # this test pooled the sides
+        level, p = np.append(-level, level), np.append(1 - p, p)
     seen = (grid[0] <= level) & (level <= grid[-1])
-    ax.plot(level[seen], accuracy[seen], "s", color=GREY, markerfacecolor="none")
-    slope = result["precision"].to_numpy().ravel()
+    ax.plot(units.stated(level[seen]), p[seen], "s", color=GREY, markerfacecolor="none")
     known = slope[np.isfinite(slope)]
     label = "model" + (f" ({known.size} of {slope.size} fitted)" if known.size < slope.size else "")
     curve = Curve("logistic", 0, known.mean() if known.size else np.nan, 0)
-    ax.plot(grid, curve.p(grid), "--", color=GREY, label=label)
+    ax.plot(units.stated(grid), curve.p(grid - pse), "--", color=GREY, label=label)

@@ -93,7 +93,7 @@ def check_unmixed(result: xr.Dataset, name: str, apart: Iterable[object] = ()) -
         tasks = [stage.task for stage in experiment.stages]
         if len(set(tasks)) > 1 and len(set(tasks[_span(_phases(result))])) > 1:
             raise InputError(
-                "this would mix phases with different tasks. Fit them by phase or in blocks, or "
+                "this would mix phases with different tasks. Fit them by phase, or "
                 "export the trials, which have a column for the phase."
             )
 

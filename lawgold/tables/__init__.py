@@ -1,17 +1,11 @@
-"""The one reader of users' tables: CSV, TSV, xlsx, a DataFrame or a dict of arrays.
+"""The one reader of users' tables: text, xlsx, MATLAB's .mat, a DataFrame or a dict of arrays.
 
-Name each role that a column may play, with its usual headings; select the roles that you need;
-then read each as what it is. Every refusal names the column and the row.
+A heading only suggests a role, and the values must confirm it. Where two readings remain, the
+reader refuses, names both, and gives the one of `TableOptions` that settles it.
 
->>> cells = {"Coh": ["12.8%", "", "51.2%"], "Correct": ["TRUE", "TRUE", "FALSE"]}
->>> table = read_table(cells, {"level": "coherence coh", "correct": "correct .corr"})
->>> table = table.select("level", "correct")
->>> table.proportions("level"), table.booleans("correct")
-(array([0.128, 0.512]), array([ True, False]))
->>> table.columns, table.skipped
-({'level': 'Coh', 'correct': 'Correct'}, 1)
+`read_trials` gives an observer's trials, and `read_table` the columns of any other table.
 """
 
-from lawgold.tables.table import Table, read_table
+import lazy_loader
 
-__all__ = ["Table", "read_table"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

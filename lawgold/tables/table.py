@@ -1,216 +1,251 @@
-"""A table's columns, read as numbers, proportions, booleans, sides or labels."""
+"""A table's columns by the roles that they play, and the rows that are kept or skipped."""
 
+import operator
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from lawgold._support.errors import InputError, nearest
-from lawgold.tables.headings import Roles, unit
-from lawgold.tables.sources import MISSING, Sheet, load
+from lawgold._support.text import counted
+from lawgold.tables.column import MOST_LISTED, Column
+from lawgold.tables.headings import Roles
+from lawgold.tables.options import Condition, TableOptions
+from lawgold.tables.sheet import MISSING, Sheet
+from lawgold.tables.sources import Source, load
 
-TRUTHS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "correct", "hit"), 1.0),
-    **dict.fromkeys(("false", "f", "no", "n", "incorrect", "wrong", "error", "miss"), 0.0),
-}
-SIDES = {"right": 1.0, "r": 1.0, "true": 1.0, "left": -1.0, "l": -1.0, "false": -1.0}
+FILE = "file"  # the heading of a column that every table has, with the name of each row's file
 SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+MOST_HEADINGS = 50  # in a message
 
 
 def read_table(
-    source: Any,
+    source: Source,
     usual: Mapping[str, str],
     given: Mapping[str, str | None] | None = None,
     *,
     labels: Collection[str] = (),
-    sheet: str | None = None,
+    options: TableOptions | None = None,
 ) -> "Table":
-    """Open a path, a DataFrame or a dict of arrays.
+    """Open a file, a DataFrame, a dict of arrays, or a list of files or of DataFrames.
 
     `usual` maps each role to its usual headings, separated by spaces. Case, punctuation and a
     unit in brackets do not count, and ".corr" matches any heading that ends so. `given` maps a
-    role to the heading that the user named, or to None. The roles in `labels` stay text, so that
-    subject 007 is not subject 7.
+    role to the column that the user named, or to None. The roles in `labels` stay text.
+
+    >>> cells = {"Rate (Hz)": [12, None, 30], "note": ["", "lost", ""]}
+    >>> table = read_table(cells, {"rate": "rate firing_rate"}).select("rate")
+    >>> table.numbers("rate"), table.columns, table.skipped
+    (array([12., 30.]), {'rate': 'Rate (Hz)'}, 1)
     """
-    roles = Roles(usual, {role: str(n) for role, n in (given or {}).items() if n is not None})
-    return Table(load(source, roles, labels, sheet), roles, labels)
+    options = options or TableOptions()
+    named = {role: name for role, name in (given or {}).items() if name is not None}
+    named |= {str(condition): condition.column for condition in options.conditions()}
+    filled = {f"fill_down {name}": name for name in options.fill_down or ()}
+    texts = [*labels, *(str(each) for each in options.conditions() if not each.orders)]
+    roles = Roles(usual, named | filled, texts)
+    table = Table(load(source, roles, options), roles, options)
+    for role in filled:
+        table.fill_down(role)
+    for condition in options.conditions():
+        table.keep(condition)
+    return table
 
 
-@dataclass(frozen=True)
 class Table:
     """`role in table` says whether a column plays a role. `select` roles before reading them."""
 
-    sheet: Sheet
-    roles: Roles
-    text_roles: Collection[str]
-    columns: dict[str, str] = field(default_factory=dict)  # the heading of each selected role
-    skipped: int = 0  # rows that hold something, but not every selected role
+    def __init__(self, sheet: Sheet, roles: Roles, options: TableOptions) -> None:
+        self.sheet, self.roles, self.options = sheet, roles, options
+        self.rows = np.arange(len(sheet.cells))  # those that are kept, as positions in the sheet
+        self.columns: dict[str, str] = {}  # the heading of each role in use
+        self.skipped_rows: dict[str, np.ndarray] = {}  # by reason; empty rows do not count
+        self._read: dict[int | None, Column] = {}
 
     def __contains__(self, role: str) -> bool:
-        return role in self.roles.given or bool(self.roles.candidates(role, self.sheet.headings))
+        if role in self.roles.given:
+            return not self.roles.is_off(role)
+        return any(map(self._has_values, self.roles.candidates(role, self.sheet.headings)))
 
     def __len__(self) -> int:
-        return len(self.sheet.cells)
+        return self.rows.size
 
-    def select(self, *roles: str) -> "Table":
+    @property
+    def skipped(self) -> int:
+        return sum(rows.size for rows in self.skipped_rows.values())
+
+    def column(self, role: str) -> Column:
+        """A role's cells in the rows that are kept."""
+        return self._column(self.position(role))
+
+    def use(self, role: str) -> Column:
+        """The same, and the report names it."""
+        self.columns[role] = self.column(role).heading
+        return self.column(role)
+
+    def lacks(self, role: str) -> np.ndarray:
+        column = self.column(role)
+        lacking = column.is_empty(("",) if role in self.roles.labels else MISSING)
+        return lacking | column.is_one_of(self.options.missing) if self.options.missing else lacking
+
+    def select(self, *roles: str) -> Self:
         """Require these roles, and keep the rows that have a value for each."""
-        cells = self.sheet.cells
-        columns = {role: self.sheet.headings[self._position(role)] for role in roles}
-        lacking = np.zeros(len(cells), bool)
         for role in roles:
-            empty = _empty(self._cells(role), ("",) if role in self.text_roles else MISSING)
-            if empty.all():
-                raise InputError(f"{self.sheet.name}: column {columns[role]} has no values.")
-            lacking |= empty
-        if lacking.all():
-            raise InputError(f"{self.sheet.name}: no row has all of {', '.join(columns.values())}.")
-        skipped = self.skipped
-        if lacking.any():
-            blank = np.all([_empty(column, ("",)) for _, column in cells[lacking].items()], axis=0)
-            skipped, cells = skipped + int(np.sum(~blank)), cells[~lacking]
-        for i, cell in cells.iloc[-1].items():
-            summary = str(cell).strip(" :").casefold() in SUMMARIES
-            if summary and len(cells) > 1 and cells[i].eq(cell).sum() == 1:
-                raise InputError(
-                    f"{self.sheet.name}, row {cells.index[-1]}: this row, marked {cell}, seems to "
-                    "summarise the others. Remove it."
-                )
-        sheet = self.sheet._replace(cells=cells)
-        return replace(self, sheet=sheet, columns=self.columns | columns, skipped=skipped)
+            self._check_filled(role)
+        for role in roles:
+            column = self.use(role)
+            if column.words is not None and role not in self.roles.labels:
+                self.skip(column.is_exactly([column.heading]), "repeating the headings")
+            self.skip(self.lacks(role), f"without {column.heading}")
+        self._refuse_summary()
+        return self
 
-    def refuse(self, role: str, bad: np.ndarray, reason: str) -> None:
-        """Raise for the first row where `bad` is true. `reason` follows the cell's value."""
-        if bad.any():
-            cells, i = self._cells(role), int(np.argmax(bad))
-            value = cells.iloc[i]
-            shown = f"{value:.10g}" if isinstance(value, float) else str(value).strip()[:60]
-            raise InputError(
-                f"{self.sheet.name}, column {self._heading(role)}, row {cells.index[i]}: "
-                f"{shown} {reason}"
+    def skip(self, unwanted: np.ndarray, reason: str) -> None:
+        if unwanted.all():
+            raise InputError(f"{self.sheet.name}: no row is left after skipping those {reason}.")
+        if not unwanted.any():
+            return
+        dropped = self.rows[unwanted]
+        cells = self.sheet.cells.iloc[dropped]
+        dropped = dropped[(cells.notna() & cells.ne("")).any(axis=1).to_numpy()]
+        if dropped.size:
+            earlier = self.skipped_rows.get(reason, dropped[:0])
+            self.skipped_rows[reason] = np.union1d(earlier, dropped) if earlier.size else dropped
+        self.rows = self.rows[~unwanted]
+        self._read = {i: column.take(~unwanted, self.rows) for i, column in self._read.items()}
+
+    def keep(self, condition: Condition) -> None:
+        role = str(condition)
+        column = self.column(role)
+        if condition.orders:
+            repeated = column.is_exactly([column.heading])
+            column.refuse(
+                np.isnan(column.floats) & ~self.lacks(role) & ~repeated,
+                f"is not a number, so it cannot be held against {condition}. See `missing`.",
             )
+            wanted = COMPARISONS[condition.operator](column.floats, float(condition.values[0]))
+            wanted &= ~self.lacks(role)
+        else:
+            found = np.any([self._equals(role, value) for value in condition.values], axis=0)
+            wanted = found if condition.operator == "=" else ~found
+        self.skip(~wanted, f"outside {condition}")
+
+    def fill_down(self, role: str) -> None:
+        position = self.position(role)
+        if position is not None:
+            cells = self.sheet.column(position).mask(self.column(role).is_empty(("",)))
+            # Cells are filled within a file, and the user's own DataFrame is left as it was.
+            frame = self.sheet.cells.copy(deep=False)
+            frame[position] = cells.groupby(self.sheet.file_of(self.rows)).ffill().to_numpy()
+            self.sheet, self._read = self.sheet._replace(cells=frame), {}
 
     def numbers(self, role: str) -> np.ndarray:
-        """Finite numbers. A % in the cell or the heading divides by 100."""
-        cells = self._cells(role)
-        if cells.dtype.kind in "fiu":
-            values, percent = cells.to_numpy(float), np.zeros(len(cells), bool)
-        else:
-            values, percent = self._parse(role)
-        self.refuse(role, ~np.isfinite(values), "is not a finite number.")
-        if percent.any():
-            if unit(self._heading(role)) != "%":
-                self.refuse(role, ~percent & (values != 0), "has no %, although other rows do.")
-        elif unit(self._heading(role)) != "%":
-            return values
-        elif np.abs(values).max() <= 1:
-            reason = "may be a proportion, as no value is above 1. Take the % out of the heading."
-            self.refuse(role, values != 0, reason)
-        return np.round(values / 100, 15)  # the same double as the proportion, typed out
+        """Finite numbers. A % in the cells divides by 100."""
+        column = self.column(role)
+        return column.numbers() / 100 if column.has_percent_signs() else column.numbers()
 
-    def proportions(self, role: str, signed: bool = False) -> np.ndarray:
-        """Numbers from 0 to 1, or from -1 to 1 if `signed`."""
-        values = self.numbers(role)
-        if (large := np.abs(values) > 1).any():
-            reason = "is not a proportion."
-            if abs(likely := values[large][0] / 100) <= 1:
-                reason += f" Did you mean {likely:g}? For percentages, end the heading with (%)."
-            self.refuse(role, large, reason)
-        if not signed:
-            self.refuse(role, values < 0, "is negative, but a proportion is between 0 and 1.")
-        return values
+    def refuse(self, role: str, bad: np.ndarray, reason: str) -> None:
+        self.column(role).refuse(bad, reason)
 
-    def counts(self, role: str) -> np.ndarray:
-        values = self.numbers(role)
-        bad = (values < 0) | (values > 1e12) | (values != np.rint(values))
-        self.refuse(role, bad, "is not a count.")
-        return values.astype(np.int64)
+    def report(self) -> str:
+        """The columns that were used, and the rows that were skipped, in two lines."""
+        used = ", ".join(f"{role} = {heading}" for role, heading in self.columns.items())
+        reasons = [self._skipped_for(reason) for reason in self.skipped_rows]
+        return f"Columns: {used}\nRows skipped: {'; '.join(reasons) or 'none'}"
 
-    def seconds(self, role: str) -> np.ndarray:
-        """Times, converted if the heading says that they are in ms."""
-        return self.numbers(role) / (1000 if unit(self._heading(role)) in ("ms", "msec") else 1)
-
-    def booleans(self, role: str) -> np.ndarray:
-        """1 and 0, TRUE and FALSE, yes and no, or correct and error."""
-        values = self._coded(role, TRUTHS)
-        self.refuse(role, (values != 0) & (values != 1), "is not 1 or 0, nor TRUE or FALSE.")
-        return values == 1
-
-    def sides(self, role: str) -> np.ndarray:
-        """+1 and -1, from those, from 1 and 0, or from right and left."""
-        values = self._coded(role, SIDES)
-        other = -1 if (values == -1).any() else 0
-        reason = "is not a side. Use +1 and -1, or 1 and 0, or right and left."
-        self.refuse(role, (values != 1) & (values != other), reason)
-        return np.where(values == 1, 1, -1)
-
-    def labels(self, role: str) -> tuple[np.ndarray, list[str]]:
-        """Each row's index into the distinct labels, which are in order of appearance."""
-        codes, words = _words(self._cells(role))
-        merged, distinct = pd.factorize(words)
-        return merged[codes], list(distinct)
-
-    def _position(self, role: str) -> int:
-        name, headings = self.sheet[:2]
+    def position(self, role: str) -> int | None:
+        """Where a role's column is; None for the files' names."""
+        name, headings = self.sheet.name, self.sheet.headings
         found = self.roles.candidates(role, headings)
         if len(found) > 1:  # such as PsychoPy's column for a routine that never ran
-            found = [i for i in found if not _empty(self.sheet.cells[i], MISSING).all()] or found
+            found = [i for i in found if self._has_values(i)] or found
         if len(found) == 1:
             return found[0]
+        option = role if role in self.roles.usual else "it"
         if found:
-            rivals = " and ".join(f"{headings[i]} (column {i + 1})" for i in found)
-            raise InputError(f"{name}: {rivals} could each be `{role}`. Name one, or rename one.")
-        present = [heading[:40] for heading in headings if heading]
-        if role in self.roles.given:
-            wanted = self.roles.given[role]
+            rivals = " and ".join(f"{headings[i]} (column {i + 1})" for i in found[:MOST_LISTED])
+            raise InputError(
+                f"{name}: {rivals} could each be `{role}`. Give {option} by heading or position."
+            )
+        wanted = self.roles.given.get(role)
+        if wanted == FILE and role in self.roles.labels:
+            return None
+        present = [heading[:40] for heading in headings if heading][:MOST_HEADINGS]
+        if not present:
+            raise InputError(
+                f"{name} seems to have no headings. Give `{role}` as a position from 1 to "
+                f"{len(headings)}, or give the row of the headings as `header`."
+            )
+        if wanted is not None and not self.roles.is_off(role):
             raise InputError(f"{name} has no column {wanted}. {nearest(wanted, present)}")
-        usual = ", ".join(self.roles.usual[role].split()[:5])
         raise InputError(
-            f"{name} has no column for `{role}`, usually headed {usual}. "
-            f"Its headings are: {', '.join(present[:50])}."
+            f"{name} has no column that is known to be `{role}`. Name one of its headings: "
+            f"{', '.join(present)}."
         )
 
-    def _heading(self, role: str) -> str:
-        return self.sheet.headings[self._position(role)]
+    def _column(self, position: int | None) -> Column:
+        if position not in self._read:
+            if position is None:
+                heading, cells = FILE, self._file_names()
+            else:
+                heading = self.sheet.headings[position] or str(position + 1)
+                cells = self.sheet.column(position)
+            cells = cells if len(cells) == len(self) else cells.iloc[self.rows]
+            column = Column.of(self.sheet, heading, self.rows, cells, self.options.decimal)
+            self._read[position] = column
+        return self._read[position]
 
-    def _cells(self, role: str) -> pd.Series:
-        return self.sheet.cells[self._position(role)]
+    def _file_names(self) -> pd.Series:
+        names = [Path(file).stem for file in self.sheet.files]
+        names = names if len({*names}) == len(names) else self.sheet.files
+        codes = self.sheet.file_of(np.arange(len(self.sheet.cells)))
+        return pd.Series(pd.Categorical.from_codes(codes, names))
 
-    def _parse(self, role: str) -> tuple[np.ndarray, np.ndarray]:
-        """The numbers in a column of text, NaN where there is none, and which had a %."""
-        codes, words = _words(self._cells(role))
-        words = words.str.normalize("NFKC").str.replace("−", "-")
-        percent = words.str.endswith("%").to_numpy(bool)
-        words = words.str.removesuffix("%").str.rstrip()
-        foreign = "," if self.sheet.decimal == "." else "."
-        marked = words.str.contains(foreign, regex=False).to_numpy(bool)
-        if words[marked].str.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}").all():
-            reason = f"is ambiguous: `{foreign}` may mark decimals or thousands. Write it without."
-            self.refuse(role, marked[codes], reason)
-        values = pd.to_numeric(words.str.replace(",", "."), errors="coerce").to_numpy(float)
-        return values[codes], percent[codes]
+    def _has_values(self, position: int) -> bool:
+        return not self._column(position).is_empty(MISSING).all()
 
-    def _coded(self, role: str, meanings: Mapping[str, float]) -> np.ndarray:
-        cells = self._cells(role)
-        if cells.dtype.kind in "fiub":
-            return cells.to_numpy(float)
-        codes, words = _words(cells)
-        numbers = pd.to_numeric(words.str.replace(",", "."), errors="coerce")
-        return words.str.casefold().map(meanings).fillna(numbers).to_numpy(float)[codes]
+    def _equals(self, role: str, value: str) -> np.ndarray:
+        """The same text if there is any, so that 1.1 is not 1.10; or else the same number."""
+        column = self.column(role)
+        if not value:
+            return self.lacks(role) | column.is_empty(MISSING)
+        found = column.is_exactly([value])
+        found = found if found.any() else column.is_one_of([value])
+        if not found.any():
+            raise InputError(
+                f"{self.sheet.name}: column {column.heading} is never {value}. "
+                f"It holds {column.listed()}."
+            )
+        return found
 
+    def _check_filled(self, role: str) -> None:
+        """Refuse a file that has no value at all for a role, which skipping would lose whole."""
+        lacking = self.lacks(role)
+        starts = np.searchsorted(self.rows, [0, *self.sheet.ends])
+        for file, start, end in zip(self.sheet.files, starts, starts[1:], strict=False):
+            if lacking[start:end].all() and (end > start or not len(self)):
+                raise InputError(f"{file}: column {self.column(role).heading} has no values.")
 
-def _words(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
-    """Each cell's index into the distinct cells as text, so that each is parsed once."""
-    try:
-        codes, distinct = pd.factorize(cells)
-    except TypeError:  # a DataFrame's cells may be lists
-        codes, distinct = pd.factorize(cells.map(str, na_action="ignore"))
-    return codes, pd.Series([str(cell).strip() for cell in distinct.tolist()], dtype=object)
+    def _refuse_summary(self) -> None:
+        """Refuse a file whose last row is marked Total, or the like."""
+        lasts = np.unique(np.searchsorted(self.rows, self.sheet.ends) - 1)
+        for row in self.rows[lasts]:
+            for i, cell in self.sheet.cells.iloc[row].items():
+                if str(cell).strip(" :").casefold() not in SUMMARIES or len(self) == 1:
+                    continue
+                if self.sheet.cells[i].eq(cell).sum() <= len(self.sheet.files):
+                    heading = self.sheet.headings[i] or i + 1
+                    raise InputError(
+                        f"{self.sheet.where(row)}: this row, marked {cell}, seems to summarise the "
+                        f"others. Leave it out with `keep={heading}!={cell}`."
+                    )
 
-
-def _empty(cells: pd.Series, missing: Collection[str]) -> np.ndarray:
-    if cells.dtype.kind in "fiub":
-        return cells.isna().to_numpy()
-    codes, words = _words(cells)
-    return np.append(words.isin(missing), True)[codes]  # pandas' own missing values have code -1
+    def _skipped_for(self, reason: str) -> str:
+        rows = self.skipped_rows[reason]
+        if len(self.sheet.files) > 1 or rows.size > MOST_LISTED:
+            return f"{counted(rows.size, 'row')} {reason}, from {self.sheet.where(rows[0])}"
+        names = ", ".join(map(str, self.sheet.cells.index[rows]))
+        return f"{counted(rows.size, 'row')} {reason} ({names})"

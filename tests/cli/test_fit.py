@@ -37,7 +37,7 @@ def test_json_is_one_object_or_a_list_and_writes_nothing(cli, table):
 def test_the_report_and_its_files(cli, table):
     done = cli("fit", table)
     assert done.status == 0
-    assert all(text in done.out for text in ("level = coh", "missing value: 1", "9.1146"))
+    assert all(text in done.out for text in ("level = coh", "1 row without coh (202)", "9.1146"))
     (folder,) = Path("runs").iterdir()
     assert sorted(path.name for path in folder.glob("f*")) == ["fit.csv", "fit.json", "fit.png"]
 
@@ -47,6 +47,25 @@ def test_labels_stay_text(cli, table):
     assert "who =1+1, trials 71–100" in done.out
     assert list(pd.read_csv("o/fit.csv").who.unique()) == ["'=1+1", "$a^$"]
     assert ">who $a^$<" in Path("o/fit.svg").read_text(encoding="utf-8")
+
+
+def test_control_characters_reach_neither_the_terminal_nor_a_figure(cli):
+    rows = "".join(f"\x1b[2J{day},{x},{k},20\n" for day in "12" for x, k in COUNTS)
+    Path("t.csv").write_text(f"day\x1b,coh\x1b,hits,n\n{rows}")
+    done = cli("fit", "t.csv", "--by", "1", "--out", "o", "--format", "svg")
+    refused = cli("fit", "t.csv", "--level", "1")
+    assert "\\x1b[2J1" in done.out and "\\x1b[2J1" in refused.err
+    assert "\x1b" not in done.out + refused.err + Path("o/fit.svg").read_text(encoding="utf-8")
+
+
+def test_several_files_are_pooled_or_fitted_apart(cli, table):
+    Path("u.csv").write_text(Path(table).read_text())
+    assert json.loads(cli("fit", table, "u.csv", "--json").out)["trials"] == 400
+    apart = cli("fit", table, "u.csv", "--by", "file", "--keep", "who = =1+1", "--json")
+    assert [(fit["group"], fit["trials"]) for fit in json.loads(apart.out)] == [
+        ({"file": "t"}, 100),
+        ({"file": "u"}, 100),
+    ]
 
 
 def test_nothing_different_is_overwritten_unasked(cli, table):

@@ -26,6 +26,8 @@ def replay(tmp_path):
         "coherence,direction/0.128,90/0.5,270/0.032,-90/0.999,90/0.3,90",
         "coherence,direction/0.128,Right/0.5,left/0.032,L/0.999,r",
         "coherence,direction/0.128,1/0.5,-1/0.032,-1/0.999,1",
+        "coherence,stimulus_side/0.128,right/0.5,left/0.032,left/0.999,right",
+        "stair.intensity,key.corr/0.128,1/-0.5,1/-0.032,0/0.999,1",
         "signed_coherence/0.128/-0.5/-0.032/0.999",
         "coh,side/0.128,1/-0.5,0/-0.032,0/0.999,1",
         "\ufeffMonkey C, day 1//Coh (%);Dir (deg);/12,8;90;//50;-90;/3,2;-90;/99,9;90;/",
@@ -37,7 +39,7 @@ def test_a_table_is_replayed_however_it_is_written(replay, text):
 
 
 def test_sides_that_the_table_does_not_give_are_random(replay):
-    sides = replay("coherence/-0.5" + "/0" * 200, 201).side.values[0]
+    sides = replay("coherence/-0.5/0.5" + "/0" * 200, 202).side.values[0]
     assert sides[0] == -1 and abs(sides.mean()) < 0.3
 
 
@@ -71,8 +73,42 @@ def test_a_continued_replay_goes_on_from_the_next_row(replay):
         lg.run({"trials": 2}, start=first)
 
 
+def test_it_takes_the_options_of_a_fit_and_says_what_it_read(replay, capsys):
+    options = {"level": 2, "side": "Stimulus", "left_code": 1, "right_code": 2, "units": "percent"}
+    result = replay("Stimulus,motion/2,12.8/1,50/1,3.2/2,99.9", 4, options)
+    assert (result.level[0].values.tolist(), result.side[0].values.tolist()) == (LEVELS, SIDES)
+    assert "Columns: level = motion, side = Stimulus" in capsys.readouterr().err
+    replay("level/0.1", 1)
+    assert "with random sides" in capsys.readouterr().err
+
+
+def test_data_frames_and_several_tables_travel_with_the_result(tmp_path):
+    frame = pd.DataFrame({"coh": LEVELS, "side": SIDES})
+    frame[:1].to_csv(tmp_path / "a, b.csv")
+    for file in (frame, [tmp_path / "a, b.csv", frame[1:].set_index("coh")]):
+        first = lg.run({"schedule": lg.Replay(file=file), "trials": 2, "learner.neurons": 64})
+        lg.save(first, tmp_path / "first.nc", overwrite=True)
+        result = lg.run({"trials": 2}, start=lg.load(tmp_path / "first.nc"))
+        assert (result.level[0].values.tolist(), result.side[0].values.tolist()) == (LEVELS, SIDES)
+
+
+def test_a_replay_and_a_match_skip_the_same_rows():
+    rng = np.random.default_rng(0)
+    table = {"coh": rng.choice(LEVELS, 50), "correct": rng.choice(["1", "0", "late", ""], 50)}
+    kept = np.isin(table["correct"], ["1", "0"])
+    schedule = lg.Replay(file=table, no_response="late")
+    experiment = lg.Experiment(schedule=schedule, trials=kept.sum(), replicates=2)
+    experiment = experiment.replace({"learner.neurons": 64, "record.checkpoints": 2})
+    with pytest.warns(UserWarning, match="with no response"):
+        scan = lg.scan(experiment, {"learner.learning_rate": [1e-7, 1e-6]}, workers=1)
+    found = lg.match(scan, table, no_response="late")
+    hits = (found.curves.observer * found.curves.block_trials).sum()
+    assert hits == pytest.approx(np.sum(table["correct"] == "1"))
+    assert "with no response" in str(found)
+
+
 def test_skipped_rows_are_counted(replay):
-    with pytest.warns(UserWarning, match="rows skipped for lack of level or side: 2"):
+    with pytest.warns(UserWarning, match=r"1 row without level \(2\); 1 row without side \(4\)"):
         result = replay("level,side,note/,,welcome/0.1,1,/0.2,,aborted/0.3,-1,", 2)
     assert result.level[0].values.tolist() == [0.1, 0.3]
 
@@ -82,16 +118,18 @@ def test_skipped_rows_are_counted(replay):
     [
         ("", "is empty"),
         ("level", "no values"),
-        ("rt,correct/0.5,1", "no column for `level`"),
+        ("rt,correct/0.5,1", "known to be `level`"),
         ("coh,level/0.1,0.2", "could each be `level`"),
         ("level/0.1/0.2", "has 2 trials, but the experiment needs 4"),
-        ("level/0.1/51.2", r"row 3: the coherence is 51.2.*Did you mean 0.512\?.*\(%\)"),
-        ("level/0.1/high", "row 3: high is not a finite number"),
-        ("level,side/0.1,1/0.2,2", "row 3: 2 is not a side"),
-        ("level,side/0.1,1/-0.2,1", "row 3: the sign of the coherence contradicts"),
+        ("level/0.1/51.2", r"row 3: the coherence is 51.2.*Did you mean 0.512\?.*`units=percent`"),
+        ("level/0.1/high", "row 3, column level: high is not a finite number"),
+        ("level,side/0.1,1/0.2,2", "row 3, column side: 2 is not known as left"),
+        ("level,side/0.1,1/-0.2,1", "row 3, column side: 1 contradicts the sign"),
         ("level,direction/0.1,0/0.2,180", "has the directions 0, 180"),
-        ("level,direction/0.1,up/0.2,down", "row 2: up"),
-        ("level,duration/0.1,0.5/0.2,800", r"row 3: 800 .*\(ms\)"),
+        ("level,direction/0.1,up/0.2,down", "row 2, column direction: up"),
+        ("level,duration/0.1,0.5/0.2,800", "800 is not a viewing time.*`duration_units=ms`"),
+        ("level/-1/-0.5/-0.7/-0.2", "`signed=true`.*`units=log10`"),
+        ("level,hits,n/0.1,7,10", "holds counts"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_cause(replay, text, said):

@@ -1,13 +1,15 @@
 """The parametric bootstrap: refit observers simulated from the fitted curve."""
 
+from dataclasses import replace
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from lawgold._support.status import Status
-from lawgold.observers.psychometrics.counts import Lapse, maximise
-from lawgold.observers.psychometrics.curves import Curve, deviance
+from lawgold.observers.psychometrics.counts import Family, Lapse, maximise
+from lawgold.observers.psychometrics.curves import Curve, Numbers, deviance
+from lawgold.observers.psychometrics.estimate import Fit
 from lawgold.observers.psychometrics.likelihood import MAX_LAPSE
 from lawgold.observers.psychometrics.pooling import Counts
 
@@ -19,16 +21,48 @@ class Samples(NamedTuple):
     status: np.ndarray
     deviance: np.ndarray
 
-    def threshold(self, accuracy: float) -> np.ndarray:
-        return self.curves.threshold(accuracy)
-
-    def parameters(self) -> dict[str, np.ndarray]:
+    def parameters(self) -> dict[str, Numbers]:
         values = self.curves.parameters()
+        steps = self.status == Status.STEP
         steepness = "shape" if "shape" in values else "slope"
-        values[steepness] = np.where(self.status == Status.STEP, np.inf, values[steepness])
+        values[steepness] = np.where(steps, np.copysign(np.inf, self.curves.gain), self.curves.gain)
         if "bias" in values:
-            values["bias"] = np.where(self.status == Status.STEP, np.nan, values["bias"])
+            values["bias"] = np.where(steps, np.nan, values["bias"])
         return values
+
+
+def with_intervals(fit: Fit, pooled: Counts, expected: np.ndarray) -> Fit:
+    """The fit with its intervals and its p-value. `expected` are its hits in the pooled bins."""
+    curve, options = fit.function, fit.options
+    samples = resample(curve, pooled, options.lapse, options.bootstrap, options.seed)
+    values = samples.parameters() | {"threshold": samples.curves.threshold(options.accuracy)}
+    intervals = {}
+    for name, estimate in (curve.parameters() | {"threshold": fit.linear_threshold}).items():
+        if name == "lapse" and options.lapse == "free":
+            # Pooling moves the expected counts a little, so move the observed ones with them.
+            hits = pooled.hits - expected + curve.p(pooled.level) * pooled.total
+            shifted = pooled._replace(hits=hits.clip(0, pooled.total))
+            intervals[name] = lapse_interval(curve, shifted, options.confidence)
+        elif name != "lapse" and np.isfinite(estimate):
+            low, high = interval(np.asarray(values[name]), float(estimate), options.confidence)
+            if name in ("threshold", "shape", "scale"):  # none of these changes its sign
+                low, high = (max(low, 0.0), high) if estimate > 0 else (low, min(high, 0.0))
+            intervals[name] = fit.stated(name, low), fit.stated(name, high)
+    worse = np.sum(samples.deviance >= fit.deviance - 1e-7)
+    fitted = samples.status == Status.OK
+    if curve.kind == "logistic":
+        fitted |= samples.status == Status.AT_CHANCE
+    return replace(
+        fit,
+        intervals=intervals,
+        p_value=float(worse + 1) / (options.bootstrap + 1),
+        samples=options.bootstrap,
+        failed_samples=int(np.sum(~fitted)),
+    )
+
+
+def family_of(curve: Curve) -> Family:
+    return Family(curve.kind, curve.chance, bool(curve.kind != "logistic" and curve.gain < 0))
 
 
 def resample(curve: Curve, counts: Counts, lapse: Lapse, size: int, seed: int) -> Samples:
@@ -38,17 +72,20 @@ def resample(curve: Curve, counts: Counts, lapse: Lapse, size: int, seed: int) -
     )
     guesses = [curve]
     if isinstance(lapse, str):  # the other maximum, if there is one, is steeper with more lapses
-        guesses.append(Curve(curve.kind, 3 * curve.offset, 3 * curve.gain, curve.lapse + 0.05))
-    (kind, offset, gain, lapses), status = maximise(curve.kind, level, hits, total, lapse, guesses)
-    if kind == "logistic":  # its one parameter has a limit in every case
-        gain = np.where((status == Status.STEP) | (status == Status.ALL_CORRECT), np.inf, gain)
-        gain[status == Status.ALL_WRONG] = -np.inf
-    p = Curve(kind, offset, gain, lapses).p(level[:, None]).T
-    deviances = deviance(np.nan_to_num(p, nan=0.5), hits, total)  # NaN is a step at level 0
-    if kind != "logistic":
-        unknown = (status != Status.OK) & (status != Status.STEP)
-        offset, gain, lapses = (np.where(unknown, np.nan, a) for a in (offset, gain, lapses))
-    return Samples(Curve(kind, offset, gain, lapses), status, deviances)
+        steeper = curve._replace(offset=3 * curve.offset, gain=3 * curve.gain)
+        guesses.append(steeper._replace(lapse=curve.lapse + 0.05))
+    curves, status = maximise(family_of(curve), level, hits, total, lapse, guesses)
+    if curve.kind == "logistic":  # its one parameter has a limit in every case
+        steep = (status == Status.STEP) | (status == Status.ALL_CORRECT)
+        gain = np.select([steep, status == Status.ALL_WRONG], [np.inf, -np.inf], curves.gain)
+        curves = curves._replace(gain=gain)
+    p = np.nan_to_num(curves.p(level[:, None]).T, nan=curve.chance)  # NaN is a step at level 0
+    if curve.kind != "logistic":
+        known = np.where((status == Status.OK) | (status == Status.STEP), 1, np.nan)
+        curves = curves._replace(
+            offset=known * curves.offset, gain=known * curves.gain, lapse=known * curves.lapse
+        )
+    return Samples(curves, status, deviance(p, hits, total))
 
 
 def interval(values: np.ndarray, estimate: float, confidence: float) -> tuple[float, float]:
@@ -82,11 +119,12 @@ def lapse_interval(curve: Curve, counts: Counts, confidence: float) -> tuple[flo
     least = deviance(curve.p(level), hits, total)
 
     def profile(lapses: np.ndarray) -> np.ndarray:
-        curves, _ = maximise(curve.kind, level, np.tile(hits, (lapses.size, 1)), total, lapses)
+        rows = np.tile(hits, (lapses.size, 1))
+        curves, _ = maximise(family_of(curve), level, rows, total, lapses)
         return deviance(curves.p(level[:, None]).T, hits, total) - least
 
     def end(outside: float, cut: float) -> float:
-        inside = curve.lapse
+        inside = float(curve.lapse)
         for _ in range(5):  # close in on the farthest lapse within the cut
             grid = np.linspace(inside, outside, 12)
             last = np.flatnonzero(np.append(True, profile(grid[1:]) <= cut))[-1]

@@ -1,8 +1,9 @@
 """One observer's fitted curve, with its intervals, its goodness of fit and its status."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,11 @@ from numpy.typing import ArrayLike
 
 from lawgold._support.errors import InputError
 from lawgold._support.status import Status
+from lawgold._support.text import counted, printable
 from lawgold.observers.psychometrics.curves import Curve
-from lawgold.observers.psychometrics.options import Options, check_accuracy
+from lawgold.observers.psychometrics.options import Options, checked_accuracy
 from lawgold.observers.psychometrics.pooling import Counts
+from lawgold.tables.levels import Units
 
 MESSAGES = {
     Status.ALL_CORRECT: "Every trial above level 0 was correct, so there is no finite slope or "
@@ -22,30 +25,50 @@ MESSAGES = {
     Status.AT_CHANCE: "Performance does not rise reliably above chance, so there is no threshold. "
     "Add trials or easier levels, or check the coding.",
     Status.FLAT: "The responses do not rise with the level, so no curve describes them.",
+    Status.FALLING: "Accuracy falls as the level rises. Is a higher level harder, is the coding "
+    "reversed, or did the observer learn as the levels fell?",
     Status.STEP: "A step fits as well as any curve, so there is no finite slope. Add trials or "
     "levels where performance changes.",
     Status.SINGLE_LEVEL: "There are too few different levels to trace this curve.",
     Status.NOT_CONVERGED: "The search did not find the maximum of the likelihood.",
     Status.THRESHOLD_OUT_OF_RANGE: "The curve reaches this accuracy at no possible level.",
 }
+FALLING_CHOICES = (
+    "The choice +1 goes with negative levels, or low ones. If it stands for left, say so with "
+    "`left_code` and `right_code`."
+)
+MOST_IN_FULL = 4  # more fits than this are shown as a table
+
+
+class Reading(NamedTuple):
+    """How the whole table was read."""
+
+    columns: dict[str, str]  # the heading used for each role
+    skipped: dict[str, int]  # the number of rows, for each reason
+    report: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """What `fit` found. Each of `parameters` is an attribute too, and NaN without an estimate."""
+    """What `fit` found. Each of `parameters` is an attribute too, and NaN without an estimate.
+
+    `threshold`, `scale` and `pse` are in the user's `units`. `function`, `counts` and `slope` are
+    on the linear scale, where a percentage is a proportion, as the model's are.
+    """
 
     status: Status
     function: Curve
     options: Options
     counts: Counts
-    threshold: float = math.nan
+    units: Units
+    reading: Reading
+    linear_threshold: float = math.nan
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
     deviance: float = math.nan
     p_value: float = math.nan  # the share of bootstrap samples with at least this deviance
     samples: int = 0
     failed_samples: int = 0
-    columns: dict[str, str] = field(default_factory=dict)  # the heading used for each role
-    skipped: int = 0  # rows of the whole table
+    doubts: tuple[str, ...] = ()
     group: dict[str, str] = field(default_factory=dict)
     block: range | None = None  # its trials, counted from 1
 
@@ -54,56 +77,84 @@ class Fit:
         return self.function.kind
 
     @property
+    def threshold(self) -> float:
+        return self.stated("threshold", self.linear_threshold)
+
+    @property
     def parameters(self) -> dict[str, float]:
-        return {name: float(value) for name, value in self.function.parameters().items()}
+        values = self.function.parameters()
+        return {name: self.stated(name, float(values[name])) for name in values}
+
+    @property
+    def estimates(self) -> dict[str, float]:
+        return self.parameters | {"threshold": self.threshold}
 
     def __getattr__(self, name: str) -> float:
         if "function" in vars(self) and name in self.parameters:
             return self.parameters[name]
         raise AttributeError(f"this fit has no {name}")
 
+    def stated(self, name: str, value: float) -> float:
+        """An estimate on the linear scale, in the user's units."""
+        if name in ("threshold", "scale", "pse"):
+            return float(self.units.stated(value))
+        if name == "shape" and self.units.name == "plain" and self.units.e_fold:
+            return value / self.units.e_fold  # a scale without a zero has no base of its own
+        return value
+
     @property
     def trials(self) -> int:
         return int(self.counts.total.sum())
 
     @property
+    def columns(self) -> dict[str, str]:
+        """The heading used for each role."""
+        return self.reading.columns
+
+    @property
+    def skipped(self) -> int:
+        """The number of rows skipped, in the whole table."""
+        return sum(self.reading.skipped.values())
+
+    @property
     def message(self) -> str:
-        """What the status means, or a reason to doubt a curve that stands."""
-        if self.status != Status.OK:
-            return MESSAGES[self.status]
-        doubts = {
-            "The threshold lies beyond the levels tested.": self.threshold
-            > np.abs(self.counts.level - self.parameters.get("pse", 0)).max(),
-            "The curve fits poorly, so its intervals may be too narrow.": self.p_value < 0.01,
-        }
-        return " ".join(doubt for doubt, holds in doubts.items() if holds)
+        """What the status means, and any reason to doubt the curve."""
+        meaning = MESSAGES.get(self.status, "")
+        if self.status == Status.FALLING and self.curve == "choice":
+            meaning = FALLING_CHOICES
+        return " ".join([meaning, *self.doubts]).strip()
 
     @property
     def label(self) -> str:
         """Its group and block, in words."""
         parts = [f"{heading} {label}" for heading, label in self.group.items()]
-        return ", ".join(
-            parts + ([f"trials {self.block[0]}–{self.block[-1]}"] if self.block else [])
-        )
+        if self.block:
+            parts.append(f"trials {self.block[0]}–{self.block[-1]}")
+        return printable(", ".join(parts))
 
-    def p(self, level: ArrayLike) -> Any:
-        """The fitted probability of a correct trial, or of the choice +1."""
-        return self.function.p(level)
+    def is_extrapolated(self) -> bool:
+        level, threshold = self.counts.level, self.linear_threshold
+        if self.curve == "choice":
+            return bool(threshold > np.abs(level - self.function.parameters()["pse"]).max())
+        return bool(threshold > level[-1] or threshold < level[0])
+
+    def p(self, level: ArrayLike) -> np.ndarray:
+        """The fitted probability of a correct trial, or of the choice +1, at these levels."""
+        return self.function.p(self.units.linear(level))
 
     def threshold_at(self, accuracy: float) -> float:
         """The level at any accuracy. For choices it is the distance from `pse`."""
-        check_accuracy(accuracy, self.function.lapse)
-        if not self.function.gain > 0 or self.status == Status.AT_CHANCE:
+        accuracy = checked_accuracy(accuracy, float(self.function.lapse), self.function.chance)
+        if math.isnan(self.linear_threshold) and self.status != Status.THRESHOLD_OUT_OF_RANGE:
             raise InputError(f"this fit has no threshold. {self.message}")
-        return float(self.function.threshold(accuracy))
+        return self.stated("threshold", float(self.function.threshold(accuracy)))
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """Plain values for JSON. None stands for no estimate, and for an interval's open end."""
 
         def finite(value: float) -> float | None:
             return value if math.isfinite(value) else None
 
-        estimates = self.parameters | {"threshold": self.threshold}
         return {
             **({"group": self.group} if self.group else {}),
             **({"first_trial": self.block[0], "last_trial": self.block[-1]} if self.block else {}),
@@ -111,8 +162,10 @@ class Fit:
             "status": self.status.label,
             "message": self.message,
             "trials": self.trials,
-            **{name: finite(value) for name, value in estimates.items()},
+            **{name: finite(value) for name, value in self.estimates.items()},
+            "units": self.units.name,
             "accuracy": self.options.accuracy,
+            "choices": self.options.choices,
             "intervals": {name: [*map(finite, ends)] for name, ends in self.intervals.items()},
             "confidence": self.options.confidence,
             "deviance": finite(self.deviance),
@@ -122,30 +175,48 @@ class Fit:
             "seed": self.options.seed,
             "columns": self.columns,
             "skipped": self.skipped,
+            "skipped_rows": self.reading.skipped,
         }
 
     def to_frame(self) -> pd.DataFrame:
         return Fits([self]).to_frame()
 
     def __repr__(self) -> str:
-        title = f"{self.curve} fit of {self.trials:,} trials: {self.status.label}"
+        return repr(Fits([self]))
+
+    def describe(self) -> str:
+        """The estimates, line by line."""
+        title = f"{self.curve} fit of {counted(self.trials, 'trial')}: {self.status.label}"
         lines = [f"{self.label}: {title}" if self.label else title]
-        for name, value in (self.parameters | {"threshold": self.threshold}).items():
-            if math.isnan(value):
-                continue
-            note = "fixed" if name == "lapse" and self.options.lapse != "free" else ""
-            if name in self.intervals:
-                low, high = self.intervals[name]
-                note = f"{100 * self.options.confidence:g} % interval {low:.4g} to {high:.4g}"
-            if name == "threshold":
-                note += f"{', ' if note else ''}at {100 * self.options.accuracy:.3g} % correct"
-            lines.append(f"  {name:<10} {value:<10.5g} {note}".rstrip())
+        for name, value in self.estimates.items():
+            if not math.isnan(value):
+                lines.append(f"  {name:<10} {value:<10.5g} {self._remarks(name)}".rstrip())
+        if self.curve != "choice":
+            chance, choices = self.options.chance, self.options.choices
+            lines.append(f"  {'chance':<10} {chance:<10.4g} fixed, for {choices} choices")
         if self.samples:
             lines.append(
                 f"  {'deviance':<10} {self.deviance:<10.4g} p = {self.p_value:.3g}, from "
                 f"{self.samples:,} bootstrap samples, of which {self.failed_samples} failed"
             )
-        return "\n".join(lines + ([f"  {self.message}"] if self.message else []))
+        if self.message:
+            lines.append(f"  {self.message}")
+        return "\n".join(lines)
+
+    def _remarks(self, name: str) -> str:
+        remarks = []
+        if name in self.intervals:
+            low, high = self.intervals[name]
+            remarks.append(f"{100 * self.options.confidence:g} % interval {low:.4g} to {high:.4g}")
+        if name == "lapse" and self.options.lapse != "free":
+            remarks.append("fixed")
+        if name == "threshold":
+            remarks.append(f"at {100 * self.options.accuracy:.3g} % correct")
+        if self.units.name != "plain" and name in ("threshold", "scale", "pse"):
+            remarks.append(f"in {self.units.name}")
+        if self.units.name != "plain" and name == "slope":
+            remarks.append("on the linear scale" if self.units.e_fold else "per 100 %")
+        return ", ".join(remarks)
 
 
 class Fits(list[Fit]):
@@ -156,7 +227,7 @@ class Fits(list[Fit]):
         rows = []
         for fit in self:
             row = {k: v for k, v in fit.to_dict().items() if not isinstance(v, dict)}
-            for name, value in (fit.parameters | {"threshold": fit.threshold}).items():
+            for name, value in fit.estimates.items():
                 low, high = fit.intervals.get(name, (math.nan, math.nan))
                 row |= {name: value, f"{name}_low": low, f"{name}_high": high}
             group = {f"by_{k}" if k in row else k: v for k, v in fit.group.items()}
@@ -164,4 +235,24 @@ class Fits(list[Fit]):
         return pd.DataFrame(rows)
 
     def __repr__(self) -> str:
-        return "\n\n".join(map(repr, self))
+        parts = [self[0].reading.report] if self and self[0].reading.report else []
+        parts += [fit.describe() for fit in self] if len(self) <= MOST_IN_FULL else self._table()
+        return printable("\n\n".join(parts))
+
+    def _table(self) -> list[str]:
+        """A line for each fit, and then every message, after the fits that it concerns."""
+        first = self[0]
+        estimates = [name for name in first.estimates if name != "lapse"]
+        if first.options.lapse == "free":
+            estimates.insert(-1, "lapse")
+        checks = ["threshold_low", "threshold_high", "deviance", "p_value", "failed_samples"]
+        frame = self.to_frame()[["trials", *estimates, *checks, "status"]]
+        frame.index = pd.Index([fit.label for fit in self])
+        concerned = defaultdict(list)
+        for fit in self:
+            if fit.message:
+                concerned[fit.message].append(fit.label)
+        table = frame.to_string(float_format="{:.4g}".format, na_rep="-")
+        if first.units.name != "plain":
+            table += f"\nThresholds are in {first.units.name}."
+        return [table, *(f"{'; '.join(fits)}: {message}" for message, fits in concerned.items())]

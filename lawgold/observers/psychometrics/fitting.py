@@ -1,132 +1,166 @@
 """Fit psychometric curves to an observer's trials, with the code that measures the model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from lawgold._support.errors import InputError
 from lawgold._support.status import THRESHOLD_ACCURACY, Status
-from lawgold.observers.psychometrics.bootstrap import interval, lapse_interval, resample
-from lawgold.observers.psychometrics.counts import maximise
+from lawgold.observers.psychometrics.bootstrap import with_intervals
+from lawgold.observers.psychometrics.counts import Family, maximise
 from lawgold.observers.psychometrics.curves import Curve, deviance
 from lawgold.observers.psychometrics.estimate import Fit, Fits
-from lawgold.observers.psychometrics.observations import observe
+from lawgold.observers.psychometrics.observations import Observations, observe
 from lawgold.observers.psychometrics.options import Options
 from lawgold.observers.psychometrics.pooling import Counts
+from lawgold.tables.sources import Source
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 BINS = 64  # more levels than this are pooled for the deviance and the intervals
-BETTER_THAN_CHANCE = 3.841  # the 95th percentile of χ² with one degree of freedom
+MANY_LEVELS = 1000
+RELIABLE = 1.96  # standard errors; its square is the 95th percentile of χ² with one degree
+DOUBTFUL, ACCEPTABLE, POOR = 0.1, 0.05, 0.01  # p-values of a curve's fit
 
 
 def fit(
-    data: Any = None,
-    correct: Any = None,
-    total: Any = None,
+    data: "Source | xr.Dataset | None" = None,
+    correct: str | ArrayLike | None = None,
+    total: str | ArrayLike | None = None,
     *,
-    level: Any = None,
-    choice: Any = None,
-    side: Any = None,
-    curve: str = "logistic",
-    lapse: float | Literal["free"] = 0.0,
-    by: Any = None,
+    curve: str | None = None,
+    lapse: float | str = 0.0,
+    choices: int = 2,
+    measure: str | None = None,
+    by: str | Sequence[str] | ArrayLike | None = None,
     block: int | None = None,
     accuracy: float = THRESHOLD_ACCURACY,
     bootstrap: int = 1000,
     confidence: float = 0.95,
     seed: int = 0,
-    sheet: str | None = None,
-) -> Any:
-    """Fit a "logistic" or "weibull" curve by maximum likelihood, and give a `Fit`.
+    **reading: object,
+) -> Fit | Fits:
+    """Fit a psychometric curve by maximum likelihood.
 
-    `data` is a table of trials or of counts (a path, a DataFrame, or rows of level, number correct
-    and total), a run's result, or an array of levels. `level`, `correct`, `total`, `choice`, `side`
-    and `by` are headings, needed only if they are unusual, or else arrays. `choice` fits a logistic
-    with a bias to signed levels. The ceiling is 1 − `lapse`, and the threshold is the level at
-    `accuracy`. With `by` (one or several headings) or `block` (a number of trials) it gives `Fits`,
-    a list.
+    Args:
+        data: A table of trials or of counts (a path, a DataFrame, a list of either, or rows of
+            level, number correct and total), a run's result, or an array of levels.
+        correct: The column of outcomes or of numbers correct, or an array of them.
+        total: The column of numbers of trials; beside arrays, an array or one number.
+        curve: "logistic", the default, or "weibull".
+        lapse: The ceiling is 1 − lapse. "free" fits it.
+        choices: The number of alternatives. Guessing is right once in that many trials.
+        measure: "accuracy", or "choices" for a logistic with a bias over signed levels. By
+            default it is choices if `choice` is given or the table has no outcomes.
+        by: One or several columns, whose labels are fitted apart; "file" for each file.
+        block: Fit every so many trials.
+        accuracy: The threshold is the level at this accuracy.
+        bootstrap: The number of samples behind the intervals; 0 for none.
+        confidence: That of the intervals.
+        seed: Seeds the bootstrap.
+        **reading: How to read the table: any of `TableOptions`, such as `level`, `choice`,
+            `side`, `units` and `keep`. Columns may be arrays too.
+
+    Returns:
+        A `Fit`, or with `by` or `block` a list of them, `Fits`.
 
     >>> result = fit([0.032, 0.064, 0.128, 0.256, 0.512], [11, 13, 15, 18, 20], total=20)
     >>> round(result.slope, 4), result.status.label
     (9.1146, 'ok')
     """
-    options = Options(str(curve).lower(), lapse, accuracy, bootstrap, confidence, seed, block)
-    given = {"level": level, "correct": correct, "total": total, "choice": choice, "side": side}
-    arrays = any(np.ndim(column) for column in given.values())
-    groups = [] if by is None else [by] if arrays or np.ndim(by) == 0 else list(by)
-    seen = observe(data, given, groups, block is not None, sheet)
-    if seen.choices and options.curve == "weibull":
-        raise InputError("a Weibull curve describes accuracy, not choices: name `correct`.")
-    kind = "choice" if seen.choices else options.curve
-    source: dict[str, Any] = {"columns": seen.table.columns, "skipped": seen.table.skipped}
+    options = Options(curve, lapse, choices, measure, accuracy, bootstrap, confidence, seed, block)
+    seen = observe(data, reading | {"correct": correct, "total": total}, by, options)
     fits = Fits(
-        replace(_fit(kind, counts, options, seen.max_level), group=group, block=span, **source)
-        for group, span, counts in seen.split(block)
+        replace(_explained(seen, counts, options), group=group, block=span)
+        for group, span, counts in seen.split(options.block)
     )
-    return fits if groups or block else fits[0]
+    return fits if seen.by or options.block else fits[0]
 
 
-def _fit(kind: str, counts: Counts, options: Options, max_level: float) -> Fit:
-    nothing = Curve(kind, np.nan, np.nan, np.nan)
-    if not counts.level.size:
-        return Fit(Status.SINGLE_LEVEL, nothing, options, counts)
-    bins = counts.bins(kind, BINS)
+def _explained(seen: Observations, counts: Counts, options: Options) -> Fit:
+    """A fit, with every reason to doubt it."""
+    bins = counts.bins(seen.kind, BINS)
     pooled = counts.pooled(bins)
+    fit = _fit(seen.kind, seen, counts, bins, options)
+    doubts = []
+    if fit.status in (Status.OK, Status.FALLING) and fit.is_extrapolated():
+        doubts.append("The threshold lies beyond the levels tested.")
+    if fit.p_value < POOR:
+        doubts.append("The curve fits poorly, so its intervals may be too narrow.")
+    if seen.kind == "choice" and fit.status == Status.STEP and pooled.trend("choice") < 0:
+        doubts.append("The step falls: the choice +1 goes with low levels.")
+    if seen.kind == "logistic" and (fit.p_value < DOUBTFUL or fit.status == Status.FALLING):
+        other = _fit("weibull", seen, pooled, np.arange(bins.size), options)
+        better = fit.status == Status.FALLING or fit.deviance - other.deviance > RELIABLE**2
+        if better and np.isfinite(other.threshold) and not other.p_value < ACCEPTABLE:
+            doubts.append(
+                "The logistic fits poorly where a Weibull does not: `curve=weibull` "
+                f"gives a threshold near {other.threshold:.3g} and a shape near {other.shape:.2g}."
+            )
+    if fit.status == Status.OK and seen.kind != "choice" and pooled.starts_below(options.chance):
+        doubts.append(
+            f"Accuracy at the lowest levels is below chance, {options.chance:.3g}. If there are "
+            f"more than {options.choices} alternatives, give their number as `choices`."
+        )
+    return replace(fit, doubts=tuple(doubts))
+
+
+def _fit(kind: str, seen: Observations, counts: Counts, bins: np.ndarray, options: Options) -> Fit:
+    nothing = Curve(kind, np.nan, np.nan, np.nan, options.chance)
+    unfitted = Fit(Status.SINGLE_LEVEL, nothing, options, counts, seen.units, seen.reading)
+    if not counts.level.size:
+        return unfitted
+    pooled = counts.pooled(bins)
+    trend = pooled.trend(kind)
+    falls = {"choice": trend < 0, "weibull": trend < -RELIABLE, "logistic": False}[kind]
+    family = Family(kind, options.chance, falls)
     # With very many levels, a search of the pooled counts leaves few steps to take on all of them.
-    guesses = [_best(kind, pooled, options, [])[0]] if counts.level.size > 1000 else []
-    curve, status = _best(kind, counts, options, guesses)
+    guesses = [_best(family, pooled, options, [])[0]] if counts.level.size > MANY_LEVELS else []
+    curve, status = _best(family, counts, options, guesses)
 
     expected = np.add.reduceat(curve.p(counts.level) * counts.total, bins)
     misfit = float(deviance(expected / pooled.total, pooled.hits, pooled.total))
-    chance = pooled.hits.sum() / pooled.total.sum() if kind == "choice" else 0.5
-    doubtful = [Status.OK, Status.STEP, Status.NOT_CONVERGED] + [Status.FLAT] * (kind != "choice")
-    gain = deviance(chance, pooled.hits, pooled.total) - misfit
-    if status in doubtful and gain < BETTER_THAN_CHANCE:
-        status = Status.AT_CHANCE
+    guessing = pooled.hits.sum() / pooled.total.sum() if kind == "choice" else options.chance
+    beats_guessing = deviance(guessing, pooled.hits, pooled.total) - misfit >= RELIABLE**2
     # Near chance the model's own measure, the plain logistic slope, is still well determined.
-    plain = kind == "logistic" and options.lapse == 0
-    if status != Status.OK and not (plain and status == Status.AT_CHANCE):
-        return Fit(status, nothing, options, counts)
+    keeps_slope = family.is_plain(options.lapse) and status in (Status.OK, Status.AT_CHANCE)
+    if status in _claims(kind) and not beats_guessing:
+        status = Status.AT_CHANCE
+    stands = status == Status.OK
+    if (stands or keeps_slope) and beats_guessing and curve.gain < 0:
+        status = Status.FALLING
+    elif stands and kind == "logistic" and trend <= 0 and pooled.trend(kind, expected) < -RELIABLE:
+        # This curve can only rise, and was drawn through accuracy that does not.
+        status, stands = (Status.FALLING if trend < -RELIABLE else Status.FLAT), False
+    if not (stands or keeps_slope):
+        return replace(unfitted, status=status)
 
-    threshold = float(curve.threshold(options.accuracy)) if status == Status.OK else np.nan
-    if threshold > max_level or np.isinf(threshold):
+    threshold = float(curve.threshold(options.accuracy)) if stands else np.nan
+    if status == Status.OK and (threshold > seen.max_level or np.isinf(threshold)):
         status = Status.THRESHOLD_OUT_OF_RANGE
-    threshold = threshold if np.isfinite(threshold) else np.nan
-    result = Fit(status, curve, options, counts, threshold, deviance=max(misfit, 0))
-    return _with_intervals(result, pooled, expected) if options.bootstrap else result
+    fitted = replace(
+        unfitted,
+        status=status,
+        function=curve,
+        linear_threshold=threshold if np.isfinite(threshold) else np.nan,
+        deviance=max(misfit, 0),
+    )
+    return with_intervals(fitted, pooled, expected) if options.bootstrap else fitted
+
+
+def _claims(kind: str) -> list[Status]:
+    """The statuses that say more than that the observer guessed."""
+    claims = [Status.OK, Status.STEP, Status.NOT_CONVERGED]
+    return claims if kind == "choice" else [*claims, Status.FLAT]
 
 
 def _best(
-    kind: str, counts: Counts, options: Options, guesses: list[Curve]
+    family: Family, counts: Counts, options: Options, guesses: list[Curve]
 ) -> tuple[Curve, Status]:
     level, hits, total = counts
-    curves, status = maximise(kind, level, hits[None], total, options.lapse, guesses)
-    return Curve(kind, *(float(values[0]) for values in curves[1:])), Status(status[0])
-
-
-def _with_intervals(fit: Fit, pooled: Counts, expected: np.ndarray) -> Fit:
-    curve, options = fit.function, fit.options
-    samples = resample(curve, pooled, options.lapse, options.bootstrap, options.seed)
-    values = samples.parameters() | {"threshold": samples.threshold(options.accuracy)}
-    intervals = {}
-    for name, estimate in (fit.parameters | {"threshold": fit.threshold}).items():
-        if name == "lapse" and options.lapse == "free":
-            # Pooling moves the expected counts a little, so move the observed ones with them.
-            hits = pooled.hits - expected + curve.p(pooled.level) * pooled.total
-            shifted = pooled._replace(hits=hits.clip(0, pooled.total))
-            intervals[name] = lapse_interval(curve, shifted, options.confidence)
-        elif name != "lapse" and np.isfinite(estimate):
-            low, high = interval(values[name], estimate, options.confidence)
-            positive = name in ("threshold", "shape", "scale")
-            intervals[name] = (max(low, 0.0) if positive else low, high)
-    worse = np.sum(samples.deviance >= fit.deviance - 1e-7)
-    fitted = (samples.status == Status.OK) | (
-        (samples.status == Status.AT_CHANCE) & (fit.curve == "logistic")
-    )
-    return replace(
-        fit,
-        intervals=intervals,
-        p_value=float(worse + 1) / (options.bootstrap + 1),
-        samples=options.bootstrap,
-        failed_samples=int(np.sum(~fitted)),
-    )
+    curves, status = maximise(family, level, hits[None], total, options.lapse, guesses)
+    offset, gain, lapse = (np.asarray(values).item() for values in curves[1:4])
+    return Curve(family.kind, offset, gain, lapse, family.chance), Status(status[0])

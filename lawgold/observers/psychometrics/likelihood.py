@@ -21,6 +21,7 @@ TIE = 1e-6  # log-likelihoods this close are equal
 
 class Problem(NamedTuple):
     kind: int
+    chance: float
     u: np.ndarray
     hits: np.ndarray
     total: np.ndarray
@@ -32,7 +33,9 @@ class Problem(NamedTuple):
 def _evaluate(problem: Problem, point: Point) -> tuple:
     """The log-likelihood, its gradient, the information's upper triangle, and scales to damp by."""
     offset, gain, lapse = point
-    span = 1 - 2 * lapse
+    odds = problem.chance / (1 - problem.chance)
+    span = 1 - (1 + odds) * lapse
+    shift, log_miss = math.log(odds), math.log(1 - problem.chance)
     value = g0 = g1 = g2 = h00 = h01 = h02 = h11 = h12 = h22 = d0 = d1 = 0.0
     for j in range(problem.u.size):
         u, hits = problem.u[j], problem.hits[j]
@@ -41,15 +44,16 @@ def _evaluate(problem: Problem, point: Point) -> tuple:
         # rise = F and fall = 1 − F; up = F′/F, down = F′/(1 − F) and bend = F″/F′.
         if problem.kind == WEIBULL:
             down = math.exp(min(eta, 100.0))
-            fall = 0.5 * math.exp(-down)
+            fall = (1 - problem.chance) * math.exp(-down)
             rise = 1 - fall
-            up, bend, far = down * fall / rise, 1 - down, down + math.log(2)
+            up, bend, far = down * fall / rise, 1 - down, down - log_miss
         else:
+            eta += shift
             small = math.exp(-abs(eta))
             large = 1 / (1 + small)
             rise, fall = (large, small * large) if eta > 0 else (small * large, large)
             up, down, bend, far = fall, rise, fall - rise, abs(eta)
-        p, q = lapse + span * rise, lapse + span * fall
+        p, q = odds * lapse + span * rise, lapse + span * fall
         # Without a lapse a tail can underflow; its logarithm is then -far.
         if hits > 0:
             value += hits * (math.log(p) if p > 1e-100 else -far)
@@ -61,8 +65,8 @@ def _evaluate(problem: Problem, point: Point) -> tuple:
         score = hits * up - misses * down
         square = hits * up * up + misses * down * down
         curvature = square - score * bend
-        tilt = fall - rise  # the derivative of p by the lapse
-        mixed = tilt * (hits * up * by_p + misses * down * by_q) + 2 * score / span
+        tilt = odds * fall - rise  # the derivative of p by the lapse
+        mixed = tilt * (hits * up * by_p + misses * down * by_q) + (1 + odds) * score / span
         g0, g1, g2 = g0 + score, g1 + score * u, g2 + tilt * (hits * by_p - misses * by_q)
         h00, h01, h11 = h00 + curvature, h01 + curvature * u, h11 + curvature * u * u
         h02, h12 = h02 + mixed, h12 + mixed * u
@@ -123,21 +127,21 @@ def _plateau(hits: float, total: float, low: float, high: float) -> tuple[float,
     """The best constant probability within bounds, and its log-likelihood."""
     p = min(max(hits / total, low), high) if total > 0 else high
     value = hits * math.log(p) if hits > 0 else 0.0
-    return p, value + ((total - hits) * math.log(1 - p) if total - hits > 1e-9 else 0.0)
+    if total - hits > 1e-9:
+        value += (total - hits) * math.log(1 - p) if p < 1 else -math.inf
+    return p, value
 
 
 @kernel
 def _judge(problem: Problem, gain: float, value: float, converged: bool) -> int:
     """A maximum exists only if it beats the curve's limits, which are a flat line and a step."""
-    kind, _, hits, total, least, most = problem
+    kind, chance, _, hits, total, least, most = problem
     all_hits = all_trials = 0.0
     levels = 0
     for j in range(hits.size):
-        all_hits, all_trials, levels = (
-            all_hits + hits[j],
-            all_trials + total[j],
-            levels + (total[j] > 0),
-        )
+        all_hits += hits[j]
+        all_trials += total[j]
+        levels += total[j] > 0
     if levels > 0 and kind != CHOICE and (all_hits == all_trials or all_hits == 0):
         return Status.ALL_WRONG.value if all_hits == 0 else Status.ALL_CORRECT.value
     if levels < (3 if kind != LOGISTIC and least < most else 2):
@@ -147,7 +151,7 @@ def _judge(problem: Problem, gain: float, value: float, converged: bool) -> int:
         best = _plateau(all_hits, all_trials, 1 - most, 1 - least)[1]
         status = Status.STEP.value
     else:
-        best = _plateau(all_hits, all_trials, least if kind == CHOICE else 0.5, 1 - least)[1]
+        best = _plateau(all_hits, all_trials, least if kind == CHOICE else chance, 1 - least)[1]
         status = Status.FLAT.value
         hits_below = below = 0.0
         for j in range(hits.size):  # a step may pass through level j at any height
@@ -158,12 +162,12 @@ def _judge(problem: Problem, gain: float, value: float, converged: bool) -> int:
                 )
             else:
                 top, step = _plateau(hits_above, above, 1 - most, 1 - least)
-                step += below * math.log(0.5)
-            step += _plateau(hits[j], total[j], 1 - top if kind == CHOICE else 0.5, top)[1]
+                step += _plateau(hits_below, below, chance, chance)[1]
+            step += _plateau(hits[j], total[j], 1 - top if kind == CHOICE else chance, top)[1]
             if step > best + tie:
                 best, status = step, Status.STEP.value
             hits_below, below = hits_below + hits[j], below + total[j]
-    if all_trials * math.log(0.5) > max(best, value) - tie:
+    if _plateau(all_hits, all_trials, chance, chance)[1] > max(best, value) - tie:
         return Status.AT_CHANCE.value
     if best > value - tie:
         return status
@@ -175,6 +179,7 @@ def _judge(problem: Problem, gain: float, value: float, converged: bool) -> int:
 @kernel
 def fit_rows(
     kind: int,
+    chance: float,
     u: np.ndarray,
     hits: np.ndarray,
     total: np.ndarray,
@@ -185,7 +190,7 @@ def fit_rows(
 ) -> None:
     """Fit each row: climb from the best of each family in `starts`, and keep the highest."""
     for i in range(status.size):
-        problem = Problem(kind, u, hits[i], total[i], lapses[i, 0], lapses[i, 1])
+        problem = Problem(kind, chance, u, hits[i], total[i], lapses[i, 0], lapses[i, 1])
         best, height, converged = (math.nan, math.nan, math.nan), -math.inf, False
         for family in range(starts.shape[0]):
             start, highest = best, -math.inf

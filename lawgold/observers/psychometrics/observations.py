@@ -1,169 +1,213 @@
 """From a user's table, arrays or run to levels and responses, split into groups and blocks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from lawgold._support.errors import InputError
+from lawgold.observers.psychometrics.estimate import Reading
+from lawgold.observers.psychometrics.options import Options
 from lawgold.observers.psychometrics.pooling import Counts
 from lawgold.results import export
-from lawgold.tables import Table, read_table
+from lawgold.tables.levels import Units
+from lawgold.tables.options import TableOptions
+from lawgold.tables.responses import Responses
+from lawgold.tables.sources import Source
+from lawgold.tables.table import Table
+from lawgold.tables.trials import USUAL, Trials, read_trials
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 MAX_FITS = 10_000
-USUAL = {
-    "level": "coherence coh level contrast intensity strength stimulus_level stim_level "
-    "stimulus_intensity stimulus_strength motion_strength motion_coherence dot_coherence "
-    "signed_coherence signed_coh signed_contrast signed_level .intensity",
-    "correct": "correct corr is_correct accuracy acc hit outcome success response_correct "
-    ".corr .correct",
-    "n_correct": "n_correct num_correct number_correct n_corr hits n_hits correct_trials",
-    "total": "n_total total n_trials trials n num_trials number_of_trials total_trials count",
-    "choice": "choice response resp chose_right right_choice rightward n_rightward",
-    "side": "side direction dir stimulus_side",
-    "replicate": "replicate",
-}
+
+Part = tuple[dict[str, str], range | None, Counts]
 
 
 @dataclass(frozen=True)
 class Observations:
     table: Table
-    choices: bool  # whether a hit is a choice of +1, and not a correct trial
-    level: np.ndarray
-    hits: np.ndarray
-    total: np.ndarray | None  # None for a table of trials
-    by: list[str]  # the roles that label the groups
+    reading: Reading
+    kind: str  # of curve
+    level: np.ndarray  # on a linear scale
+    units: Units
     max_level: float
+    responses: Responses
+    by: list[str]  # the roles that label the groups
 
-    def split(self, block: int | None) -> Iterator[tuple[dict[str, str], range | None, Counts]]:
+    def split(self, block: int | None) -> Iterator[Part]:
         """Each group's labels, each of its blocks' trial numbers from 1, and the counts there."""
-        if not self.by and block is None:
-            yield {}, None, Counts.of(self.level, self.hits, self.total)
-            return
-        labels = {self.table.columns[role]: self.table.labels(role) for role in self.by}
-        keys = pd.DataFrame(dict(enumerate(codes for codes, _ in labels.values())))
+        hits, total = self.responses
+        labels = {self.table.columns[role]: self.table.column(role).labels() for role in self.by}
+        keys = [codes for codes, _ in labels.values()]
         if block is not None:
-            if self.total is not None:
-                raise InputError("blocks need one row for each trial, but this table holds counts.")
-            # Replicates trained side by side, so each counts its own trials.
-            runs = [keys[key] for key in keys]
-            if "replicate" in self.table.columns:
-                runs.append(self.table.labels("replicate")[0])
-            trial = np.arange(len(self.level))
-            if runs:
-                trial = pd.Series(trial).groupby(runs).cumcount().to_numpy()
-            keys[len(labels)] = trial // block
-        groups = keys.groupby(list(keys))
-        if groups.ngroups > MAX_FITS:
-            raise InputError(
-                f"that makes {groups.ngroups:,} fits, and the limit is {MAX_FITS:,}. "
-                "Use longer blocks, or a column with fewer labels."
-            )
-        for _, rows in sorted(groups.indices.items()):
+            trial = self._trial_numbers(keys)
+            keys.append(trial // block)
+        if "task" in self.table and not _is_settled(self.table.column("task").labels()[0], keys):
+            tasks = self.table.column("task")
+            if block is None:
+                raise InputError(
+                    f"{self.table.sheet.name}: this would mix trials with different tasks: "
+                    f"{tasks.listed()}. Fit them apart with `by={tasks.heading}`, choose one with "
+                    f"`keep={tasks.heading}={tasks.cell(0)}`, or pool them with `task=none`."
+                )
+            # A block in which the task changes is fitted in parts.
+            labels[tasks.heading] = tasks.labels()
+            keys.append(tasks.labels()[0])
+        if not keys:
+            yield {}, None, Counts.of(self.level, hits, total)
+            return
+        for rows in _groups(keys):
             group = {name: words[codes[rows[0]]] for name, (codes, words) in labels.items()}
             span = None if block is None else range(trial[rows].min() + 1, trial[rows].max() + 2)
-            total = None if self.total is None else self.total[rows]
-            yield group, span, Counts.of(self.level[rows], self.hits[rows], total)
+            totals = None if total is None else total[rows]
+            yield group, span, Counts.of(self.level[rows], hits[rows], totals)
+
+    def _trial_numbers(self, groups: list[np.ndarray]) -> np.ndarray:
+        """Each trial's place in its group, from 0."""
+        if self.responses.total is not None:
+            raise InputError("blocks need one row for each trial, but this table holds counts.")
+        # The replicates of an exported run trained side by side, so each counts its own trials.
+        if ("replicate", "trial") in pairwise(self.table.sheet.headings):
+            groups = [*groups, self.table.column("replicate").labels()[0]]
+        trial = np.arange(self.level.size)
+        return pd.Series(trial).groupby(groups).cumcount().to_numpy() if groups else trial
+
+
+def _combined(keys: list[np.ndarray]) -> np.ndarray:
+    """One code for each combination of keys, in their order. Each key is a code from 0."""
+    codes = keys[0]
+    for key in keys[1:]:
+        codes = pd.factorize(codes * (key.max() + 1) + key, sort=True)[0]
+    return codes
+
+
+def _is_settled(labels: np.ndarray, keys: list[np.ndarray]) -> bool:
+    """Whether the rows that agree in their keys also agree in their label."""
+    groups = _combined(keys).max() if keys else 0
+    return bool(_combined([*keys, labels]).max() == groups)
+
+
+def _groups(keys: list[np.ndarray]) -> list[np.ndarray]:
+    codes = _combined(keys)
+    if codes.max() >= MAX_FITS:
+        raise InputError(
+            f"that makes {codes.max() + 1:,} fits, and the limit is {MAX_FITS:,}. "
+            "Use longer blocks, or a column with fewer labels."
+        )
+    order = np.argsort(codes.astype(np.int16), kind="stable")  # short integers sort in one pass
+    return np.split(order, np.cumsum(np.bincount(codes))[:-1])
+
+
+def trials_of(
+    data: object, given: Mapping[str, object], by: object = None, need: Collection[str] = ()
+) -> Trials:
+    """Read a table, a run or arrays. `given` holds reading options, whose columns may be arrays."""
+    given = {name: value for name, value in given.items() if value is not None}
+    if _has_arrays(given):
+        source, given = _from_arrays(data, given if by is None else given | {"by": by})
+        headings = ["by"] if given.pop("by", None) else []
+    else:
+        headings = [] if by is None else list(map(str, np.array(by, object, ndmin=1)))
+        source = _as_source(data, headings)
+    groups = {"by" if i == 1 else f"by {i}": heading for i, heading in enumerate(headings, 1)}
+    return read_trials(source, TableOptions.of(given), groups=groups, need=need)
 
 
 def observe(
-    data: Any, given: Mapping[str, Any], by: Sequence[Any], blocks: bool, sheet: str | None
+    data: object, given: Mapping[str, object], by: object, options: Options
 ) -> Observations:
-    """Read what `fit` was given. `given` has a heading, an array or None for each role."""
-    groups = {"by" if i == 0 else f"by {i + 1}": column for i, column in enumerate(by)}
-    source, named = _as_table(data, {**given, **groups}, bool(blocks))
-    table = read_table(source, USUAL, named, labels=[*groups, "replicate"], sheet=sheet)
-    if "correct" in named and "choice" in named:
-        raise InputError("give `correct` to fit accuracy, or `choice` to fit choices, not both.")
-    if "correct" in named or "choice" in named:
-        response = "correct" if "correct" in named else "choice"
-    else:
-        order = ("n_correct", "correct") if "total" in named else ("correct", "n_correct")
-        response = next((role for role in (*order, "choice") if role in table), "correct")
-
-    exported = ("replicate", "trial") in pairwise(table.sheet.headings)
-    extra = ["replicate"] if blocks and exported else []
-    table = table.select("level", response, *groups, *extra)
-    counted = response == "n_correct" or "total" in named or _holds_counts(table, response)
-    if counted:
-        table = table.select("total")
-    choices = response == "choice"
-    heading = table.columns["level"].lower()
-    coherence = "coh" in heading
-    if choices and "side" in table and table.numbers("level").min() >= 0:
-        table = table.select("side")
-
-    level = table.proportions("level", signed=True) if coherence else table.numbers("level")
-    table.refuse("level", np.abs(level) > 1e100, "is too large to be a level.")
-    if "side" in table.columns:
-        level = level * table.sides("side")
-    elif choices and coherence and level.min() >= 0:
-        raise InputError(
-            f"choices need signed levels, but column {table.columns['level']} is never negative. "
-            "Name a column as `side`, or as `correct` to fit accuracy."
-        )
-    elif not choices and level.min() < 0:
-        if not (coherence or "signed" in heading or "contrast" in heading) or "log" in heading:
-            reason = (
-                "is negative. If the sign is the stimulus side, head the column signed_level, "
-                "or name a `choice`. If these are logarithms, undo them."
+    """What `fit` was given, as the levels and responses of the curve that it asks for."""
+    trials = trials_of(data, given, by, ["choice"] if options.measure == "choices" else [])
+    units = trials.levels.units
+    if _fits_choices(trials, options):
+        kind, (level, responses) = "choice", trials.choices()
+        if units.e_fold:  # a level with a side has no logarithm, and one without is its own axis
+            level, units = (
+                (level if "side" in trials.table.columns else units.stated(level)),
+                Units(),
             )
-            table.refuse("level", level < 0, reason)
-        level = np.abs(level)
-
-    total = None
-    if counted:
-        hits, total = table.counts(response), table.counts("total")
-        table.refuse(response, hits > total, f"is more than column {table.columns['total']}.")
-        table.refuse("total", (total == 0) & ~total.any(), "trials, here and in every row.")
     else:
-        try:
-            hits = table.sides(response) > 0 if choices else table.booleans(response)
-        except InputError as error:
-            hint = " If these are counts, name the `total`." if "total" in table else ""
-            raise InputError(f"{error}{hint}") from None
-    return Observations(table, choices, level, hits, total, [*groups], 1 if coherence else np.inf)
+        responses, level = trials.correct(options.choices), trials.level()
+        kind = options.curve or "logistic"
+        if level.min() < 0:
+            kind, units = _without_zero(options), Units(e_fold=float(np.abs(level).max()))
+            level = units.linear(trials.levels.units.stated(level))
+    table = trials.table
+    skipped = {reason: rows.size for reason, rows in table.skipped_rows.items()}
+    reading = Reading(dict(table.columns), skipped, "" if _has_arrays(given) else table.report())
+    max_level = 1 if trials.levels.is_coherence and not units.e_fold else np.inf
+    return Observations(table, reading, kind, level, units, max_level, responses, trials.groups)
 
 
-def _holds_counts(table: Table, response: str) -> bool:
-    """Whether a column named like a trial's outcome is a count. Codes 1 and 2 are not."""
-    if "total" not in table:
-        return False
-    try:
-        return bool(np.mean(table.numbers(response) > 2) > 0.25)
-    except InputError:
-        return False
+def _fits_choices(trials: Trials, options: Options) -> bool:
+    table, named = trials.table, trials.options.names
+    if options.measure is not None:
+        choices = options.measure == "choices"
+    elif options.choices > 2:
+        choices = False
+    elif named("choice") and named("correct"):
+        raise InputError(
+            "both outcomes and choices are named. Set `measure=accuracy` or `measure=choices`."
+        )
+    else:
+        choices = named("choice") or ("choice" in table and "correct" not in table)
+    if choices and options.choices > 2:
+        raise InputError("a curve of choices has two alternatives. Set `measure=accuracy`.")
+    if choices and options.curve == "weibull":
+        trials.choices()  # they may be outcomes, which is the first thing to settle
+        raise InputError("a Weibull curve describes accuracy, not choices. Set `measure=accuracy`.")
+    return choices
 
 
-def _as_table(data: Any, given: Mapping[str, Any], blocks: bool) -> tuple[Any, dict[str, str]]:
-    """Something that `read_table` opens, and the heading given for each role."""
-    given = {role: value for role, value in given.items() if value is not None}
-    arrays = {role: value for role, value in given.items() if np.ndim(value) > 0}
-    if arrays:
-        if data is not None:
-            arrays = {"level": data} | arrays
-        if isinstance(given.get("total"), Integral) and "level" in arrays:
-            arrays["total"] = np.full(np.shape(arrays["level"]), given["total"])
-        if {"level", *given} - {*arrays} or any(np.ndim(a) != 1 for a in arrays.values()):
-            raise InputError("give a table and its headings, or a flat array for each column.")
-        cells = {role: np.asarray(values) for role, values in arrays.items()}
-        if len({len(values) for values in cells.values()}) > 1:
-            lengths = ", ".join(f"{role} has {len(values)}" for role, values in cells.items())
-            raise InputError(f"the arrays differ in length: {lengths}.")
-        return cells, {role: role for role in cells}
+def _without_zero(options: Options) -> str:
+    """The curve for a scale that runs below 0: a Weibull of exp(level), which fits any origin."""
+    if options.curve == "logistic":
+        raise InputError(
+            "the logistic is at chance at level 0, but these levels run below it. Set "
+            "`curve=weibull`, or for logarithms `units=log10`, `units=ln` or `units=db`."
+        )
+    return "weibull"
+
+
+def _has_arrays(given: Mapping[str, object]) -> bool:
+    return any(is_list_like(given.get(role)) for role in USUAL)
+
+
+def _from_arrays(data: object, given: dict[str, object]) -> tuple[Source, dict[str, object]]:
+    """A table of the arrays, and the options that read it."""
+    given = given if data is None else {"level": data} | given
+    if "total" in given and not is_list_like(given["total"]):
+        given["row_trials"] = given.pop("total")
+    arrays = {role: np.asarray(given[role]) for role in (*USUAL, "by") if role in given}
+    if not {"level", "left_level"} & {*arrays} or any(a.ndim != 1 for a in arrays.values()):
+        raise InputError("give a table and its headings, or a flat array for each column.")
+    if len({len(values) for values in arrays.values()}) > 1:
+        lengths = ", ".join(f"{role} has {len(values)}" for role, values in arrays.items())
+        raise InputError(f"the arrays differ in length: {lengths}.")
+    if {"total", "row_trials"} & {*given}:
+        given.setdefault("tally", "count")
+    return arrays, given | {role: role for role in arrays}
+
+
+def _as_source(data: object, apart: list[str]) -> Source:
+    """What `read_trials` opens. A scan's cells must be kept `apart`."""
     if data is None:
         raise InputError("there is nothing to fit: give a table, or arrays of levels and outcomes.")
     if hasattr(data, "data_vars"):
-        export.check_unmixed(data, "correct", [*given.values(), *["phase"] * blocks])
-        data = export.trials(data)
-    elif isinstance(data, np.ndarray | list | tuple) and np.ndim(np.asarray(data, object)) == 2:
-        rows = np.asarray(data, object)
-        if rows.shape[1] not in (2, 3):
-            raise InputError("rows are (level, correct), or (level, number correct, total).")
-        names = ["level", "correct"] if rows.shape[1] == 2 else ["level", "n_correct", "n_total"]
-        data = pd.DataFrame(data, columns=names)
-    return data, given
+        result = cast("xr.Dataset", data)
+        rows = export.trials(result)
+        # A column of tasks is seen to when the trials are split, as in any other table.
+        export.check_unmixed(result, "correct", [*apart, "task"] if "task" in rows else apart)
+        return rows
+    is_rows = isinstance(data, np.ndarray | list | tuple) and len(data) and np.ndim(data[0]) == 1
+    if is_rows and len(data[0]) in (2, 3):  # type: ignore[index]
+        frame = pd.DataFrame(data)
+        names = ["level", "correct"] if frame.shape[1] == 2 else ["level", "n_correct", "n_total"]
+        return frame.rename(columns=dict(enumerate(names)))
+    return data  # type: ignore[return-value]

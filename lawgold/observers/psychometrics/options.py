@@ -2,41 +2,35 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Any
+from typing import Literal
 
+from lawgold._support.checks import checked
 from lawgold._support.errors import InputError, nearest
+from lawgold._support.text import percentage
 
 CURVES = ("logistic", "weibull")
+MEASURES = ("accuracy", "choices")
 MAX_SAMPLES = 100_000
 
 
-def _check_proportion(name: str, value: Any, low: float, high: float, closed: bool = False) -> None:
-    if not isinstance(value, Real):
-        raise InputError(f"{name} is {value!r}, but it is a proportion between {low} and {high}.")
-    number = float(value)
-    if not (low < number < high or (closed and number == low)):
-        hint = (
-            f" Did you mean {number / 100:g}?" if number >= 1 and low < number / 100 < high else ""
-        )
-        raise InputError(
-            f"{name} is {number:g}, but it is a proportion between {low} and {high}.{hint}"
-        )
-
-
-def check_accuracy(accuracy: float, lapse: float) -> None:
-    _check_proportion("accuracy", accuracy, 0.5, 1)
+def checked_accuracy(accuracy: float, lapse: float, chance: float) -> float:
+    accuracy = checked("accuracy", accuracy, float, gt=chance, lt=1)
     if accuracy >= 1 - lapse:
         raise InputError(
             f"a lapse of {lapse:.3g} puts the ceiling at {1 - lapse:.3g}, so there is no "
             f"threshold at accuracy {accuracy:.3g}. Ask for a lower accuracy."
         )
+    return accuracy
 
 
-@dataclass(frozen=True)
+@dataclass
 class Options:
-    curve: str
-    lapse: Any  # a number, or "free"
+    """The arguments of `fit` that do not concern the table, checked and in their own types."""
+
+    curve: str | None
+    lapse: float | str
+    choices: int
+    measure: str | None
     accuracy: float
     bootstrap: int
     confidence: float
@@ -44,25 +38,46 @@ class Options:
     block: int | None
 
     def __post_init__(self) -> None:
-        if self.curve not in CURVES:
-            raise InputError(f"there is no curve {self.curve}. {nearest(str(self.curve), CURVES)}")
-        free = isinstance(self.lapse, str)
-        if free and self.lapse != "free":
-            raise InputError(f"lapse is {self.lapse}, but it is a proportion or the word free.")
-        if not free:
-            _check_proportion("lapse", self.lapse, 0, 0.5, closed=True)
-        check_accuracy(self.accuracy, 0 if free else self.lapse)
-        _check_proportion("confidence", self.confidence, 0.5, 1, closed=True)
-        for name, least in (("bootstrap", 0), ("seed", 0), ("block", 1)):
-            value: Any = getattr(self, name)
-            if not (isinstance(value, Integral) and int(value) >= least) and (name, value) != (
-                "block",
-                None,
-            ):
-                raise InputError(f"{name} is {value}, but it is a whole number from {least} up.")
+        self.curve = _word("curve", self.curve, CURVES)
+        self.measure = _word("measure", self.measure, MEASURES)
+        self.lapse = _lapse(self.lapse)
+        self.choices = checked("choices", self.choices, int, ge=2, le=10**6)
+        fixed_lapse = 0.0 if isinstance(self.lapse, str) else self.lapse
+        self.accuracy = checked_accuracy(self.accuracy, fixed_lapse, self.chance)
+        self.confidence = checked("confidence", self.confidence, float, ge=0.5, lt=1)
+        self.bootstrap = checked("bootstrap", self.bootstrap, int, ge=0)
+        self.seed = checked("seed", self.seed, int, ge=0)
+        if self.block is not None:
+            self.block = checked("block", self.block, int, ge=1)
         needed = math.ceil(2 / (1 - self.confidence) - 1e-9) - 1
         if self.bootstrap and not needed <= self.bootstrap <= MAX_SAMPLES:
             raise InputError(
                 f"bootstrap is {self.bootstrap}, but this confidence takes from {needed} to "
                 f"{MAX_SAMPLES:,} samples; 0 gives no intervals."
             )
+
+    @property
+    def chance(self) -> float:
+        return 1 / self.choices
+
+
+def _word(name: str, given: str | None, words: tuple[str, ...]) -> str | None:
+    if given is None:
+        return None
+    word = str(given).lower()
+    if word not in words:
+        raise InputError(f"there is no {name} {given}. {nearest(word, words)}")
+    return word
+
+
+def _lapse(given: float | str) -> float | Literal["free"]:
+    if isinstance(given, str):
+        if given.lower() == "free":
+            return "free"
+        try:
+            given = float(given) if (share := percentage(given)) is None else share
+        except ValueError:
+            raise InputError(
+                f"lapse is {given}, but it is a proportion or the word free."
+            ) from None
+    return checked("lapse", given, float, ge=0, lt=0.5)

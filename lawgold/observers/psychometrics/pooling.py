@@ -7,6 +7,8 @@ import pandas as pd
 
 from lawgold.observers.psychometrics.curves import predictor
 
+BELOW_CHANCE = 2.5  # standard errors; more than usual, as every level is tried
+
 
 class Counts(NamedTuple):
     """Levels in ascending order. A hit is a correct trial, or a choice of +1."""
@@ -18,7 +20,8 @@ class Counts(NamedTuple):
     @classmethod
     def of(cls, level: np.ndarray, hits: np.ndarray, total: np.ndarray | None = None) -> "Counts":
         """Add up the rows of equal level; without `total` each row is one trial."""
-        if len(pd.unique(level[:2000])) < 1000:  # hashing beats sorting while levels are few
+        sample = level[:2000]
+        if 2 * pd.unique(sample).size < sample.size:  # hashing beats sorting while levels are few
             codes, distinct = pd.factorize(level + 0.0, sort=True)
         else:
             distinct, codes = np.unique(level, return_inverse=True)
@@ -43,3 +46,24 @@ class Counts(NamedTuple):
             np.add.reduceat(a, bins) for a in (self.level * self.total, self.hits, self.total)
         )
         return Counts(level / total, hits, total)
+
+    def trend(self, kind: str, expected: np.ndarray | None = None) -> float:
+        """How fast hits rise with the level beyond those `expected`, in standard errors.
+
+        By default every level has the same share, which is Cochran and Armitage's test.
+        """
+        used = np.full(self.level.size, True) if kind == "choice" else self.level > 0
+        level, hits, total = (values[used] for values in self)
+        if level.size < 2:
+            return 0.0
+        share = hits.sum() / total.sum() if expected is None else expected[used] / total
+        u = level if kind == "choice" else np.log(level)
+        u = u - np.average(u, weights=total)
+        variance = np.sum(u**2 * total * share * (1 - share))
+        return float(u @ (hits - share * total) / np.sqrt(variance)) if variance > 0 else 0.0
+
+    def starts_below(self, chance: float) -> bool:
+        """Whether the trials up to some level are reliably less accurate than guesses."""
+        hits, total = np.cumsum(self.hits), np.cumsum(self.total)
+        errors = np.sqrt(total * chance * (1 - chance))
+        return bool(np.any(hits + 0.5 < total * chance - BELOW_CHANCE * errors))

@@ -24,9 +24,9 @@ class ReplayKernel(ScheduleKernel):
 
     @classmethod
     def of(cls, specs: Sequence[Replay], setting: Setting) -> Self:
-        session = setting.inputs.get(read_session, specs[0])
-        levels, sides = session.stimuli(setting.learners.scale, setting.task)
-        return cls(levels, sides, session.duration, np.zeros(len(specs), int))
+        scale, directions = setting.learners.scale, setting.task.directions
+        session = setting.inputs.get(read_session, specs[0], scale, directions)
+        return cls(session.level, session.side, session.duration, np.zeros(len(specs), int))
 
     def next(self, i: int, offer: Offer, learner: LearnerKernel) -> Trial:
         row = self.seen[i]

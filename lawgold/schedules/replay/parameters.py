@@ -1,34 +1,62 @@
 """The parameters of a replay."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
+from lawgold._support.errors import InputError
 from lawgold._support.inputs import InputFile, Inputs
+from lawgold._support.text import normal_key
 from lawgold.learners.parameters import Learner
-from lawgold.parameters.fields import field, required
+from lawgold.parameters.fields import required
 from lawgold.parameters.task import Task
 from lawgold.schedules.parameters import Schedule, Setting
+from lawgold.tables.options import TableOptions
 
 if TYPE_CHECKING:
     from lawgold.trial.players import ScheduleKernel
 
+# Saved experiment files hold these.
+OTHER_NAMES = {"level_column": "level", "direction_column": "side", "duration_column": "duration"}
 
-class Replay(Schedule):
+
+class Replay(Schedule, TableOptions):
     """The trials of a real session, in their order."""
 
     kind: Literal["replay"] = "replay"
-    file: InputFile = required("A table with a row for each trial.")
-    level_column: str | None = field(None, "The column of levels, if its name is unusual.")
-    direction_column: str | None = field(None, "The column of directions, likewise.")
-    duration_column: str | None = field(None, "The column of viewing times, likewise.")
-    sheet: str | None = field(None, "The sheet, if a workbook has several tables.")
+    file: InputFile | tuple[InputFile, ...] = required(
+        "A table with a row for each trial, or a list of them. In Python, also DataFrames."
+    )
+
+    def __init__(self, /, **values: object) -> None:
+        super().__init__(**{OTHER_NAMES.get(normal_key(k), k): v for k, v in values.items()})  # type: ignore[arg-type]
+
+    @classmethod
+    def _clean(cls, name: str, value: object) -> object:
+        if name != "file":
+            return super()._clean(name, value)
+        if not isinstance(value, list | tuple):
+            return _as_file(value, "table")
+        if not value:
+            raise InputError("schedule.file is an empty list. Give it at least one table.")
+        return [_as_file(each, f"table {i}") for i, each in enumerate(value, 1)]
 
     def prepare(self, inputs: Inputs, learner: Learner, task: Task, trials: int) -> None:
         from lawgold.schedules.replay.session import read_session
 
-        inputs.get(read_session, self).check(learner, task, trials)
+        inputs.get(read_session, self, learner.scale, task.directions).check(learner, task, trials)
 
     def build(self, specs: Sequence[Self], setting: Setting) -> "ScheduleKernel":
         from lawgold.schedules.replay.kernel import ReplayKernel
 
         return ReplayKernel.of(specs, setting)
+
+
+def _as_file(table: object, name: str) -> object:
+    """A table in memory as a CSV file, which can travel with the result."""
+    if not (isinstance(table, Mapping) or hasattr(table, "to_csv")):
+        return table
+    from lawgold.tables.sources import as_frame
+
+    text = as_frame(table).to_csv(index=False, lineterminator="\n")
+    return InputFile(Path(f"{name}.csv"), text.encode(errors="backslashreplace"))

@@ -1,105 +1,80 @@
 """A real session, as the table of it says."""
 
+import sys
 import warnings
-from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from lawgold._numerics.angles import wrap
 from lawgold._support.errors import InputError
-from lawgold._support.inputs import InputFile
+from lawgold._support.text import printable
 from lawgold.learners.parameters import Learner
 from lawgold.parameters.scale import Scale
 from lawgold.parameters.task import Task
 from lawgold.schedules.replay.parameters import Replay
-from lawgold.tables import read_table
+from lawgold.tables.trials import Trials, read_trials
 
-HEADINGS = {
-    "level": "level coherence coh motion_coherence signed_coherence signed_coh",
-    "direction": "direction dir motion_direction dot_direction",
-    "side": "side",
-    "duration": "duration dur viewing_time view_time viewing_duration",
-}
+SAME_DIRECTION = 1e-6  # degrees
 
 
 class Session(NamedTuple):
-    """The table's columns. Those that it lacks are empty, and come from the task instead."""
-
-    file: InputFile
-    row: np.ndarray  # as a spreadsheet numbers them
+    name: str
     level: np.ndarray
-    direction: np.ndarray
-    side: np.ndarray
-    duration: np.ndarray
+    side: np.ndarray  # 0 leaves it to chance
+    duration: np.ndarray  # empty leaves it to the task
 
     def check(self, learner: Learner, task: Task, trials: int) -> None:
-        scale = learner.scale
-        levels, _ = self.stimuli(scale, task)
-        for i in (levels.argmax(), levels.argmin()):
-            try:
-                scale.check(f"{self.file}, row {self.row[i]}: the {scale.name}", levels[i])
-            except InputError as error:
-                hint = " For percentages, end the heading with (%)." * bool(levels[i] > 1)
-                raise InputError(f"{error}{hint}") from None
         if trials > self.level.size:
             raise InputError(
-                f"{self.file} has {self.level.size:,} trials, but the experiment needs "
+                f"{self.name} has {self.level.size:,} trials, but the experiment needs "
                 f"{trials:,}. Set trials, so that they add up to {self.level.size} at most."
             )
         if (seconds := self.duration[:trials]).size:
             for extreme in seconds.min(), seconds.max():
                 learner.check_task(task.model_copy(update={"duration": float(extreme)}))
 
-    def stimuli(self, scale: Scale, task: Task) -> tuple[np.ndarray, np.ndarray]:
-        """Each trial's level and side. A side of 0 is left to chance."""
-        sides = self._sides(task)
-        if scale.steps == "linear" or self.level.min() >= 0:
-            return self.level, sides
-        signs = np.sign(self.level).astype(int)  # a signed coherence names its side
-        if (against := signs * sides < 0).any():
-            raise InputError(
-                f"{self.file}, row {self.row[against][0]}: the sign of the {scale.name} "
-                "contradicts the side or direction. Negative means the first of task.directions."
-            )
-        return np.abs(self.level), np.where(signs, signs, sides)
 
-    def _sides(self, task: Task) -> np.ndarray:
-        if self.direction.size:
-            minus, plus = (np.abs(wrap(self.direction - d)) < 1e-6 for d in task.directions)
-            if (minus | plus).all():
-                return np.where(plus, 1, -1)
-            if not self.side.size:
-                found = ", ".join(f"{d:g}" for d in np.unique(self.direction)[:8])
-                raise InputError(
-                    f"{self.file} has the directions {found}, but task.directions is "
-                    f"{list(task.directions)}. Set task.directions to the table's two directions."
-                )
-        return self.side if self.side.size else np.zeros(self.level.size, int)
+def read_session(spec: Replay, scale: Scale, directions: tuple[float, ...]) -> Session:
+    """The table's trials, for a learner with this scale of levels and a task with these sides."""
+    trials = read_trials(spec.file, spec)
+    table, name = trials.table, trials.table.sheet.name
+    if trials.counted:
+        raise InputError(f"{name} holds counts, but a replay needs a row for each trial.")
+    coherence = scale.steps != "linear"
+    if not coherence and not trials.looks_signed():  # such a learner's levels may be negative
+        trials.options = spec.model_copy(update={"signed": False})
+    level = np.array(trials.level(coherence))
+    for i in (level.argmax(), level.argmin()):
+        try:
+            scale.check(f"{table.sheet.where(table.rows[i])}: the {scale.name}", level[i])
+        except InputError as error:
+            hint = " For percentages, set `units=percent`." if level[i] > 1 else ""
+            raise InputError(f"{error}{hint}") from None
+    side = trials.side(coherence, _sides_in_degrees(trials, directions))
+    duration = np.array(trials.duration()) if "duration" in table else np.zeros(0)
 
-
-def read_session(spec: Replay) -> Session:
-    file, sheet = spec.file, spec.sheet
-    given = {role: getattr(spec, f"{role}_column") for role in ("level", "direction", "duration")}
-    table = read_table(file, HEADINGS, given, sheet=sheet)
-    sided = [role for role in ("direction", "side") if role in table][:1]
-    table = table.select("level", *sided, *(["duration"] if "duration" in table else []))
+    report = f"{name} is replayed{'' if side.any() else ', with random sides'}.\n{table.report()}"
     if table.skipped:
-        needed = " or ".join(table.columns.values())
-        warnings.warn(
-            f"{file}: rows skipped for lack of {needed}: {table.skipped:,}.", stacklevel=1
+        warnings.warn(printable(report), stacklevel=1)
+    else:
+        print(printable(report), file=sys.stderr)
+    return Session(name, level, side, duration)
+
+
+def _sides_in_degrees(trials: Trials, directions: tuple[float, ...]) -> np.ndarray | None:
+    """The sides, if the table gives them as the task's directions and not as codes."""
+    table = trials.table
+    if "side" not in table or trials.options.left_code:
+        return None
+    column, given = table.use("side"), ~table.lacks("side")
+    first, second = (np.abs(wrap(column.floats - each)) < SAME_DIRECTION for each in directions)
+    if (first | second)[given].all():
+        return np.where(given, np.where(second, 1, -1), 0)
+    if np.isfinite(column.floats[given]).all() and np.abs(column.floats[given]).max() > 2:
+        raise InputError(
+            f"{table.sheet.name} has the directions {column.listed()}, but task.directions is "
+            f"{list(directions)}. Set task.directions to the table's two directions, or give "
+            "them as `left_code` and `right_code`."
         )
-    angles = sides = seconds = np.zeros(0)
-    if sided == ["direction"]:  # in degrees, or else coded as sides are
-        with suppress(InputError):
-            sides = table.sides("direction")
-        with suppress(InputError) if sides.size else nullcontext():
-            angles = table.numbers("direction")
-    elif sided:
-        sides = table.sides("side")
-    if "duration" in table:
-        seconds = np.array(table.seconds("duration"))
-        reason = "is not a viewing time of up to 60 s. For milliseconds, end the heading with (ms)."
-        table.refuse("duration", (seconds <= 0) | (seconds > 60), reason)
-    rows = table.sheet.cells.index.to_numpy()
-    return Session(file, rows, np.array(table.numbers("level")), angles, sides, seconds)
+    return None

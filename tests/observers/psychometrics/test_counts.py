@@ -61,6 +61,31 @@ def test_scipy_finds_no_higher_likelihood(curve, lapse):
         assert ours <= theirs.fun + 1e-7
 
 
+@pytest.mark.parametrize("curve", ["weibull", "logistic"])
+@pytest.mark.parametrize("lapse", [0, "free"])
+def test_four_alternatives_match_scipy(curve, lapse):
+    def p(lapse, gain, scale=None):
+        if curve == "weibull":
+            return 0.25 + (0.75 - lapse) * (1 - np.exp(-((LEVELS / scale) ** gain)))
+        softmax = 1 / (1 + 3 * np.exp(-gain * LEVELS))
+        return (1 - lapse) * softmax + lapse / 3 * (1 - softmax)
+
+    truth = [0.04 if lapse else 0, *([1.4, 0.09] if curve == "weibull" else [20])]
+    hits = np.random.default_rng(0).binomial(300, p(*truth))
+
+    def cost(values):
+        chance = p(*values).clip(1e-15, 1 - 1e-15)
+        return -np.sum(xlogy(hits, chance) + xlogy(300 - hits, 1 - chance))
+
+    bounds = [(0, 0.49 if lapse else 0)] + [(1e-3, 500)] * (len(truth) - 1)
+    theirs = minimize(cost, truth, method="Nelder-Mead", bounds=bounds, tol=1e-10).x
+    fits = fit_counts(LEVELS, hits, 300, curve, lapse, choices=4, accuracy=p(*theirs)[2])
+    *others, fitted_lapse = fits.parameters.values()
+    assert [fitted_lapse, *others] == pytest.approx(theirs, rel=1e-4)
+    assert fits.threshold == pytest.approx(LEVELS[2], rel=1e-4)
+    assert fit_counts(LEVELS, [5] * 7, 20, curve, lapse, choices=4).status == Status.AT_CHANCE
+
+
 def test_the_plain_logistic_is_the_simulators_own():
     hits = np.random.default_rng(2).binomial(30, logistic(LEVELS, 9, 0), (2, 5, 7))
     slopes = fit_counts(LEVELS, hits, 30, "logistic").parameters["slope"]

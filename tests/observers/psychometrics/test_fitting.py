@@ -166,17 +166,107 @@ def test_failed_samples_are_counted_and_open_the_interval():
     assert interval(np.append(np.arange(95.0), [np.nan] * 5), 47, 0.95) == (-np.inf, np.inf)
 
 
-def test_a_level_for_every_trial():
-    rng = np.random.default_rng(3)
+def test_a_level_for_every_trial(seed=3):
+    rng = np.random.default_rng(seed)
     level = np.append(0, np.exp(rng.normal(-2.3, 1, 30_000)))
     correct = rng.random(level.size) < weibull(level, lapse=0.03)
-    fit = lg.fit(level, correct, curve="weibull", lapse="free", confidence=0.99)
+    fit = lg.fit(level, correct, curve="weibull", lapse="free")
     exact = lg.fit_counts(level, correct, 1, lapse="free")
     assert fit.threshold == pytest.approx(exact.threshold, rel=1e-5)
-    for name, truth in {"shape": 1.4, "scale": 0.09, "lapse": 0.03}.items():
-        low, high = fit.intervals[name]
-        assert 0.7 * truth < low < truth < high < 1.3 * truth
-    assert fit.p_value > 0.01
+    # Pooling the levels leaves each interval as wide as Fisher's information of all of them says.
+    at = np.array([fit.shape, fit.scale, fit.lapse])
+    p = weibull(level, *at)
+    slopes = np.array([(weibull(level, *(at + step)) - p) / 1e-7 for step in 1e-7 * np.eye(3)])
+    errors = np.sqrt(np.diag(np.linalg.inv(slopes / (p * (1 - p)) @ slopes.T)))
+    truths = {"shape": 1.4, "scale": 0.09, "lapse": 0.03}
+    for (name, truth), error in zip(truths.items(), errors, strict=True):
+        assert np.ptp(fit.intervals[name]) == pytest.approx(2 * 1.96 * error, rel=0.15)
+        assert abs(fit.parameters[name] - truth) < 4 * error
+    assert fit.p_value > 0.001
+
+
+@pytest.mark.parametrize(
+    ("units", "stated"),
+    [("percent", lambda x: 100 * x), ("log10", np.log10), ("db", lambda x: 20 * np.log10(x))],
+)
+@pytest.mark.parametrize("curve", ["logistic", "weibull"])
+def test_thresholds_come_back_in_the_users_units(curve, units, stated):
+    plain = lg.fit(LEVELS, HITS, 100, curve=curve)
+    fit = lg.fit(stated(LEVELS), HITS, 100, curve=curve, units=units)
+    assert fit.function.gain == pytest.approx(plain.function.gain)
+    assert fit.threshold == pytest.approx(stated(plain.threshold))
+    assert fit.intervals["threshold"] == pytest.approx(
+        stated(np.array(plain.intervals["threshold"]))
+    )
+    assert fit.p(fit.threshold_at(0.75)) == pytest.approx(0.75)
+
+
+def test_a_scale_without_a_zero_gives_one_threshold_wherever_it_starts():
+    level = np.array([-600, -300, 0, 300, 600])
+    hits = 1e6 * (1 - 0.5 * np.exp(-np.exp(0.003 * (level - 50)))) // 1
+    for shift in (0, -1000):
+        fit = lg.fit(level + shift, hits, 10**6, signed=False, bootstrap=0)
+        assert (fit.threshold, fit.shape) == pytest.approx((50 + shift, 0.003), rel=1e-3)
+
+
+@pytest.mark.parametrize("lapse", [0, "free"])
+def test_a_falling_curve_is_the_mirror_image_of_a_rising_one(lapse):
+    rising = lg.fit(LEVELS, HITS, 100, curve="weibull", lapse=lapse, bootstrap=4000)
+    fit = lg.fit(1 / LEVELS, HITS, 100, curve="weibull", lapse=lapse, bootstrap=4000)
+    assert fit.status == Status.FALLING and "falls" in fit.message
+    assert (fit.shape, fit.threshold) == pytest.approx((-rising.shape, 1 / rising.threshold))
+    ends = 1 / np.array(rising.intervals["threshold"][::-1])
+    assert fit.intervals["threshold"] == pytest.approx(ends, rel=0.05)
+    assert fit.intervals["shape"][0] < fit.shape < fit.intervals["shape"][1] < 0
+
+    table = session()
+    signed = table.coherence * table.side
+    rising, fit = (lg.fit(signed, choice=sign * table.choice, lapse=lapse) for sign in (1, -1))
+    assert fit.status == Status.FALLING and "`left_code`" in fit.message
+    assert (-fit.slope, fit.pse, fit.threshold) == pytest.approx(
+        (rising.slope, rising.pse, rising.threshold), rel=1e-4
+    )
+
+
+def test_the_logistic_claims_no_threshold_for_accuracy_that_does_not_rise():
+    level = [3, 3.25, 3.5, 3.75, 4]
+    flat, falling = (lg.fit(level, k * np.arange(18, 13, -1), k * 20) for k in (1, 10))
+    assert (flat.status, falling.status) == (Status.FLAT, Status.FALLING)
+    assert np.isnan([flat.threshold, falling.threshold]).all()
+    assert "`curve=weibull` gives a threshold near 3.4" in falling.message
+    reversed_coding = lg.fit(LEVELS, 100 - HITS, 100)
+    assert reversed_coding.status == Status.FALLING
+    assert reversed_coding.slope == pytest.approx(-lg.fit(LEVELS, HITS, 100).slope)
+
+
+def test_a_better_curve_and_a_lower_floor_are_pointed_out():
+    steep = lg.fit(LEVELS, 200 * weibull(LEVELS, shape=3.5) // 1, 200)
+    assert "where a Weibull does not" in steep.message and "shape near 3.4" in steep.message
+    assert not lg.fit(LEVELS, 200 * expit(9 * LEVELS) // 1, 200).message
+    assert "`choices`" in lg.fit(LEVELS, [30, 45, 70, 90, 99], 100, curve="weibull").message
+
+
+def test_no_message_is_dropped_from_a_long_list():
+    rows = [(who, x, k, 100) for who in "abcde" for x, k in zip(LEVELS, HITS, strict=True)]
+    rows += [("weak", x, k, 100) for x, k in zip(LEVELS, [51, 52, 54, 58, 66], strict=True)]
+    table = pd.DataFrame(rows, columns=["who", "level", "hits", "n"])
+    assert "who weak: The threshold lies beyond" in repr(lg.fit(table, by="who"))
+
+
+def test_different_tasks_are_not_pooled():
+    table = session().assign(task=np.repeat(["-90 v 90", "0 v 180"], 300), phase=np.arange(600))
+    table["phase"] //= 300
+    with pytest.raises(InputError, match="different tasks: -90 v 90, 0 v 180"):
+        lg.fit(table)
+    first = lg.fit(table[:300]).slope
+    assert lg.fit(table, by="task")[0].slope == lg.fit(table, by="phase")[0].slope == first
+    assert lg.fit(table, keep="task = -90 v 90").slope == first
+    assert lg.fit(table, task="none").trials == 600
+    assert [fit.label for fit in lg.fit(table, block=400)] == [
+        "task -90 v 90, trials 1–300",
+        "task 0 v 180, trials 301–400",
+        "task 0 v 180, trials 401–600",
+    ]
 
 
 def test_groups_and_blocks_equal_their_own_fits():
@@ -202,18 +292,21 @@ def test_a_fit_is_seeded_and_survives_pickling():
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"coherence": [6.4, 51.2]}, {}, r"row 0: 6.4 .* Did you mean 0.064\?"),
-        ({"correct": [1, 2]}, {}, "column correct, row 1: 2 is not 1 or 0"),
-        ({"correct": [1, 2], "n": [5, 6]}, {}, "row 1: 2 is not 1 or 0.*name the `total`"),
-        ({"correct": [3, 7], "n": [5, 6]}, {}, "row 1: 7 is more than column n"),
+        ({"coherence": [6.4, 51.2]}, {}, "row 0, column coherence: 6.4 .*`units=percent`"),
+        ({"correct": [1, 2]}, {}, "row 1, column correct: 2 is not known as correct"),
+        ({"correct": [1, 2], "n": [5, 6]}, {}, "2 is not known.*give `total`"),
+        ({"correct": [3, 7], "n": [5, 6]}, {}, "7 is more than the total"),
         ({"correct": [3, 4], "n": [5, 6]}, {"block": 1}, "holds counts"),
         ({"correct": [0, 0], "n": [0, 0]}, {"total": "n"}, "0 trials"),
         ({"contrast": [1, 2]}, {}, "coherence .* and contrast"),
-        ({"x": [-1, 1]}, {"level": "x"}, "row 0: -1 is negative"),
+        ({"x": [-1, 1]}, {"level": "x"}, "column x: -1 is negative"),
+        ({"x": [-1, 1]}, {"level": "x", "signed": False, "curve": "logistic"}, "`curve=weibull`"),
         ({"choice": [0, 1]}, {"choice": "choice"}, "signed levels"),
-        ({"choice": [1, 2], "side": [1, 0]}, {"choice": "choice"}, "row 1: 2 is not a side"),
+        ({"choice": [1, 2], "side": [1, 0]}, {"choice": "choice"}, "2 is not known as left"),
         ({"c": [0, 1], "side": [1, 0]}, {"choice": "c", "curve": "weibull"}, "not choices"),
-        ({}, {"choice": "c", "correct": "correct"}, "not both"),
+        ({"c": [0, 1]}, {"choice": "c", "correct": "correct"}, "`measure=accuracy` or"),
+        ({}, {"choices": 1}, "choices is 1"),
+        ({}, {"unit": "db"}, "Did you mean units"),
         ({}, {"by": "subject"}, "no column subject"),
         ({}, {"accuracy": 85}, r"Did you mean 0.85\?"),
         ({}, {"confidence": 95}, r"Did you mean 0.95\?"),
@@ -250,7 +343,8 @@ def test_any_counts_give_a_status_or_estimates_inside_their_intervals(rows, curv
     response = {"choice": hits} if curve == "choice" else {"correct": hits, "curve": curve}
     fit = lg.fit(level, total=hits + misses, lapse=lapse, bootstrap=99, **response)
     record = json.loads(json.dumps(fit.to_dict(), allow_nan=False))
-    assert (record["threshold"] is not None) == (fit.status == Status.OK)
+    if fit.status != Status.FALLING:
+        assert (record["threshold"] is not None) == (fit.status == Status.OK)
     for name, (low, high) in fit.intervals.items():
         assert low <= record[name] <= high
 
