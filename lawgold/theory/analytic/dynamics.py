@@ -84,7 +84,7 @@ def _solve(noise: Distribution, start: np.ndarray, times: np.ndarray) -> np.ndar
     clock = np.log1p(times[:, 0]) / span[0] if len(times) > 1 else 1
     with warnings.catch_warnings(action="error", category=ODEintWarning):
         try:
-            return odeint(
+            solution = odeint(
                 lambda u, s: scale**2 * span * np.exp(s * span) * noise.density(abs(u)),
                 start,
                 np.append(0, clock),
@@ -96,7 +96,10 @@ def _solve(noise: Distribution, start: np.ndarray, times: np.ndarray) -> np.ndar
                 mxstep=20_000,
             )[1:]
         except ODEintWarning:
-            raise InputError(
-                f"the learning curve for {noise.name} noise cannot be integrated: "
-                "its density changes too abruptly on the way."
-            ) from None
+            solution = np.nan  # which older releases of SciPy may give with no warning
+    if np.isnan(solution).any():
+        raise InputError(
+            f"the learning curve for {noise.name} noise cannot be integrated: "
+            "its density changes too abruptly on the way."
+        )
+    return solution

@@ -73,6 +73,7 @@ def test_all_the_trials_share_one_call_of_run(small, monkeypatch):
     assert len(calls) == 1 and not b2.Network._globally_running
 
 
+@pytest.mark.skipif(not hasattr(b2, "_InterruptHandler"), reason="needs Brian2 2.9")
 def test_ctrl_c_interrupts_even_when_brian_handles_it(small):
     handler = b2._InterruptHandler(signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):

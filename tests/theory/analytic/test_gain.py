@@ -55,6 +55,7 @@ def test_scipy_optimum_meets_its_closed_form(noise, u):
     assert analytic.optimal_difficulty(1, noise) == pytest.approx(u, rel=1e-8)
 
 
+@pytest.mark.skipif(not hasattr(stats, "Mixture"), reason="needs SciPy 1.15")
 def test_two_peaks_give_the_higher_one_and_a_band_around_it_alone():
     noise = stats.Mixture([stats.Normal(), stats.Normal(sigma=1000)], weights=[0.45, 0.55])
     assert analytic.optimal_difficulty(1, noise) == pytest.approx(1000)
@@ -67,7 +68,9 @@ def test_named_noise_equals_scipy_far_into_the_tail(noise):
     assert_allclose(analytic.error_rate(2, u / 2, noise), twin.sf(u), rtol=1e-12)
     assert_allclose(analytic.learning_gain(2, u / 2, noise), u / 2 * twin.pdf(u), rtol=1e-12)
     rates = np.array([1e-100, 1e-12, 0.1, 0.499])
-    assert_allclose(analytic.difficulty_for(rates, 1, noise), twin.isf(rates), rtol=1e-11)
+    # Older releases of SciPy lose the Cauchy tail, so its closed form stands in.
+    expected = 1 / np.tan(np.pi * rates) if noise == "cauchy" else twin.isf(rates)
+    assert_allclose(analytic.difficulty_for(rates, 1, noise), expected, rtol=1e-11)
 
 
 @pytest.mark.filterwarnings("error")
