@@ -157,7 +157,7 @@ def _fit(x: np.ndarray, y: np.ndarray, drop: float, left: int = 0, right: int = 
 def _grid_error(x: np.ndarray, y: np.ndarray, drop: float, place: float) -> float:
     """How far the peak may be from `place` because the curve is not the polynomial fitted to it."""
     if x.size < FEWEST_FOR_CUBIC:  # too few to show the curve's shape
-        return np.diff(x).max()
+        return np.diff(x).max() / 2
     sides = (1, 0), (0, 1), (1, 1)
     finer = [_fit(x[None], y[None], drop, *more).top()[0].item() for more in sides]
     return CAUTION * max(abs(other - place) for other in finer)

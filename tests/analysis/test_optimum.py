@@ -70,9 +70,9 @@ def test_the_interval_allows_for_the_grid_when_replicates_agree(curve, peak, ste
 
 
 @pytest.mark.parametrize("rates", [[0.05, 0.15, 0.3], [0.05, 0.15, 0.25, 0.35]])
-def test_a_few_cells_place_the_peak_no_closer_than_a_step(rates):
+def test_a_few_cells_place_the_peak_no_closer_than_half_a_step(rates):
     low, high = lg.optimum(exact(rule, np.array(rates))).interval
-    assert low < 0.1 and high > 0.25
+    assert low < 0.12 and high > 0.2
 
 
 def along(values, means, noise=0.01):
