@@ -10,6 +10,7 @@ from numpy import uint64 as u64
 from lawgold._numerics.angles import wrap
 from lawgold._numerics.compiled import kernel, struct
 from lawgold._numerics.noise import Noise, Seeds
+from lawgold._support.checks import checked
 from lawgold._support.errors import InputError
 from lawgold._support.status import Status
 from lawgold._support.variables import Variable, Variables
@@ -19,7 +20,6 @@ from lawgold.analysis.snapshots import (
     Readouts,
     Snapshots,
     TaskChanges,
-    check_number,
     labelled,
 )
 from lawgold.experiment.memory import memory_limit
@@ -32,6 +32,7 @@ from lawgold.trial.players import LearnerKernel
 from lawgold.trial.records import Outcome, Response, Trial
 
 CHUNK = 32  # neurons ranked at a time, few enough to stay in the cache
+TRIAL_BITS = u64(0xFFFFFFFF)  # the low half of a key; the high half is the response
 GROUP_ENDS = (2, 5, 10, 20, 50, 100)  # per cent of the neurons, from the most sensitive
 LONG_NAMES = {
     "group": "neurons by their sensitivity on the task, from the most sensitive",
@@ -55,11 +56,21 @@ def choice_probability(
 ) -> xr.Dataset:
     """The ROC area of each neuron's responses, split by choice, on frozen trials at coherence 0.
 
-    All checkpoints see the same responses, so they differ by their weights alone. Another `seed`
-    gives other trials.
+    All checkpoints see the same responses, so they differ by their weights alone.
+
+    Args:
+        result: A run, or one cell of a scan that kept its weights.
+        trials: How many frozen trials.
+        at: Trials that have a checkpoint, or "all". By default the end of training.
+        task: Changes to the task of each checkpoint's phase.
+        seed: Another than the experiment's gives other trials.
+        workers: Cores to use. By default all that are allowed.
+
+    Returns:
+        Each neuron's `choice_probability`, and its mean in groups by sensitivity.
     """
-    check_number("trials", trials, 10, 1_000_000, whole=True)
-    readouts, trials = Readouts(result, at, task), int(trials)
+    trials = checked("trials", trials, int, ge=10, le=1_000_000)
+    readouts = Readouts(result, at, task)
     spec = readouts.experiment.learner
     if not isinstance(spec, MT):
         raise InputError(f"choice probability needs the learner mt, but this is {spec.kind}.")
@@ -86,9 +97,12 @@ def choice_probability(
             "status": Variable((), status.astype(np.int8)),
         }
 
-    groups = [f"{start}–{end} %" for start, end in pairwise((0, *GROUP_ENDS))]
+    groups = {
+        "group": [f"{start}–{end} %" for start, end in pairwise((0, *GROUP_ENDS))],
+        "group_end": ("group", list(GROUP_ENDS)),
+    }
     workers = 1 if needed > memory_limit() / 50 else workers  # each holds its own responses
-    found = readouts.measure(areas, workers, test_trials=trials, group=groups)
+    found = readouts.measure(areas, workers, test_trials=trials, **groups)
     return labelled(found, result, readouts.experiment, "choice_probability", LONG_NAMES)
 
 
@@ -150,6 +164,7 @@ def roc_areas(responses: np.ndarray, choices: np.ndarray) -> np.ndarray:
     """Areas as (set of choices, neuron), by the rank-sum formula. Ties count a half.
 
     `responses` is float32, (trial, neuron) and not negative. It is ranked once for all the sets.
+    With `scipy.stats.rankdata` in place of these kernels, the analysis takes 7 times as long.
     """
     trials, neurons = responses.shape
     keys, ranks = np.empty((CHUNK, trials), u64), np.empty((CHUNK, trials))
@@ -179,9 +194,9 @@ def _midranks(keys: np.ndarray, ranks: np.ndarray) -> None:
     for j in range(keys.shape[0]):
         row, out, start = keys[j], ranks[j], 0
         for k in range(row.size):
-            out[row[k] & u64(0xFFFFFFFF)] = k
+            out[row[k] & TRIAL_BITS] = k
             if k + 1 == row.size or (row[k] ^ row[k + 1]) >> u64(32):
                 if k > start:
                     for tied in range(start, k + 1):
-                        out[row[tied] & u64(0xFFFFFFFF)] = (start + k) / 2
+                        out[row[tied] & TRIAL_BITS] = (start + k) / 2
                 start = k + 1

@@ -14,7 +14,7 @@ from lawgold.analysis.snapshots import labelled, opened
 from lawgold.experiment import Experiment
 from lawgold.observers.psychometrics.counts import fit_counts
 from lawgold.observers.psychometrics.pooling import Counts
-from lawgold.results.order import in_order, need
+from lawgold.results.order import need
 
 MAX_LEVELS = 30  # more are pooled into this many bins
 MAX_GROUPS = 10  # of learners, each left out in turn for the intervals of a pooled fit
@@ -76,7 +76,7 @@ def learning_curves(
         `time_constant`, `initial` and `final`, each with a 95 % interval from `_low` to `_high`,
         and a `time_constant_status`.
     """
-    result, experiment = opened(in_order(result))
+    result, experiment = opened(result)
     block = checked("block", block, int, ge=10, le=10**9)
     lapse_block = checked("lapse_block", lapse_block, int, ge=10, le=10**9)
     if lapse != "free":

@@ -18,7 +18,15 @@ def neurometric_thresholds(result: xr.Dataset, *, task: TaskChanges = None) -> x
 
     The observer compares a count from each of two directions: the neuron's preferred and null
     directions for `threshold`, and those of the task for `task_threshold`. Counts are taken as
-    Gaussian. A threshold above 1 is an extrapolation, and has the status THRESHOLD_OUT_OF_RANGE.
+    Gaussian.
+
+    Args:
+        result: A run, or one cell of a scan that kept its weights.
+        task: Changes to the last phase's task.
+
+    Returns:
+        Both thresholds of each neuron. One above 1 is an extrapolation, and has the status
+        THRESHOLD_OUT_OF_RANGE.
     """
 
     def thresholds(snapshots: Snapshots) -> Variables:

@@ -1,13 +1,10 @@
 """The learned weights beside the best linear readout of the same neurons."""
 
-from typing import Any
-
 import numpy as np
 import xarray as xr
 
 from lawgold._numerics.compiled import rows
-from lawgold._support.checks import not_a_proportion
-from lawgold._support.errors import InputError
+from lawgold._support.checks import checked
 from lawgold._support.status import Status
 from lawgold._support.variables import Variable, Variables
 from lawgold.analysis.neurons import neuron_map
@@ -16,7 +13,6 @@ from lawgold.analysis.snapshots import (
     Readouts,
     Snapshots,
     TaskChanges,
-    check_number,
     labelled,
 )
 from lawgold.learners.mt.correlation import direction_correlation, rank_correlation
@@ -24,6 +20,7 @@ from lawgold.learners.mt.parameters import MT
 from lawgold.learners.mt.responses import Neurons
 from lawgold.trial.records import Trial
 
+COHERENCE = 0.128
 READOUTS = ["learned", "optimal", "authors"]
 LONG_NAMES = {
     "readout": "optimal: (Σ + SD²/Σw²·I)⁻¹·Δm. authors: Δm / variance, which ignores "
@@ -38,7 +35,7 @@ LONG_NAMES = {
 def optimal_readout(
     result: xr.Dataset,
     *,
-    coherence: float = 0.128,
+    coherence: float = COHERENCE,
     decision_noise: float | None = None,
     at: At = None,
     task: TaskChanges = None,
@@ -49,15 +46,23 @@ def optimal_readout(
     under additive decision noise of SD `decision_noise`; by default that is the learner's additive
     part. "authors" is Law and Gold's simpler Δm / variance, which ignores correlations and
     decision noise.
+
+    Args:
+        result: A run, or one cell of a scan that kept its weights.
+        coherence: That of the responses which are read out.
+        decision_noise: The SD of the additive decision noise.
+        at: Trials that have a checkpoint, or "all". By default the end of training.
+        task: Changes to the task of each checkpoint's phase.
+
+    Returns:
+        `weights`, `d_prime` and `similarity` for each readout.
     """
-    if isinstance(coherence, int | float) and 1 < coherence <= 100:
-        raise InputError(not_a_proportion("coherence", coherence))
-    check_number("coherence", coherence, 0.001, 1)
+    coherence = checked("coherence", coherence, float, ge=0.001, le=1)
     if decision_noise is not None:
-        check_number("decision_noise", decision_noise, 0, 1e9)
+        decision_noise = checked("decision_noise", decision_noise, float, ge=0, le=1e9)
 
     def compare(snapshots: Snapshots) -> Variables:
-        spec: Any = snapshots.stage.learner
+        spec = snapshots.spec
         responses = Responses(snapshots, coherence)
         sd = spec.decision_noise if decision_noise is None else decision_noise
         simple = responses.signal / (responses.variance + responses.floor)
@@ -86,9 +91,20 @@ def optimal_readout(
     return labelled(found, result, readouts.experiment, "weight_map", LONG_NAMES)
 
 
-def weight_map(result: xr.Dataset, **options: Any) -> xr.Dataset:
+def weight_map(
+    result: xr.Dataset,
+    *,
+    coherence: float = COHERENCE,
+    decision_noise: float | None = None,
+    at: At = None,
+    task: TaskChanges = None,
+) -> xr.Dataset:
     """`optimal_readout`, with the weights laid out by `direction` and `sensitivity_rank`."""
-    return mapped(optimal_readout(result, **options))
+    return mapped(
+        optimal_readout(
+            result, coherence=coherence, decision_noise=decision_noise, at=at, task=task
+        )
+    )
 
 
 def mapped(readouts: xr.Dataset) -> xr.Dataset:
@@ -105,7 +121,7 @@ class Responses:
     """
 
     def __init__(self, snapshots: Snapshots, coherence: float) -> None:
-        spec: Any = snapshots.stage.learner
+        spec = snapshots.spec
         cells, task, gains = snapshots.population, snapshots.stage.task, snapshots.gains
         if isinstance(spec, MT):
             neurons, moments = Neurons.of(spec, cells, gains), rows(2, 3, spec.neurons)
@@ -119,8 +135,10 @@ class Responses:
             variances = cells["fano_factor"] * means
         self.signal, self.variance = means[1] - means[0], variances.mean(0)
         self.floor = 1e-12 * (self.variance.mean() or 1.0)  # for neurons without noise
-        self.strength = spec.correlation if isinstance(spec, MT) else 0
+        self.strength = spec.correlation
         if self.strength:
+            with snapshots.learners():  # refuses neurons that have left their places in the grid
+                pass
             reach = np.arange(1 - spec.correlation_ranks, spec.correlation_ranks)
             self.across, self.along = direction_correlation(spec), rank_correlation(spec, reach)
 

@@ -1,12 +1,12 @@
 """Specificity: how much of what was learned is left when the axis of motion turns."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from lawgold._numerics.angles import wrap
+from lawgold._support.checks import checked
 from lawgold._support.progress import ProgressBar
 from lawgold._support.variables import Variable, Variables
 from lawgold.analysis.snapshots import (
@@ -14,7 +14,6 @@ from lawgold.analysis.snapshots import (
     Readouts,
     Snapshots,
     TaskChanges,
-    check_number,
     labelled,
 )
 from lawgold.learners.frozen import test_labels
@@ -33,17 +32,28 @@ def specificity(
     rotations: Sequence[float] = range(-80, 81, 10),
     at: At = None,
     task: TaskChanges = None,
-    evaluation: Evaluation | Mapping[str, Any] | None = None,
+    evaluation: Evaluation | Mapping[str, object] | None = None,
     workers: int | None = None,
     progress: bool = True,
 ) -> xr.Dataset:
     """The frozen test, with both directions turned by each of `rotations`, and by 0.
 
-    `transfer` is the precision over that at 0. It is negative where the readout gives the opposite
-    answer, and NaN unless the precision at 0 is positive.
+    Args:
+        result: A run, or one cell of a scan that kept its weights.
+        rotations: In degrees.
+        at: Trials that have a checkpoint, or "all". By default the end of training.
+        task: Changes to the task of each checkpoint's phase.
+        evaluation: Changes to the frozen test.
+        workers: Cores to use. By default all that are allowed.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        The test's variables along `rotation`, and `transfer`: the precision over that at 0. It is
+        negative where the readout gives the opposite answer, and NaN unless that at 0 is positive.
     """
-    for rotation in (listed := np.ravel(rotations).tolist()):
-        check_number("a rotation", rotation, -360, 360)
+    listed = [
+        checked("a rotation", r, float, ge=-360, le=360) for r in np.ravel(rotations).tolist()
+    ]
     angles, readouts = np.union1d(listed, 0.0), Readouts(result, at, task)
     tested = readouts.experiment.replace({} if evaluation is None else {"evaluation": evaluation})
 

@@ -61,16 +61,6 @@ def labelled(
     return analysis
 
 
-def check_number(name: str, value: object, low: float, high: float, whole: bool = False) -> None:
-    if not (
-        isinstance(value, Real) and low <= float(value) <= high and not (whole and float(value) % 1)
-    ):
-        kind = "whole number" if whole else "number"
-        raise InputError(
-            f"{name} is {value!r}, but it should be a {kind} from {low:,.10g} to {high:,.10g}."
-        )
-
-
 @dataclass(frozen=True)
 class Snapshots:
     """One replicate's readouts at some checkpoints of one phase."""

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from lawgold import plot
 from lawgold._numerics.angles import wrap
+from lawgold._support.status import THRESHOLD_ACCURACY
 from lawgold._support.text import printable
 from lawgold.plot.conditions import band
 from lawgold.plot.prediction import draw_learning, draw_prediction
@@ -23,13 +24,14 @@ from lawgold.plot.style import (
     Line,
     letter_panels,
     log_axis,
+    make_room,
     panel,
     panels,
     styled,
 )
 from lawgold.results.cells import axes_of, is_prediction, mean_and_sem
-from lawgold.results.description import experiment_of
-from lawgold.results.order import block_starts, in_order, need
+from lawgold.results.description import check_is_result, experiment_of
+from lawgold.results.order import block_starts, need
 from lawgold.results.selections import as_run
 from lawgold.results.summaries import status_counts
 from lawgold.theory.meanfield.comparison import prediction_for
@@ -44,13 +46,13 @@ DIRECTION_BIN = 10  # degrees
 @styled
 def summary(result: xr.Dataset, theory: bool = True) -> Figure:
     """The main figure of any result. `theory` draws the prediction over a run that has one."""
-    experiment_of(result)  # refuses what is no result
+    check_is_result(result)
     if name := result.attrs.get("figure"):  # an analysis names its own
         return getattr(plot, name)(result)
     need(result, "precision")
     if axes_of(result):
         return plot.scan(result)
-    result = _run(result)
+    result = as_run(result)
     prediction = prediction_for(result)[0] if theory else None
     draws = _panels(result)
     if len(draws) == 5:
@@ -72,10 +74,6 @@ def summary(result: xr.Dataset, theory: bool = True) -> Figure:
         axes[0].legend(loc="upper right")  # to name the theory's line
     figure.suptitle(_title(result), fontsize=10)
     return figure
-
-
-def _run(result: xr.Dataset) -> xr.Dataset:
-    return as_run(in_order(result))
 
 
 def _panels(result: xr.Dataset) -> list[Callable[..., Figure]]:
@@ -109,7 +107,7 @@ def levels(
 ) -> Figure:
     """The level over training."""
     figure, ax = panel(ax)
-    result = _run(result)
+    result = as_run(result)
     scale = experiment_of(result).learner.scale
     trial, level = _levels(result)
     ax.plot(trial, level, linewidth=1, marker="o" if level.size == 1 else "")
@@ -141,7 +139,7 @@ def accuracy(
 ) -> Figure:
     """Running accuracy over training, beside its target."""
     figure, ax = panel(ax)
-    result = _run(result)
+    result = as_run(result)
     trial, running, title = _accuracies(result)
     ax.plot(trial, running, linewidth=1, marker="o" if running.size == 1 else "")
     if prediction is not None:
@@ -183,7 +181,7 @@ def precision(
 ) -> Figure:
     """Frozen precision at the checkpoints, with the SD over replicates."""
     figure, ax = panel(ax)
-    result = _run(result)
+    result = as_run(result)
     need(result, "precision_curve", "checkpoint")
     style = Line(color=BLUE, marker="o", markersize=3) | style
     for phase in np.unique(result.checkpoint_phase):
@@ -208,33 +206,45 @@ def precision(
 def psychometric(
     result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None
 ) -> Figure:
-    """The frozen test and its logistic fit, before and after training."""
+    """The learner's own curve and its threshold, before and after training."""
     figure, ax = panel(ax)
-    result = _run(result)
+    result = as_run(result)
     need(result, "test_correct", "test_level")
-    tests = [("after training", BLUE, result.test_correct, result.precision)]
     checkpoints = np.ravel(result.get("checkpoint_trial", []))
     if "test_correct_curve" in result and checkpoints.size > 1 and checkpoints[0] == 0:
-        before = result.isel(checkpoint=0)
-        tests.insert(
-            0, ("before training", ORANGE, before.test_correct_curve, before.precision_curve)
-        )
-    level = result.test_level.values
-    smooth = np.geomspace(level[0], level[-1], 200)
-    for label, colour, correct, slopes in tests:
-        slope = mean_and_sem(slopes.values)[0]
-        observed = correct.values.mean(0) / result.test_trials.values
-        ax.plot(level, observed, "o", color=colour, label=f"{label}, slope {slope:.3g}")
-        ax.plot(smooth, 0.5 + 0.5 * np.tanh(slope * smooth / 2), color=colour)
+        _frozen_test(ax, result.isel(checkpoint=0), "_curve", "before", ORANGE)
+    _frozen_test(ax, result, "", "after", BLUE)
     if prediction is not None:
-        draw_prediction(
-            ax, prediction.test_level, prediction.test_correct / prediction.test_trials, label="_"
-        )
+        predicted = prediction.test_correct / prediction.test_trials
+        draw_prediction(ax, prediction.test_level, predicted, label="_")
+    ax.axhline(THRESHOLD_ACCURACY, **DOTTED)
     log_axis(ax)
     name = experiment_of(result).learner.scale.name
     ax.set(title="Psychometric function", xlabel=name.capitalize(), ylabel="Correct")
+    make_room(ax, 0.12)
     ax.legend(loc="upper left")
     return figure
+
+
+def _frozen_test(ax: Axes, result: xr.Dataset, suffix: str, when: str, colour: str) -> None:
+    """One test, whose variables end in `suffix`: the curve, any sampled counts, the threshold."""
+    for name in "precision", "threshold":
+        need(result, name + suffix)
+    level = result.test_level.values
+    counted = own = result[f"test_correct{suffix}"].values.mean(0) / result.test_trials.values
+    if experiment_of(result).evaluation.method != "expected":
+        ax.plot(level, counted, "o", color=colour, markersize=3)
+    if f"p_plus{suffix}" in result:
+        need(result, f"p_plus{suffix}", "signed_level")
+        p_plus = result[f"p_plus{suffix}"].mean("replicate")
+        plus, minus = (p_plus.reindex(signed_level=side * level).values for side in (1, -1))
+        own = (plus + 1 - minus) / 2 if np.isfinite(plus).any() else counted
+    label = f"{when}: precision {result[f'precision{suffix}'].mean().item():.3g}"
+    # A mean over only those learners that have a threshold would flatter the curve.
+    if np.isfinite(threshold := result[f"threshold{suffix}"].values.mean()):
+        ax.plot(threshold, THRESHOLD_ACCURACY, "D", color=colour, markerfacecolor="white", zorder=4)
+        label += f", threshold ◇ {threshold:.3g}"
+    ax.plot(level, own, color=colour, label=label)
 
 
 @styled
@@ -243,7 +253,7 @@ def weights(
 ) -> Figure:
     """The trained weights by preferred direction: the first replicate's, and the mean of all."""
     figure, ax = panel(ax)
-    result = _run(result)
+    result = as_run(result)
     if "weight_profile" in result:  # the result is itself a prediction
         need(result, "weight_profile", "direction")
         ax.plot(result.direction, 1000 * result.weight_profile.values[0], color=BLUE, label="mean")

@@ -29,7 +29,7 @@ from lawgold.plot.style import (
     styled,
 )
 from lawgold.results.description import experiment_of
-from lawgold.results.order import in_order, need
+from lawgold.results.order import need
 from lawgold.results.selections import as_run
 
 Chosen = int | Sequence[int] | None
@@ -172,7 +172,7 @@ def chronometric(result: xr.Dataset, ax: Axes | None = None) -> Figure:
     figure, ax = panel(ax)
     if not _is_timed(result):
         raise InputError("this figure needs reaction times. Set learner.decision_bound for them.")
-    result = as_run(in_order(result))
+    result = as_run(result)
     for name in "test_reaction_time", "test_timed_out":
         need(result, name, "test_level")
     level = result.test_level.values
@@ -199,7 +199,7 @@ def _recorded(
             "this result holds no spikes. Run the spiking learner with learner.record_trials set "
             "to some of its trials, and with record.trials on."
         )
-    data = as_run(in_order(result)).isel(replicate=0, missing_dims="ignore")
+    data = as_run(result).isel(replicate=0, missing_dims="ignore")
     need(data, "spikes", "recorded_trial", "recorded_neuron", "time")
     need(data, "decision_trace")
     need(data, "trial", "trial")

@@ -1,15 +1,12 @@
 """Reading the cells of a scan or a prediction, or of a selection from one."""
 
-import tomllib
 from collections.abc import Hashable, Mapping
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lawgold._support.errors import InputError, nearest
 from lawgold._support.text import printable
-from lawgold.experiment.grid import Grid
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -65,10 +62,7 @@ def targets_along(result: "xr.Dataset", dim: str) -> list[np.ndarray]:
 def achieved(result: "xr.Dataset", dim: str) -> "xr.DataArray":
     """The error rate over the phases of training that the axis `dim` changes."""
     check_variable(result, "training_error_rate")
-    if "experiment" not in result.attrs:
-        return result.training_error_rate
-    trials = _changed_trials(result.attrs["experiment"], dim)
-    if trials is None:
+    if (trials := _changed_trials(result, dim)) is None:
         return result.training_error_rate
     if "phase_error_rate" not in result or result.sizes.get("phase") != trials.sizes["phase"]:
         raise InputError(f"{dim} changes only some phases, so this needs every phase's error rate.")
@@ -76,19 +70,19 @@ def achieved(result: "xr.Dataset", dim: str) -> "xr.DataArray":
     return result.phase_error_rate.weighted(trials).mean("phase")
 
 
-@lru_cache(maxsize=1)  # a figure asks for each of its curves
-def _changed_trials(toml: str, dim: str) -> "xr.DataArray | None":
+def _changed_trials(result: "xr.Dataset", dim: str) -> "xr.DataArray | None":
     """Each cell's trials in each phase, but 0 in a phase that is the same all along `dim`.
 
     It is None if no phase stays the same.
     """
     import xarray as xr
 
-    values = tomllib.loads(toml)
-    if len(values.get("phases", ())) < 2:
+    from lawgold.results.description import experiment_of, grid_of
+
+    if "experiment" not in result.attrs or len(experiment_of(result).stages) == 1:
         return None
-    axes = values.pop("scan")
-    grid = Grid(values, axes)
+    if (grid := grid_of(result)) is None:
+        return None
     stages = [stage for cell in grid.cells for stage in cell.stages]
     settings = np.reshape([repr(stage.to_dict()) for stage in stages], (*grid.shape, -1))
     along = grid.dims.index(dim)

@@ -81,6 +81,9 @@ def _check_described(result: xr.Dataset) -> None:
             "this result has lost its replicates, as an average over them does. Pass it with "
             "them: the mean is taken for you."
         )
+    origin = result.get("origin", xr.DataArray(0))
+    if "replicate" in origin.dims and (origin.max("replicate") > origin.min("replicate")).any():
+        raise InputError(f"these replicates are of different experiments. {JOINED}")
     keyed = {labels.attrs.get("key"): labels for labels in result.coords.values()}
     known = set(INNER)
     for axis in read_axes(tomllib.loads(result.attrs["experiment"]).get("scan", {})):

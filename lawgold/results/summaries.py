@@ -11,17 +11,17 @@ from lawgold._support.status import Status
 from lawgold._support.text import ONE_LEARNER, counted, printable
 from lawgold.results.cells import axes_of, is_prediction, mean_and_sem
 from lawgold.results.description import experiment_of
-from lawgold.results.order import in_order, need
-from lawgold.results.selections import as_run
+from lawgold.results.order import need
+from lawgold.results.selections import as_run, with_replicates
+
+PSE_DECIMALS = 8  # beyond these, an unbiased learner's is rounding error
 
 
 def summary_table(result: xr.Dataset) -> pd.DataFrame:
     """A row for each learner, and a column for each value of which a learner has just one."""
-    result = in_order(result)
+    result = with_replicates(result)
     need(result, "status")
     dims = (*axes_of(result), "replicate")
-    if "replicate" not in result.dims:
-        result = result.expand_dims("replicate").transpose(*dims, ...)
     names = [
         name
         for name, array in result.data_vars.items()
@@ -61,7 +61,7 @@ def aligned(rows: Iterable[tuple[str, str]]) -> str:
 
 def run_summary(result: xr.Dataset, comparison: pd.DataFrame | None = None) -> str:
     """A run, or the prediction of one. `comparison` is what `lg.compare` makes of the run."""
-    result = as_run(in_order(result))
+    result = as_run(result)
     for name in "precision", "threshold", "status":
         need(result, name)
     learner, count = experiment_of(result).learner, result.sizes["replicate"]
@@ -73,6 +73,9 @@ def run_summary(result: xr.Dataset, comparison: pd.DataFrame | None = None) -> s
     if (result.status != Status.NO_THRESHOLD).any():
         meaning = f"the {learner.scale.name} for 81.6% correct"
         rows.append(("threshold", f"{estimate(result.threshold)}, {meaning}"))
+    if "pse" in result and result.pse.notnull().any():
+        meaning = f"the signed {learner.scale.name} at which both choices are as likely"
+        rows.append(("pse", f"{estimate(result.pse.round(PSE_DECIMALS) + 0, '.3g')}, {meaning}"))
     if count == 1 and not is_prediction(result):
         rows.append(("interval", ONE_LEARNER))
     if comparison is not None:

@@ -8,10 +8,11 @@ import lawgold as lg
 def test_a_rotation_is_the_frozen_test_on_the_turned_task(preset):
     changes = {"trials": 500, "replicates": 2, "learner.neurons": 720, "record.checkpoints": 1}
     result = lg.run(lg.preset(preset).replace(changes | {"learner.learning_rate": 1e-5}))
-    found = lg.specificity(result, rotations=[180, 30])
-    assert found.rotation.values.tolist() == [0, 30, 180]
+    found = lg.specificity(result, rotations=[30, -10])
+    assert found.rotation.values.tolist() == [-10, 0, 30]
     turned = lg.evaluate(result, task={"directions": (-60, 120)})
-    np.testing.assert_allclose(found.precision.sel(rotation=30), turned.precision, rtol=0.01)
-    np.testing.assert_allclose(found.precision.sel(rotation=0), result.precision, rtol=0.01)
-    # Half a turn exchanges the two stimuli.
-    np.testing.assert_allclose(found.transfer.sel(rotation=180), -1, atol=0.3)
+    np.testing.assert_allclose(found.precision.sel(rotation=30), turned.precision, rtol=1e-5)
+    np.testing.assert_allclose(found.precision.sel(rotation=0), result.precision, rtol=1e-5)
+    # Half a turn exchanges the two stimuli. Sampled answers would blur that, so none is drawn.
+    exact = lg.specificity(result, rotations=[180], evaluation={"method": "expected"})
+    np.testing.assert_allclose(exact.transfer.sel(rotation=180), -1, atol=1e-6)

@@ -127,6 +127,9 @@ def corrupted(result, other):
     options = {"data_vars": "all", "coords": "different", "compat": "equals", "join": "outer"}
     for dim in "replicate", "new":
         yield f"joined along {dim}", xr.concat([result, other], dim, **options)
+    if "origin" in result:
+        halves = [result.isel(replicate=[0]), other.isel(replicate=slice(1, None))]
+        yield "joined from halves", xr.concat(halves, "replicate", **options)
 
 
 def answer(function, result):

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 import lawgold as lg
 from lawgold.plot.prediction import LABEL
@@ -29,5 +30,17 @@ def test_a_run_without_checkpoints_states_its_precision_and_draws_no_lone_point(
     figure = lg.plot.summary(result)
     assert not any("Frozen precision" in ax.get_title("left") for ax in figure.axes)
     said = [text.get_text() for ax in figure.axes for text in ax.get_legend().get_texts()]
-    assert f"after training, slope {result.precision.mean().item():.3g}" in said
+    assert any(text.startswith(f"after: precision {result.precision.item():.3g}") for text in said)
     assert "mean-field theory" in said
+
+
+@pytest.mark.parametrize("method", ["expected", "auto"])
+def test_the_threshold_is_marked_where_the_drawn_curve_reaches_it(method):
+    result = lg.run(SMALL.replace({"evaluation.method": method, "record.checkpoints": 0}))
+    *counts, mark, curve, _ = lg.plot.psychometric(result).axes[0].lines
+    assert len(counts) == (method == "auto")
+    assert mark.get_xdata() == result.threshold.item()
+    level, correct = curve.get_data()
+    assert np.interp(np.log(mark.get_xdata()), np.log(level), correct) == pytest.approx(
+        0.816, abs=0.005
+    )

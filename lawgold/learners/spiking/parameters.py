@@ -176,6 +176,7 @@ class Spiking(PopulationLearner):
         own: dict[str, Sequence[float]] = {
             "recorded_trial": list(self.record_trials[:trials]),
             "recorded_neuron": self.recorded_neurons,
+            "neuron": range(self.neurons),  # what recorded_neuron refers to, however it is sorted
             "time": [round(step * self.time_step, 12) for step in range(steps)],
         }
         return super().labels(outline) | {name: (name, values) for name, values in own.items()}
