@@ -221,7 +221,8 @@ def psychometric(
     log_axis(ax)
     name = experiment_of(result).learner.scale.name
     ax.set(title="Psychometric function", xlabel=name.capitalize(), ylabel="Correct")
-    make_room(ax, 0.12)
+    ax.set_yticks([tick for tick in ax.get_yticks()[1:-1] if tick < 1.001])
+    make_room(ax, 0.15)
     ax.legend(loc="upper left")
     return figure
 
@@ -244,7 +245,7 @@ def _frozen_test(ax: Axes, result: xr.Dataset, suffix: str, when: str, colour: s
     if np.isfinite(threshold := result[f"threshold{suffix}"].values.mean()):
         ax.plot(threshold, THRESHOLD_ACCURACY, "D", color=colour, markerfacecolor="white", zorder=4)
         label += f", threshold ◇ {threshold:.3g}"
-    ax.plot(level, own, color=colour, label=label)
+    ax.plot(level, own, color=colour, linewidth=2.6, label=label)  # wider than the theory's
 
 
 @styled

@@ -18,7 +18,7 @@ def optimum_map(bench: Bench) -> Report:
     """The predicted best error rate over training length, learning rate and decision noise."""
     from lawgold.theory.meanfield.coverage import uncovered
 
-    defaults = {"record.checkpoints": 0, "evaluation.method": "expected"}
+    defaults = {"record.checkpoints": 0}
     base = bench.experiment(lg.Experiment(trials=10_000, replicates=30).replace(defaults))
     uncovered([base])
     learner = cast(lg.MT, base.learner)
