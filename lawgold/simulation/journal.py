@@ -15,7 +15,7 @@ import numpy as np
 
 from lawgold._support.errors import InputError
 from lawgold._support.variables import Variable, Variables, joined
-from lawgold.results.pieces import concatenated, form, read_piece, write_piece
+from lawgold.results.pieces import read_piece, write_piece
 from lawgold.results.result_folder import ResultFolder
 from lawgold.simulation.training import Pause
 
@@ -96,11 +96,8 @@ class Journal:
             groups, states = list(self.unwritten), list(self.states.values())
         if not groups:
             return
-        alike = defaultdict(list)
-        for group in groups:
-            alike[form(group)].append(group)
         self.folder.lock.confirm()
-        write_piece(self.path, [concatenated(same) for same in alike.values()])
+        write_piece(self.path, groups)
         write_piece(self.path, states, "states")
         with self.lock:
             del self.unwritten[: len(groups)]
@@ -139,7 +136,7 @@ class Page:
         for name, chunks in pause.history.items():
             offset = self.lengths.get(name, 0)
             if new := chunks[self.chunks.get(name, 0) :]:
-                news[f"{name}@{offset}"] = stretch = joined(new)
+                news[f"{name}@{offset}"] = stretch = joined(new) if len(new) > 1 else new[0]
                 self.chunks[name], self.lengths[name] = (
                     len(chunks),
                     offset + stretch.values.shape[1],

@@ -157,8 +157,7 @@ def test_other_work_or_code_never_goes_on_from_it(calls, tmp_path, monkeypatch):
 
 
 def test_a_full_disk_stops_the_run_and_keeps_what_was_saved(calls, tmp_path, monkeypatch):
-    def full(path, **_):
-        path.write_text("PK")
+    def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     def due_once_the_writer_has_failed(page):
@@ -170,7 +169,7 @@ def test_a_full_disk_stops_the_run_and_keeps_what_was_saved(calls, tmp_path, mon
     interrupt(calls, 2, SMALL, out=tmp_path)
     saved = sum(calls)
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(np, "savez", full)
+        patch.setattr(np.lib.format, "write_array_header_1_0", full)
         patch.setattr(journal, "SECONDS", 0.02)
         patch.setattr(journal, "NOTICE_SECONDS", 0.01)
         patch.setattr(journal.Page, "is_due", due_once_the_writer_has_failed)

@@ -13,7 +13,7 @@ import numpy as np
 from lawgold._support.variables import Variable
 from lawgold.results.pieces import read_piece, write_piece
 from lawgold.results.result_folder import ResultFolder
-from lawgold.simulation.scans.work import Piece, joined
+from lawgold.simulation.scans.work import Piece
 
 MOST_UNSAVED_BYTES = 50e6
 # A kill costs a small share of the time so far, and yet a long scan makes few files.
@@ -66,7 +66,7 @@ class Store:
                 REPLICATE: Variable((), piece.replicates),
                 **piece.variables,
             }
-            for piece in joined(self.unsaved)
+            for piece in self.unsaved
         ]
         self.folder.lock.confirm()
         write_piece(self.path, groups)

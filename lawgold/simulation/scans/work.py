@@ -13,9 +13,9 @@ from numba.core.errors import NumbaError
 
 from lawgold._support.errors import InputError
 from lawgold._support.inputs import Inputs
-from lawgold._support.variables import Variables
+from lawgold._support.variables import Variable, Variables
 from lawgold.experiment import Experiment
-from lawgold.results.pieces import concatenated, form
+from lawgold.results.pieces import form
 from lawgold.simulation.scans.measures import Measures, measured
 from lawgold.simulation.scans.plan import Batch, Job, learner_work
 from lawgold.simulation.training import train
@@ -49,7 +49,10 @@ def joined(pieces: Iterable[Piece]) -> list[Piece]:
         Piece(
             np.concatenate([piece.cells for piece in group]),
             np.concatenate([piece.replicates for piece in group]),
-            concatenated([piece.variables for piece in group]),
+            {
+                name: Variable(dims, np.concatenate([p.variables[name].values for p in group]))
+                for name, (dims, _) in group[0].variables.items()
+            },
             group[0].failure,
         )
         for group in alike.values()

@@ -181,14 +181,13 @@ def test_ctrl_c_keeps_all_that_had_finished(small, trained, tmp_path, monkeypatc
 
 
 def test_a_full_disk_leaves_no_half_file(small, trained, tmp_path, monkeypatch):
-    def full(path, **_):
-        path.write_text("PK")
+    def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     lg.scan(small, {TARGET: [0.7]}, out=tmp_path)
     before = contents(tmp_path)
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(np, "savez", full)
+        patch.setattr(np.lib.format, "write_array_header_1_0", full)
         lg.scan(small, AXES, out=tmp_path)
     assert contents(tmp_path) == before
     xr.testing.assert_identical(lg.scan(small, AXES, out=tmp_path), lg.scan(small, AXES))
