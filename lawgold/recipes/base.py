@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import lawgold as lg
 from lawgold._support.errors import InputError, nearest
 from lawgold._support.text import ONE_LEARNER, normal_key, normal_word
 from lawgold.experiment import Experiment
-from lawgold.experiment.axes import storable
+from lawgold.experiment.axes import Axes, storable
 from lawgold.experiment.grid import Grid
 from lawgold.results.folder import Contents, Folder, Work, read_record
 from lawgold.results.result_folder import ResultFolder
@@ -65,7 +65,7 @@ def _flat(table: "pd.DataFrame") -> "pd.DataFrame":
 class Bench:
     """Where a recipe does its work: with the user's changes, workers and folder."""
 
-    changes: Mapping[str, Any] = field(default_factory=dict)
+    changes: Mapping[str, object] = field(default_factory=dict)
     workers: int | None = None
     client: "Client | str | None" = None
     out: Path | None = None
@@ -97,7 +97,7 @@ class Bench:
         self,
         name: str,
         base: Experiment,
-        axes: Mapping[Any, Any],
+        axes: Axes,
         measures: "Measures | None" = None,
     ) -> "xr.Dataset":
         """`lg.scan` with the user's changes, saved under `name`; "" is the folder itself."""
@@ -144,14 +144,14 @@ def listing() -> str:
     return "\n".join(f"{name:<{width}}  {text}" for name, text in about.items())
 
 
-def default_folder(name: str, changes: Mapping[str, Any]) -> Path:
+def default_folder(name: str, changes: Mapping[str, object]) -> Path:
     work = Work.of(normal_word(name), {"version": lg.__version__, **changes})
     return work.default_folder(work.kind)
 
 
 def reproduce(
     name: str,
-    changes: Mapping[str, Any] | None = None,
+    changes: Mapping[str, object] | None = None,
     *,
     workers: int | None = None,
     client: "Client | str | None" = None,
@@ -189,7 +189,7 @@ def reproduce(
     return report
 
 
-def _folder(name: str, changes: Mapping[str, Any], out: str | Path, overwrite: bool) -> Folder:
+def _folder(name: str, changes: Mapping[str, object], out: str | Path, overwrite: bool) -> Folder:
     """Where a report goes. With other replicates, it may replace the recipe's earlier one."""
     settings = {key: storable(key, value) for key, value in changes.items() if key != "replicates"}
     folder = Folder(out, Work.of(name, settings), overwrite)

@@ -2,11 +2,11 @@
 
 import sys
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from lawgold._support.machine import allowed_cores, memory_limit
 from lawgold._support.progress import ProgressBar
 from lawgold._support.status import Status
 from lawgold._support.variables import Variable
-from lawgold.experiment import Experiment
-from lawgold.experiment.experiment import as_values
+from lawgold.experiment.axes import Axes
+from lawgold.experiment.experiment import Described, as_values
 from lawgold.experiment.grid import Grid
 from lawgold.experiment.memory import working_bytes
 from lawgold.results.layout import Layout
@@ -38,8 +38,8 @@ if TYPE_CHECKING:
 
 
 def scan(
-    experiment: Experiment | Mapping[str, Any] | None,
-    axes: Mapping[Any, Any],
+    experiment: Described,
+    axes: Axes,
     *,
     workers: int | None = None,
     client: "Client | str | None" = None,
@@ -63,7 +63,7 @@ def scan(
     Returns:
         The variables of a run, with a dimension for each axis in front of `replicate`.
 
-    >>> small = Experiment(trials=50, replicates=3)
+    >>> small = {"trials": 50, "replicates": 3}
     >>> scan(small, {"schedule.target_accuracy": [0.7, 0.8]}).precision.dims
     ('target_accuracy', 'replicate')
     """

@@ -1,7 +1,7 @@
 """A user's own measures: functions of one learner's run, whose values a scan keeps."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,11 +14,14 @@ from lawgold.experiment.identity import identity
 from lawgold.parameters.record import Record
 from lawgold.simulation.scans.plan import Batch
 
-Measures = Mapping[str, Callable[[Any], Any]]
+if TYPE_CHECKING:
+    import xarray as xr
+
+Measures = Mapping[str, Callable[["xr.Dataset"], object]]
 EVERYTHING = {"record.trials": True, "record.weights": True, "record.state": True, "replicates": 1}
 
 
-def check_measures(measures: Any, grid: Grid) -> None:
+def check_measures(measures: Measures, grid: Grid) -> None:
     from lawgold.results.description import meanings
 
     if not isinstance(measures, Mapping) or not all(map(callable, measures.values())):
@@ -72,16 +75,16 @@ def _recorded(name: str, dims: tuple[str, ...], record: Record) -> bool:
     return not name.startswith("state_")
 
 
-def _as_variable(name: str, value: Any) -> Variable:
-    if "replicate" in getattr(value, "dims", ()):
-        value = value.squeeze("replicate")
-    array = np.asarray(value)
-    if array.dtype.kind not in "biuf":
+def _as_variable(name: str, value: object) -> Variable:
+    import xarray as xr
+
+    if np.asarray(value).dtype.kind not in "biuf":
         raise InputError(f"the measure {name} returned {value!r:.60}, but it should give numbers.")
-    if not hasattr(value, "dims"):
-        array = array.squeeze()
-    dims = getattr(value, "dims", [f"{name}_{axis}" for axis in range(array.ndim)])
-    return Variable(tuple(dims), array.astype(float))
+    if isinstance(value, xr.DataArray | xr.Variable):
+        labelled = value.squeeze("replicate") if "replicate" in value.dims else value
+        return Variable(tuple(map(str, labelled.dims)), labelled.values.astype(float))
+    array = np.asarray(value, float).squeeze()
+    return Variable(tuple(f"{name}_{axis}" for axis in range(array.ndim)), array)
 
 
 def measures_digest(measures: Measures) -> str:
