@@ -26,7 +26,7 @@ from lawgold.simulation.code import code_versions
 from lawgold.simulation.scans.checks import check_scan, scan_work
 from lawgold.simulation.scans.measures import Measures, check_measures, measures_digest
 from lawgold.simulation.scans.plan import Plan
-from lawgold.simulation.scans.pools import LocalPool, Pool, can_be_sent
+from lawgold.simulation.scans.pools import Pool, ProcessPool, ThreadPool, can_be_sent
 from lawgold.simulation.scans.report import failures
 from lawgold.simulation.scans.store import Store
 from lawgold.simulation.scans.work import Piece, Trainer
@@ -124,7 +124,8 @@ def scan_grid(
                     store.add(pieces)
                 outcome.add(pieces)
                 if pieces and needed_next:  # by now the workers have imported what they need
-                    _import_beside_threads(needed_next)
+                    for module in needed_next:
+                        import_module(module)
                     needed_next = ()
         result = outcome.dataset()
         if folder is not None:
@@ -149,18 +150,7 @@ def _pool(
     workers = min(workers, int(plan.missing.sum()))
     if workers <= 1 or (plain and not can_be_sent(plain, trainer.measures)):
         return Pool(trainer, bar)
-    return LocalPool(trainer, bar, workers, compiled=not plain)
-
-
-def _import_beside_threads(modules: Iterable[str]) -> None:
-    """Imports hold the GIL, which training needs for moments; so hand it over promptly."""
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(2e-5)
-    try:
-        for module in modules:
-            import_module(module)
-    finally:
-        sys.setswitchinterval(usual)
+    return ProcessPool(trainer, bar, workers) if plain else ThreadPool(trainer, bar, workers)
 
 
 class _Outcome:

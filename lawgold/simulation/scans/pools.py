@@ -1,7 +1,6 @@
 """Where jobs run on this machine, and the loop that keeps any pool of workers busy.
 
-Kernels release the GIL, so threads need no start-up. Processes take over where Python itself is
-the limit: from the start for plain Python learners, and otherwise once threads are seen to wait.
+Kernels release the GIL, so threads serve them, and need no start-up. Plain Python gets processes.
 """
 
 import os
@@ -26,7 +25,6 @@ from lawgold._support.progress import ProgressBar
 from lawgold.simulation.scans.plan import JOBS_PER_WORKER, Job
 from lawgold.simulation.scans.work import Piece, Trainer
 
-WORTH_PROCESSES = 1.2  # seconds that threads would lose; processes take about 0.8 to start
 POLL_SECONDS = 0.2
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -93,68 +91,51 @@ class Pool:
             yield []
 
 
-class LocalPool(Pool):
-    """Several cores of this machine."""
+class ThreadPool(Pool):
+    """Several cores of this machine, for compiled learners."""
 
-    def __init__(self, trainer: Trainer, bar: ProgressBar, workers: int, compiled: bool) -> None:
+    def __init__(self, trainer: Trainer, bar: ProgressBar, workers: int) -> None:
         super().__init__(trainer, bar)
-        self.workers = workers
-        self.threads = ThreadPoolExecutor(workers)
-        self.on_threads: set[Future] = set()
-        self.processes: ProcessPoolExecutor | None = None
-        self.threaded, self.closed = compiled, False
-        self.since: tuple[float, float, float] | None = None
+        # Threads need enough in hand to go on while the caller imports what it needs next.
+        self.workers, self.backlog = workers, JOBS_PER_WORKER * workers
+        self.threads, self.closed = ThreadPoolExecutor(workers), False
 
     def submit(self, job: Job) -> Future:
-        self.threaded = self.threaded and not (self._threads_wait() and self._portable(job))
-        if self.threaded:
-            # Threads need enough in hand to go on while the caller imports what it needs next.
-            self.backlog = JOBS_PER_WORKER * self.workers
-            self.on_threads.add(future := self.threads.submit(self.trainer, job, self._tick))
-            future.add_done_callback(self.on_threads.discard)
-            return future
-        self.backlog = 2 * self.workers + len(self.on_threads)
-        try:
-            self.processes = self.processes or self._start_processes()
-            return self.counted(self.processes.submit(_run, job), job)
-        except BrokenExecutor:
-            self.processes = self._start_processes()
-            return self.counted(self.processes.submit(_run, job), job)
+        return self.threads.submit(self.trainer, job, self._tick)
 
     def _tick(self, work: float) -> None:
         if self.closed:
             raise CancelledError
         self.bar(work)
 
-    def _threads_wait(self) -> bool:
-        """Whether the cores have been idle enough, for long enough, to pay for processes."""
-        now = time.monotonic(), time.process_time(), self.bar.done
-        if self.since is None:
-            self.since = now if self.bar.done else None  # the kernels have been compiled
-            return False
-        wall, busy, done = (new - old for new, old in zip(now, self.since, strict=True))
-        if wall < 0.5 or not done:
-            return False
-        idle = wall - busy / self.workers
-        return idle > 0.05 * wall and idle * (self.bar.total - now[2]) / done > WORTH_PROCESSES
+    def close(self) -> None:
+        self.closed = True
+        self.threads.shutdown(cancel_futures=True)
 
-    def _portable(self, job: Job) -> bool:
-        """Whether a new process is sure to have all that a thread has."""
-        parts = (p for s in job[0].experiments[0].stages for p in (s.learner, s.schedule))
-        built_in = all(type(part).__module__.startswith("lawgold.") for part in parts)
-        return built_in and can_be_sent(self.trainer.measures)
 
-    def _start_processes(self) -> ProcessPoolExecutor:
+class ProcessPool(Pool):
+    """Several cores of this machine, for learners and schedules in plain Python."""
+
+    def __init__(self, trainer: Trainer, bar: ProgressBar, workers: int) -> None:
+        super().__init__(trainer, bar)
+        self.workers, self.backlog = workers, 2 * workers
+        self.processes = self._start()
+
+    def submit(self, job: Job) -> Future:
+        try:
+            return self.counted(self.processes.submit(_run, job), job)
+        except BrokenExecutor:
+            self.processes = self._start()
+            return self.counted(self.processes.submit(_run, job), job)
+
+    def _start(self) -> ProcessPoolExecutor:
         # Unlike multiprocessing, loky neither forks nor runs the user's script again.
         return ProcessPoolExecutor(
             self.workers, initializer=_begin, initargs=(self.trainer, os.getpid()), env=ONE_THREAD
         )
 
     def close(self) -> None:
-        self.closed = True
-        self.threads.shutdown(cancel_futures=True)
-        if self.processes is not None:
-            self.processes.shutdown(kill_workers=True)
+        self.processes.shutdown(kill_workers=True)
 
 
 def can_be_sent(*things: object) -> bool:

@@ -8,7 +8,6 @@ from numba.core.errors import TypingError
 
 import lawgold as lg
 from lawgold.experiment.reading import read_layers
-from lawgold.simulation.scans import pools
 
 TARGET = "schedule.target_accuracy"
 
@@ -63,17 +62,6 @@ def test_an_axis_keeps_its_name_beside_a_variable_of_that_name(small):
 def test_threads_give_the_serial_result(small):
     small, axes = small.replace({"replicates": 8}), {TARGET: [0.7, 0.8], "seed": [0, 1]}
     xr.testing.assert_identical(lg.scan(small, axes, workers=3), lg.scan(small, axes, workers=1))
-
-
-@pytest.mark.slow
-def test_changing_to_processes_gives_the_serial_result(small, monkeypatch, trained):
-    small, axes = small.replace({"replicates": 8}), {TARGET: [0.7, 0.8], "seed": [0, 1]}
-    serial = lg.scan(small, axes, workers=1)
-    trained.clear()
-    answers = iter([False, False, True])
-    monkeypatch.setattr(pools.LocalPool, "_threads_wait", lambda _: next(answers))
-    xr.testing.assert_identical(lg.scan(small, axes, workers=2), serial)
-    assert 0 < sum(trained) < serial.precision.size  # it changed over half way
 
 
 def test_code_that_does_not_compile_stops_the_scan_at_once(small, monkeypatch):
