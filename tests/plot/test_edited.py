@@ -79,9 +79,9 @@ plot, baselines = lg.plot, lg.plot.baselines
 CASES = [
     (scan, [optima, rows]),
     (replayed, [deviances]),
-    (run, [run_summary, rows, lambda result: lg.learning_curves(result, block=200).to_dict()]),
 ]
 SLOW_CASES = [
+    (run, [run_summary, rows, lambda result: lg.learning_curves(result, block=200).to_dict()]),
     (run, [lambda result: lg.learning_curves(result, source="tests").to_dict()]),
     (run, [plot.summary, plot.levels, plot.accuracy, plot.precision, plot.psychometric]),
     (run, [plot.weights, plot.weight_profile, plot.threshold_curve, plot.neurometric_thresholds]),
