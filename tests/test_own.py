@@ -4,6 +4,7 @@ import math
 import threading
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -220,3 +221,49 @@ class Terse(Observer):
 def test_mistakes_are_explained(values, said):
     with pytest.raises(lg.InputError, match=said):
         run(**{"learner": MT, **values})
+
+
+@dataclass
+class Watcher:
+    """A learner that asks for the records, and answers by the viewing time."""
+
+    seen: ClassVar[list] = []
+
+    def respond(self, trial):
+        return trial.side if trial.duration > 0.5 else -trial.side
+
+    def learn(self, trial, response, outcome):
+        self.seen.append((trial.level, trial.duration, response.side, outcome.reward))
+
+
+def test_a_learner_that_asks_receives_the_whole_trial(tmp_path):
+    (path := tmp_path / "s.csv").write_text("level,side,duration\n0.2,1,0.8\n0.3,1,0.1\n")
+    values = {"schedule": lg.Replay(file=path), "trials": 2, "record.checkpoints": 0}
+    lg.run({"learner": Watcher(), **values})
+    assert Watcher.seen == [(0.2, 0.8, 1, 1), (0.3, 0.1, -1, 0)]
+
+    class Simple:
+        def respond(self, level, side, rng):
+            return side
+
+        def learn(self, outcome):  # a name that alone does not ask for the record
+            assert outcome is True
+
+    assert lg.run({"learner": Simple(), "trials": 2}).correct.all()
+    for learner in (Simple(), "gradient"):
+        with pytest.raises(lg.InputError, match="viewing times"):
+            lg.run({"learner": learner, **values})
+
+
+def test_a_schedule_that_asks_sees_the_side_and_the_choice():
+    class AgainstBias:
+        side = 1
+
+        def next(self):
+            return 0.05, self.side
+
+        def update(self, trial, response):
+            self.side = -response.side
+
+    run = lg.run({"schedule": AgainstBias(), "trials": 30, "record.checkpoints": 0})
+    assert (run.side.values[0, 1:] == -run.choice.values[0, :-1]).all()

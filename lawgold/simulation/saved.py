@@ -16,6 +16,13 @@ from lawgold.results.labels import labels_of
 from lawgold.results.selections import as_run
 from lawgold.simulation.training import make_learners
 
+# State that format 1 had no use for, which starts as zeros in the shape of another variable.
+NEW_STATE = {
+    "state_learner_residual": "state_learner_weights",
+    "state_schedule_heading": "state_schedule_streak",
+    "state_schedule_reversals": "state_schedule_streak",
+}
+
 
 class _Held(dict[str, Variable]):
     def __missing__(self, name: str) -> NoReturn:
@@ -62,9 +69,10 @@ class SavedRun:
             for name, array in self.result.data_vars.items()
             if array.dims[:1] == ("replicate",)
         )
-        if self._is_format_1 and "weights" in variables:  # it kept no rounding errors
-            dims, weights = variables["state_learner_weights"]
-            variables["state_learner_residual"] = Variable(dims, np.zeros_like(weights))
+        if self._is_format_1:
+            for name, like in NEW_STATE.items():
+                if like in variables:
+                    variables[name] = Variable((), np.zeros_like(variables[like].values))
         elif not self.edited[row]:  # the state has them in full, and may itself have been edited
             variables.pop("weights", None)
         return variables

@@ -1,9 +1,14 @@
 """Files of the first release, which every later one must open whole. Never regenerate them."""
 
+import hashlib
+import json
+import shutil
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
+import tomli_w
 
 import lawgold as lg
 
@@ -35,3 +40,36 @@ def test_a_scan_and_its_experiment_file_open():
     assert scan.precision.sel(target_accuracy=0.9).values == pytest.approx(PRECISION)
     assert lg.read_experiment(FOLDER / "scan.toml") == lg.experiment_of(scan)
     assert lg.plot.summary(scan).axes
+
+
+def test_going_on_gives_the_earlier_checkpoints_todays_thresholds():
+    run = lg.load(FOLDER / "run.nc")
+    more = lg.run({"trials": 5}, start=run)
+    whole = lg.run(lg.experiment_of(more))
+    for name in ("precision_curve", "threshold_curve", "pse_curve", "p_plus_curve"):
+        np.testing.assert_allclose(more[name], whole[name], atol=1e-4)
+
+
+def test_a_staircase_goes_on_and_can_be_saved_over_its_file(tmp_path):
+    path = Path(shutil.copy(FOLDER / "staircase.json", tmp_path))
+    stairs = lg.Staircase.load(path)
+    assert stairs.levels == (10, 10, 9, 10, 10) and stairs.reversals == (9, 10)
+    stairs.update(False)
+    assert lg.Staircase.load(stairs.save(path)).levels[-2:] == (10, 9)
+
+
+def test_a_run_goes_on_only_while_the_table_that_it_names_is_as_it_was(tmp_path):
+    table, run = tmp_path / "cells.csv", lg.load(FOLDER / "run.nc")
+    table.write_text("k0,kp,kn,fano\n5,30,-2,1\n")
+    # Name a table as format 1 did: by its path, with its contents in the fingerprint alone.
+    values = tomllib.loads(run.attrs["experiment"])
+    values["learner"]["cells"] = str(table)
+    spelt_out = values | {"phases": lg.experiment_of(run).to_dict()["phases"]}
+    contents = hashlib.sha256(hashlib.sha256(table.read_bytes()).digest()).hexdigest()
+    digest = hashlib.sha256(json.dumps([spelt_out, [contents]], sort_keys=True).encode())
+    run.attrs.update(experiment=tomli_w.dumps(values), fingerprint=digest.hexdigest()[:16])
+    assert "cells.csv" in lg.run({"trials": 1}, start=run).attrs["inputs"]
+    table.write_text("k0,kp,kn,fano\n5,3,-2,1\n")
+    with pytest.raises(lg.InputError, match="has changed"):
+        lg.run(start=run)
+    assert lg.optimal_readout(run).d_prime.notnull().all()

@@ -79,21 +79,35 @@ class RunningAverageKernel(StaircaseKernel):
 
 @struct
 class UpDownKernel(StaircaseKernel):
-    rule: np.ndarray  # (learner, [down, up, step down, step up])
+    rule: np.ndarray  # (learner, [down, up, step down over step up])
+    steps: np.ndarray  # (learner, reversals so far); the last column goes on for ever
     streak: np.ndarray  # correct trials in a row, or minus the errors in a row
+    heading: np.ndarray  # the sign of the last move, or 0 before the first
+    reversals: np.ndarray
 
-    state = ("level", "streak")
+    state = ("level", "streak", "heading", "reversals")
 
     @classmethod
     def of(cls, specs: Sequence[Stepping], scale: Scale) -> Self:
-        return cls(*_start(specs, scale), column(specs, "rule"), np.zeros(len(specs), int))
+        steps = np.empty((len(specs), max(len(spec.steps) for spec in specs)))
+        for row, spec in zip(steps, specs, strict=True):
+            row[:] = spec.steps[-1]
+            row[: len(spec.steps)] = spec.steps
+        streak, heading, reversals = np.zeros((3, len(specs)), int)
+        return cls(*_start(specs, scale), column(specs, "rule"), steps, streak, heading, reversals)
 
     def update(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
-        down, up, step_down, step_up = self.rule[i]
+        down, up, ratio = self.rule[i]
         if outcome.correct:
             self.streak[i] = max(self.streak[i], 0) + 1
         else:
             self.streak[i] = min(self.streak[i], 0) - 1
-        if self.streak[i] in (down, -up):
-            self.move(i, -step_down if outcome.correct else step_up)
-            self.streak[i] = 0
+        if self.streak[i] not in (down, -up):
+            return
+        self.streak[i] = 0
+        heading, before = -1 if outcome.correct else 1, self.level[i]
+        self.reversals[i] += heading == -self.heading[i]
+        step = self.steps[i, min(self.reversals[i], self.steps.shape[1] - 1)]
+        self.move(i, -step * ratio if outcome.correct else step)
+        if self.level[i] != before:  # pressing against the bound at which it starts is no move
+            self.heading[i] = heading

@@ -1,7 +1,9 @@
 """The parameters of the staircases."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
+
+from pydantic import Field
 
 from lawgold._support.errors import InputError
 from lawgold._support.roots import boundary
@@ -10,7 +12,11 @@ from lawgold.parameters.scale import Scale
 from lawgold.schedules.parameters import EACH, Bounded, Setting, Targeted
 
 if TYPE_CHECKING:
-    from lawgold.trial.players import ScheduleKernel
+    from lawgold.schedules.staircase.kernel import StaircaseKernel
+
+Step = Annotated[float, Field(gt=0, le=1e6)]
+Steps = Step | Annotated[tuple[Step, ...], Field(min_length=1)]
+SHRINKING = "In a list, each reversal moves on to the next, and the last one stays."
 
 
 class Staircase(Bounded):
@@ -32,10 +38,15 @@ class Staircase(Bounded):
             start = min(max(start, low), high)
         return bounded.model_copy(update={"start_level": start})
 
-    def build(self, specs: Sequence[Self], setting: Setting) -> "ScheduleKernel":
+    @property
+    def shrinkings(self) -> int:
+        """The reversals that are reached by other steps than its last."""
+        return 0
+
+    def build(self, specs: Sequence[Self], setting: Setting) -> "StaircaseKernel":
         return self.build_on(specs, setting.learners.scale)
 
-    def build_on(self, specs: Sequence[Self], scale: Scale) -> "ScheduleKernel":
+    def build_on(self, specs: Sequence[Self], scale: Scale) -> "StaircaseKernel":
         """A staircase needs to know no more of a learner, so a real observer can have one."""
         raise NotImplementedError
 
@@ -59,7 +70,7 @@ class RunningAverage(Targeted, Staircase):
         le=10**9,
     )
 
-    def build_on(self, specs: Sequence[Self], scale: Scale) -> "ScheduleKernel":
+    def build_on(self, specs: Sequence[Self], scale: Scale) -> "StaircaseKernel":
         from lawgold.schedules.staircase.kernel import RunningAverageKernel
 
         return RunningAverageKernel.of(specs, scale)
@@ -68,12 +79,23 @@ class RunningAverage(Targeted, Staircase):
 class Stepping(Staircase):
     """Takes a step after some correct trials in a row, or some errors in a row."""
 
+    if TYPE_CHECKING:  # each kind describes its own
+        step: Steps
+
     @property
-    def rule(self) -> tuple[int, int, float, float]:
-        """Those two numbers of trials, and the steps down and up."""
+    def rule(self) -> tuple[int, int, float]:
+        """Those two numbers of trials, and the step down as a share of the step up."""
         raise NotImplementedError
 
-    def build_on(self, specs: Sequence[Self], scale: Scale) -> "ScheduleKernel":
+    @property
+    def steps(self) -> tuple[float, ...]:
+        return self.step if isinstance(self.step, tuple) else (self.step,)
+
+    @property
+    def shrinkings(self) -> int:
+        return len(self.steps) - 1
+
+    def build_on(self, specs: Sequence[Self], scale: Scale) -> "StaircaseKernel":
         from lawgold.schedules.staircase.kernel import UpDownKernel
 
         return UpDownKernel.of(specs, scale)
@@ -85,11 +107,14 @@ class UpDown(Stepping):
     kind: Literal["up-down"] = "up-down"
     down: int = field(3, "Correct trials in a row that make it harder.", affects=EACH, ge=1, le=100)
     up: int = field(1, "Errors in a row that make it easier.", affects=EACH, ge=1, le=100)
-    step: float = field(0.1, "The step, in either direction.", affects=EACH, gt=0, le=1e6)
+    step: Steps = field(0.1, f"The step up. {SHRINKING}", affects=EACH)
+    step_ratio: float = field(
+        1.0, "The step down, as a share of the step up.", affects=EACH, ge=0.001, le=1000
+    )
 
     @property
     def target(self) -> float:
-        """The accuracy at which the two kinds of run are equally likely to come first.
+        """The accuracy at which the steps down and the steps up cancel.
 
         >>> round(UpDown(down=3, up=1).target, 3)
         0.794
@@ -98,28 +123,26 @@ class UpDown(Stepping):
         def rises(p: float) -> bool:
             down = p ** (self.down - 1) * (1 - (1 - p) ** self.up)
             up = (1 - p) ** (self.up - 1) * (1 - p**self.down)
-            return down < up
+            return self.step_ratio * down < up
 
         return boundary(rises, 0.0, 1.0)
 
     @property
-    def rule(self) -> tuple[int, int, float, float]:
-        return self.down, self.up, self.step, self.step
+    def rule(self) -> tuple[int, int, float]:
+        return self.down, self.up, self.step_ratio
 
 
 class WeightedUpDown(Targeted, Stepping):
     """Harder after every correct trial and easier after every error, by unequal steps."""
 
     kind: Literal["weighted-up-down"] = "weighted-up-down"
-    step: float = field(
+    step: Steps = field(
         0.1,
-        "The step up. The step down is (1 − target) / target times as large.",
+        f"The step up. The step down is (1 − target) / target times as large. {SHRINKING}",
         affects=EACH,
         theory=True,
-        gt=0,
-        le=1e6,
     )
 
     @property
-    def rule(self) -> tuple[int, int, float, float]:
-        return 1, 1, self.step * (1 - self.target) / self.target, self.step
+    def rule(self) -> tuple[int, int, float]:
+        return 1, 1, (1 - self.target) / self.target

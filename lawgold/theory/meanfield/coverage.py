@@ -66,6 +66,8 @@ def _schedule(stage: Stage) -> str | None:
         return f"it covers the schedules {', '.join(SCHEDULES)}, but not {kind}"
     if kind not in STAIRCASES:
         return None
+    if isinstance(stage.schedule, WeightedUpDown) and stage.schedule.shrinkings:
+        return "it has one schedule.step, which does not shrink at reversals"
     gain, window, _ = running_average(stage.schedule)
     if gain > 1:
         return "the staircase's steps are not small: one trial can move logit(coherence) by over 1"
@@ -84,7 +86,7 @@ def _schedule(stage: Stage) -> str | None:
 def running_average(spec: Schedule) -> tuple[float, int, int]:
     """A staircase's gain, window and warm-up. Weighted up-down is one with a window of 1."""
     if isinstance(spec, WeightedUpDown):
-        return spec.step / spec.target, 1, 0
+        return spec.steps[0] / spec.target, 1, 0
     assert isinstance(spec, RunningAverage)
     return spec.gain, spec.window, spec.warmup
 

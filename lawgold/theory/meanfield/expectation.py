@@ -4,6 +4,8 @@ With z the decision variable signed so that above zero is correct, and b the lea
 side × choice × (reward − expected reward) is σ(−b·z). That is the surprise.
 """
 
+import math
+
 import numpy as np
 from scipy.special import expit
 
@@ -33,7 +35,9 @@ class Bins:
 
 
 # z is measured in a unit near its SD before training, and b in the inverse of that unit.
-MARGINS, SLOPES = Bins(0.03, 0.1, 66), Bins(0.05, 0.12, 60)
+MARGINS = Bins(0.03, 0.1, 66)
+FINEST_SLOPE, SLOPE_GROWTH, LEAST_SLOPE_BINS = 0.05, 0.12, 60
+ROOM = 20  # the grid of b reaches this many of its jumps
 
 
 class WindowFit:
@@ -69,19 +73,21 @@ class SequentialFit:
     """b jumps too far on each trial for its mean to stand for it, so follow its distribution."""
 
     def __init__(self, spec: MT, unit: np.ndarray) -> None:
-        slope, z, self.unit = SLOPES.centres[:, None], MARGINS.centres, unit
-        # As (learner, b before, z).
-        after = slope + spec.expectation_rate * unit[:, None, None] ** 2 * z * expit(-slope * z)
-        self.surprises, self.jumps = expit(-after * z), SLOPES.locate(after.reshape(-1, z.size))
-        self.chances = SLOPES.histogram(
-            *SLOPES.locate(spec.initial_slope * unit[:, None]), np.ones(1)
-        )
+        rate, start = spec.expectation_rate * unit**2, spec.initial_slope * unit
+        farthest = np.max(np.abs(start) + ROOM * rate)
+        reach = math.ceil(math.asinh(farthest * SLOPE_GROWTH / FINEST_SLOPE) / SLOPE_GROWTH)
+        self.slopes = slopes = Bins(FINEST_SLOPE, SLOPE_GROWTH, max(reach, LEAST_SLOPE_BINS))
+        before, z, self.unit = slopes.centres[:, None], MARGINS.centres, unit
+        after = before + rate[:, None, None] * z * expit(-before * z)  # (learner, b before, z)
+        self.surprises, self.jumps = expit(-after * z), slopes.locate(after.reshape(-1, z.size))
+        self.chances = slopes.histogram(*slopes.locate(start[:, None]), np.ones(1))
 
     def surprise(self, trials: int, margins: np.ndarray, chances: np.ndarray) -> np.ndarray:
+        size = self.slopes.size
         below, share = MARGINS.locate(margins / self.unit[:, None])
-        seen = np.repeat(MARGINS.histogram(below, share, chances), SLOPES.size, 0)
-        moves = SLOPES.histogram(*self.jumps, seen).reshape(-1, SLOPES.size, SLOPES.size)
-        system = (1 + trials) * np.eye(SLOPES.size) - trials * moves.swapaxes(1, 2)  # implicit
+        seen = np.repeat(MARGINS.histogram(below, share, chances), size, 0)
+        moves = self.slopes.histogram(*self.jumps, seen).reshape(-1, size, size)
+        system = (1 + trials) * np.eye(size) - trials * moves.swapaxes(1, 2)  # an implicit step
         self.chances = np.linalg.solve(system, self.chances[..., None])[..., 0]
         mean = (self.chances[:, None] @ self.surprises).ravel()
         return mean[below] * (1 - share) + mean[below + 1] * share

@@ -51,3 +51,15 @@ def test_choice_under_multiplicative_noise(mean, additive, sd):
     assert chance_of_plus(
         np.array([mean], float), float(sd), float(additive), 2.0
     ) == pytest.approx(exact, abs=1e-3)
+
+
+@pytest.mark.parametrize("rate", [1e-12, 1e-10])
+def test_updates_too_small_for_single_precision_add_up(rate):
+    """So slowly, the choices stay the same, and the change is in proportion to the rate."""
+    values = {"trials": 1500, "schedule": "fixed", "record.checkpoints": 1}
+    slow, usual = (lg.run(values | {"learner.learning_rate": one}) for one in (rate, 1e-9))
+    moved, expected = (run.weights_curve.values[0].astype(float) for run in (slow, usual))
+    moved, expected = moved[1] - moved[0], (expected[1] - expected[0]) * rate / 1e-9
+    assert np.linalg.norm(moved - expected) < 0.05 * np.linalg.norm(expected)
+    more = lg.run(start=slow)
+    assert more.equals(lg.run(lg.experiment_of(more)))

@@ -3,6 +3,10 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+import lawgold as lg
+from lawgold._numerics.noise import LANES, Seeds
+from lawgold.learners.mt.population import draw_population
+from lawgold.learners.spiking.decision import mean_decision
 from lawgold.learners.spiking.network import Network
 from lawgold.learners.spiking.parameters import _counts_fit
 
@@ -68,3 +72,22 @@ def test_the_decision_is_the_weighted_spikes_plus_a_random_walk():
 
         walks = np.array([network.trial(seed, 0 * mean, 4, 8).trace for seed in range(1500)])
     np.testing.assert_allclose(walks.std(0), 8 * np.sqrt([0.25, 0.5, 0.75, 1]), rtol=0.06)
+
+
+def test_the_drift_of_a_frozen_trial_is_what_brian_computes():
+    population = draw_population(lg.Spiking(neurons=50), Seeds(0, 0))
+    with closing(Network(population, 0.001)) as network:
+        network.weights[:] = np.random.default_rng(0).normal(size=50)
+        mean = population["baseline"] / 5
+        np.testing.assert_allclose(
+            network.drift(7, mean, 200), network.trial(7, mean, 200, 0).trace, atol=1e-9
+        )
+
+
+def test_the_mean_decision_is_that_of_drift_and_diffusion():
+    drift, bound, noise = 2.0, 1.0, 1.5  # in a second
+    stream, path = Seeds(0, 0).stream(0, LANES), drift * np.arange(1, 20_001) / 5000
+    plus, time, _ = np.mean([mean_decision(path, noise * 2, bound, stream) for _ in range(12)], 0)
+    rate = drift * bound / noise**2
+    assert plus == pytest.approx(1 / (1 + np.exp(-2 * rate)), abs=0.03)
+    assert 4 * time == pytest.approx(bound / drift * np.tanh(rate), rel=0.09)

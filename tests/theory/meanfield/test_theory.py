@@ -197,3 +197,11 @@ def test_correlated_neurons():
     result = lg.run(independent.replace({"learner.correlation": 0.5}), progress=False)
     assert abs(lg.compare(result).precision_error.item()) < 0.04
     assert lg.predict(independent).precision > 1.2 * result.precision.mean()
+
+
+def test_a_sequential_slope_is_followed_however_far_it_jumps():
+    learner = {"expectation": "sequential", "neurons": 3600}
+    values = {"learner": learner, "trials": 1000, "replicates": 16, "record.checkpoints": 0}
+    axes = {"learner.expectation_rate": [10, 1000]}
+    errors = lg.compare(lg.scan(values, axes)).precision_error
+    assert errors.abs().max() < 0.05
