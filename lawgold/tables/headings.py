@@ -25,7 +25,7 @@ def unit(heading: str) -> str:
     return "%" if "%" in word or word in ("pct", "percent") else word
 
 
-@lru_cache(4096)
+@lru_cache(2**16)
 def plain(heading: str) -> str:
     """A heading without its case, unit and punctuation."""
     return re.sub(r"[\W_]", "", _UNIT.sub("", heading.casefold()))
@@ -39,11 +39,18 @@ def words_of(heading: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])", " ", heading).casefold())
 
 
-@lru_cache(4096)
 def among(heading: str, names: str) -> bool:
     """Whether a heading is one of these names. A name such as `.corr` is an ending."""
+    return bool(_positions([heading], names))
+
+
+def _positions(headings: Sequence[str], names: str) -> list[int]:
     whole, endings = _parsed(names)
-    return plain(heading) in whole or heading.casefold().endswith(endings)
+    return [
+        i
+        for i, heading in enumerate(headings)
+        if plain(heading) in whole or (endings and heading.casefold().endswith(endings))
+    ]
 
 
 @cache
@@ -80,15 +87,14 @@ class Roles(NamedTuple):
         words = [cell for cell in set(cells) if cell and not _NUMBER.fullmatch(cell)]
         by_name = sum(bool(_headed(name, words)) for name in self.given.values())
         usual = (names for role, names in self.usual.items() if role not in self.given)
-        return by_name + sum(any(among(word, names) for word in words) for names in usual)
+        return by_name + sum(bool(_positions(words, names)) for names in usual)
 
     def _suggested(self, role: str, headings: Sequence[str]) -> list[int]:
         # A column given for one role leaves the others, unless it only labels groups of rows.
         rivals = [other for other in self.given if other in self.usual]
         taken = {i for other in rivals for i in self.candidates(other, headings)}
-        free = [i for i, heading in enumerate(headings) if heading and i not in taken]
         for names in self.usual.get(role, "").split("|"):
-            if found := [i for i in free if among(headings[i], names)]:
+            if found := [i for i in _positions(headings, names) if i not in taken]:
                 return found
         return []
 

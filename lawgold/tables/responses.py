@@ -34,7 +34,7 @@ class Responses(NamedTuple):
 
 def decode(table: Table, role: str, needed: np.ndarray | None = None) -> np.ndarray:
     """1 for correct or right, and 0 for wrong or left. Only the `needed` rows must have a code."""
-    column, values = table.column(role), _decoded(table, role)
+    column, values = table.column(role), meanings(table, role)
     unknown = np.isnan(values) if needed is None else np.isnan(values) & needed
     if not unknown.any():
         return values
@@ -50,8 +50,11 @@ def decode(table: Table, role: str, needed: np.ndarray | None = None) -> np.ndar
     return values
 
 
-def _decoded(table: Table, role: str) -> np.ndarray:
-    """The user's codes, and the usual words. The usual numbers count only without the user's."""
+def meanings(table: Table, role: str) -> np.ndarray:
+    """As `decode`, with NaN for a cell that is no code.
+
+    The usual words always count, and the usual numbers only where the user's codes do not occur.
+    """
     column, options = table.column(role), table.options
     if role == "correct":
         usual, pair = TRUTHS, (options.wrong_code, options.correct_code)
@@ -83,7 +86,7 @@ def holds_tallies(table: Table, role: str) -> bool:
         return True
     if "total" not in table:
         return False
-    uncoded = np.isnan(_decoded(table, role))
+    uncoded = np.isnan(meanings(table, role))
     # A few codes, such as 1 and 2, are no tallies.
     tallies = uncoded & ((column.floats > 2) | (column.floats % 1 > 0))
     if tallies.mean() > 1 - MOSTLY:
@@ -151,7 +154,7 @@ def _kind_of_tally(table: Table, role: str, total: np.ndarray) -> str:
         return "count"
     if column.has_percent_signs():
         return "percent"
-    coded = _decoded(table, role)
+    coded = meanings(table, role)
     if not np.isnan(coded).any() and not among(column.heading, SHARES):
         _refuse_spilt(table, role)
         if total.max() == 1 or np.isnan(column.floats).any() or _levels_have_both(table, coded):

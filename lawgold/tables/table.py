@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Collection, Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -64,11 +65,12 @@ class Table:
         self.columns: dict[str, str] = {}  # the heading of each role in use
         self.skipped_rows: dict[str, np.ndarray] = {}  # by reason; empty rows do not count
         self._read: dict[int | None, Column] = {}
+        self._candidates = cache(partial(roles.candidates, headings=sheet.headings))
 
     def __contains__(self, role: str) -> bool:
         if role in self.roles.given:
             return not self.roles.is_off(role)
-        return any(map(self._has_values, self.roles.candidates(role, self.sheet.headings)))
+        return any(map(self._has_values, self._candidates(role)))
 
     def __len__(self) -> int:
         return self.rows.size
@@ -159,7 +161,7 @@ class Table:
     def position(self, role: str) -> int | None:
         """Where a role's column is; None for the files' names."""
         name, headings = self.sheet.name, self.sheet.headings
-        found = self.roles.candidates(role, headings)
+        found = self._candidates(role)
         if len(found) > 1:  # such as PsychoPy's column for a routine that never ran
             found = [i for i in found if self._has_values(i)] or found
         if len(found) == 1:
@@ -174,6 +176,8 @@ class Table:
         if wanted == FILE and role in self.roles.labels:
             return None
         present = [heading[:40] for heading in headings if heading][:MOST_HEADINGS]
+        if not headings:
+            raise InputError(f"{name} is empty.")
         if not present:
             raise InputError(
                 f"{name} seems to have no headings. Give `{role}` as a position from 1 to "

@@ -137,6 +137,7 @@ def _parse(
     """The cells below line `start`. If a row far down is wider, it starts again with more room."""
 
     def parse(width: int) -> pd.DataFrame:
+        by_column = {i: [""] if i in labels else MISSING for i in range(width)}
         text.seek(0)
         for _ in range(start):
             text.readline()
@@ -148,7 +149,7 @@ def _parse(
                 decimal="." if decimal == separator else decimal,
                 names=range(width),
                 dtype=dict.fromkeys(labels, object),
-                na_values={i: [""] if i in labels else MISSING for i in range(width)},
+                na_values=by_column if labels else MISSING,
                 keep_default_na=False,
                 skip_blank_lines=False,
                 skipinitialspace=True,

@@ -16,6 +16,7 @@ from lawgold.tables.responses import (
     Responses,
     decode,
     holds_tallies,
+    meanings,
     read_tallies,
     read_totals,
 )
@@ -88,7 +89,10 @@ def read_trials(
         table.use("right_level")
         table.skip(table.lacks("left_level") & table.lacks("right_level"), "without a level")
     for role in responses if options.no_response else ():
-        table.skip(table.column(role).is_one_of(options.no_response or ()), "with no response")
+        unanswered = table.column(role).is_one_of(options.no_response or ())
+        if role == "correct" and "choice" in responses:  # a 0 for no choice is not a 0 for wrong
+            unanswered &= np.isnan(meanings(table, role))
+        table.skip(unanswered, "with no response")
     table.select(*(role for role in roles if role not in {*spared, "left_level", "right_level"}))
     for role in sorted(spared.intersection(roles)):
         _skip_unless_zero(table, role)

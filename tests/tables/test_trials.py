@@ -215,7 +215,7 @@ def test_which_rows_are_trials():
     assert kept(correct="none") == [0, 0.1, 0.3]
     assert kept(choice="choice") == [0, 0.1, 0.2, 0.3]
     assert read_trials(table, TableOptions(choice="choice")).correct().hits[0] == 0.5
-    table["correct"][1] = 1
+    table["correct"][3] = 0  # a wrong answer, which is still a response
     assert kept(no_response=0) == [0, 0.2, 0.3]
     with pytest.raises(InputError, match=r"row 2, column side.*`side=side` to skip"):
         read_trials(table, TableOptions()).side()
