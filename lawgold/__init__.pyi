@@ -1,5 +1,6 @@
 from . import plot as plot
 from ._support.errors import InputError as InputError
+from .tables.options import TableOptions as TableOptions
 from ._support.status import Status as Status
 from .analysis.choices import choice_probability as choice_probability
 from .analysis.learning import learning_curves as learning_curves

@@ -45,7 +45,9 @@ def decode(table: Table, role: str, needed: np.ndarray | None = None) -> np.ndar
         reason = "is not known as left or right. Say which codes are, with `left_code` and "
         reason += f"`right_code`; a code for this column alone is written {role}:CODE."
     if role != "side":
-        reason += f" If it means no response, set `no_response={column.cell(int(unknown.argmax()))}`."
+        reason += (
+            f" If it means no response, set `no_response={column.cell(int(unknown.argmax()))}`."
+        )
     column.refuse(unknown, f"{reason} The column holds {column.listed()}.")
     return values
 

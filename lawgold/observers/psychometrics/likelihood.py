@@ -12,11 +12,16 @@ from lawgold._numerics.compiled import inline, kernel
 from lawgold._support.status import Status
 
 Point = tuple[float, float, float]
+# The log-likelihood, its gradient, the information's upper triangle, and scales to damp by.
+State = tuple[float, Point, tuple[float, float, float, float, float, float], Point]
 
 LOGISTIC, WEIBULL, CHOICE = range(3)
 KINDS = {"logistic": LOGISTIC, "weibull": WEIBULL, "choice": CHOICE}
 MAX_LAPSE = 0.49  # of a free lapse; at 0.5 every curve is flat
 TIE = 1e-6  # log-likelihoods this close are equal
+TINY = 1e-100  # a probability below this is about to underflow
+MOST_STEPS = 300
+FIRST_DAMPING = 1e-4
 
 
 class Problem(NamedTuple):
@@ -30,8 +35,7 @@ class Problem(NamedTuple):
 
 
 @kernel
-def _evaluate(problem: Problem, point: Point) -> tuple:
-    """The log-likelihood, its gradient, the information's upper triangle, and scales to damp by."""
+def _evaluate(problem: Problem, point: Point) -> State:
     offset, gain, lapse = point
     odds = problem.chance / (1 - problem.chance)
     span = 1 - (1 + odds) * lapse
@@ -56,10 +60,10 @@ def _evaluate(problem: Problem, point: Point) -> tuple:
         p, q = odds * lapse + span * rise, lapse + span * fall
         # Without a lapse a tail can underflow; its logarithm is then -far.
         if hits > 0:
-            value += hits * (math.log(p) if p > 1e-100 else -far)
+            value += hits * (math.log(p) if p > TINY else -far)
         if misses > 0:
-            value += misses * (math.log(q) if q > 1e-100 else -far)
-        by_p, by_q = 1 / max(p, 1e-100), 1 / max(q, 1e-100)
+            value += misses * (math.log(q) if q > TINY else -far)
+        by_p, by_q = 1 / max(p, TINY), 1 / max(q, TINY)
         if lapse > 0:
             up, down = up * span * rise * by_p, down * span * fall * by_q
         score = hits * up - misses * down
@@ -76,7 +80,7 @@ def _evaluate(problem: Problem, point: Point) -> tuple:
 
 
 @inline
-def _step(problem: Problem, lapse: float, state: tuple, damping: float) -> Point:
+def _step(problem: Problem, lapse: float, state: State, damping: float) -> Point:
     """A damped Newton step in the parameters that are free to move; NaN if it would not climb."""
     _, (g0, g1, g2), (h00, h01, h02, h11, h12, h22), (d0, d1, d2) = state
     h00 += damping * (d0 + 1e-9)
@@ -106,8 +110,8 @@ def _bounded(problem: Problem, offset: float, gain: float, lapse: float) -> Poin
 @kernel
 def _climb(problem: Problem, point: Point) -> tuple[Point, float, bool]:
     """Levenberg and Marquardt's method: the summit, its height, and whether it was reached."""
-    state, damping = _evaluate(problem, point), 1e-4
-    for _ in range(300):
+    state, damping = _evaluate(problem, point), FIRST_DAMPING
+    for _ in range(MOST_STEPS):
         s0, s1, s2 = _step(problem, point[2], state, damping)
         if not math.isnan(s1):
             trial = _bounded(problem, point[0] + s0, point[1] + s1, point[2] + s2)
@@ -118,7 +122,7 @@ def _climb(problem: Problem, point: Point) -> tuple[Point, float, bool]:
             if there[0] > state[0] and (problem.kind == CHOICE or trial[1] > 0):
                 point, state, damping = trial, there, damping / 10
                 continue
-        damping = max(10 * damping, 1e-4)
+        damping = max(10 * damping, FIRST_DAMPING)
     return point, state[0], False
 
 

@@ -128,10 +128,8 @@ def observe(
     if _fits_choices(trials, options):
         kind, (level, responses) = "choice", trials.choices()
         if units.e_fold:  # a level with a side has no logarithm, and one without is its own axis
-            level, units = (
-                (level if "side" in trials.table.columns else units.stated(level)),
-                Units(),
-            )
+            sided = {"side", "left_level"} & {*trials.table.columns}
+            level, units = level if sided else units.stated(level), Units()
     else:
         responses, level = trials.correct(options.choices), trials.level()
         kind = options.curve or "logistic"

@@ -166,8 +166,8 @@ def test_failed_samples_are_counted_and_open_the_interval():
     assert interval(np.append(np.arange(95.0), [np.nan] * 5), 47, 0.95) == (-np.inf, np.inf)
 
 
-def test_a_level_for_every_trial(seed=3):
-    rng = np.random.default_rng(seed)
+def test_a_level_for_every_trial():
+    rng = np.random.default_rng(3)
     level = np.append(0, np.exp(rng.normal(-2.3, 1, 30_000)))
     correct = rng.random(level.size) < weibull(level, lapse=0.03)
     fit = lg.fit(level, correct, curve="weibull", lapse="free")
@@ -199,6 +199,19 @@ def test_thresholds_come_back_in_the_users_units(curve, units, stated):
         stated(np.array(plain.intervals["threshold"]))
     )
     assert fit.p(fit.threshold_at(0.75)) == pytest.approx(0.75)
+
+
+def test_choices_over_logarithms():
+    table = session().query("coherence > 0")
+    logs, left = np.log10(table.coherence), table.side < 0
+    linear = lg.fit(table, choice="choice").slope
+    for columns in (
+        {"level": logs, "side": table.side},
+        {"left_level": logs.where(left), "right_level": logs.where(~left)},
+    ):
+        assert lg.fit(choice=table.choice, units="log10", **columns).slope == pytest.approx(linear)
+    along = lg.fit(logs, choice=table.correct, units="log10")
+    assert along.pse == pytest.approx(lg.fit(logs + 5, choice=table.correct).pse - 5)
 
 
 def test_a_scale_without_a_zero_gives_one_threshold_wherever_it_starts():
