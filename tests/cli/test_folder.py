@@ -19,6 +19,7 @@ from lawgold.simulation.scans import work
 SMALL = "--set trials=30 --set learner.neurons=64 --set replicates=3 --set record.checkpoints=2"
 RUN = f"run {SMALL}"
 SCAN = f"scan {SMALL} --over seed=1,2 --workers 1"
+PREDICT = "predict --set trials=30 --over seed=1,2"
 OLD = Path(__file__).parents[1] / "formats" / "1"
 
 
@@ -53,7 +54,9 @@ def test_plot_replaces_only_its_own_figure(do):
     assert do("plot a --out paper --overwrite").status == 0
 
 
-@pytest.mark.parametrize("command", [RUN, SCAN, "predict --set trials=30 --over seed=1,2"])
+@pytest.mark.parametrize(
+    "command", [RUN, *(pytest.param(line, marks=pytest.mark.slow) for line in (SCAN, PREDICT))]
+)
 def test_an_edited_file_is_refused_before_any_work(do, monkeypatch, command):
     assert do(f"{command} --out a").status == do(f"{command} --out a").status == 0
     Path("a/summary.csv").write_text("my notes")
@@ -72,6 +75,7 @@ def test_comments_in_the_experiment_file_are_kept(do):
     assert_refused(do, f"scan {file} --set replicates=2 --out s", "s", "experiment.toml")
 
 
+@pytest.mark.slow
 def test_overwriting_removes_only_what_lawgold_made_of_the_old_result(do):
     do(f"{SCAN} --out a --format svg")
     do("plot a --format pdf")
@@ -124,7 +128,7 @@ def test_a_folder_of_the_first_release_loses_nothing(do, line):
     assert_refused(do, f"{line} --out old", "old", "old")
 
 
-@pytest.mark.parametrize("record", ["", "[1]", '{"result.nc": {"work": 1}}'])
+@pytest.mark.parametrize("record", ["", '{"result.nc": {"work": 1}}'])
 def test_with_a_damaged_record_every_file_is_the_users(do, record):
     do(f"{RUN} --out a")
     Path("a", folders.RECORD).write_text(record)

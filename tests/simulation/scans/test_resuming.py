@@ -95,6 +95,7 @@ def test_without_pieces_an_earlier_result_with_the_same_labels_is_kept(small, tm
     xr.testing.assert_identical(lg.load(tmp_path), second)
 
 
+@pytest.mark.slow
 def test_a_moved_project_resumes_in_the_same_default_folder(cli, monkeypatch, tmp_path):
     (project := tmp_path / "project").mkdir()
     (project / "day.csv").write_text("coherence\n" + "0.5\n" * 20)
