@@ -83,5 +83,7 @@ def _scikit_learn_slope(level: np.ndarray, correct: np.ndarray, total: np.ndarra
     # scikit-learn 1.10 renamed the penalty's strength.
     model.set_params(**({"alpha": 0.0} if "alpha" in model.get_params() else {"C": np.inf}))
     outcome = np.repeat([1, 0], level.size)
-    model.fit(np.tile(level, 2)[:, None], outcome, np.concatenate([correct, total - correct]))
+    count = np.concatenate([correct, total - correct])
+    seen = count > 0  # older releases take many empty rows for a bad Hessian
+    model.fit(np.tile(level, 2)[seen, None], outcome[seen], count[seen])
     return float(model.coef_[0, 0])
