@@ -230,16 +230,15 @@ def _build(family: type[Table], values: Values) -> Table:
     table = table_in(values, family.table)
     cls = family.of_kind(table["kind"]) if issubclass(family, Kind) else family
     if all(type(value) in (bool, int, float, str, type(None)) for value in table.values()):
-        shared = _shared(cls, **table)
-        if not shared.files():  # what a file holds may change
-            return cast(Table, shared)
+        return cast(Table, _shared(cls, **table) or cls.of(table))
     return cast(Table, cls.of(table))
 
 
 @lru_cache(maxsize=1024, typed=True)
-def _shared(cls: type[Parameters], /, **table: object) -> Parameters:
-    """Tables are immutable, so a grid's cells can hold the same one."""
-    return cls.of(table)
+def _shared(cls: type[Parameters], /, **table: object) -> Parameters | None:
+    """Tables are immutable, so a grid's cells can hold the same one, unless it names a file."""
+    built = cls.of(table)
+    return None if built.files() else built
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from lawgold._support.inputs import InputFile
-from lawgold.experiment.experiment import Experiment, Phase, Stage
+from lawgold.experiment.experiment import Experiment, Stage
 from lawgold.parameters.base import Parameters, Values, plain
 from lawgold.parameters.fields import Affects, Effect, When
 
@@ -29,18 +29,19 @@ class Setting(NamedTuple):
 def changed(experiment: Experiment) -> Iterator[Setting]:
     """Every parameter of every phase that is not at its default, and each `kind`."""
     for name, effect in Experiment.effects().items():
-        if name in Phase.model_fields:
-            places = [(n, stage, getattr(stage, name)) for n, stage in enumerate(experiment.stages)]
-        elif name != "phases":
-            places = [(None, experiment.stages[0], getattr(experiment, name))]  # type: ignore[list-item]
-        else:
+        if name == "phases":
             continue
-        for phase, stage, value in places:
+        for phase, stage in enumerate(experiment.stages):
+            by_phase = name in Stage._fields
+            value = getattr(stage if by_phase else experiment, name)
+            where = phase if by_phase else None
             if isinstance(value, Parameters):
                 for key, item, own in value.departures():
-                    yield Setting(key, item, own, phase, _unmet(own, experiment, stage))
-            elif value != Experiment.model_fields[name].default:
-                yield Setting(name, value, effect, phase, None)
+                    yield Setting(key, item, own, where, _unmet(own, experiment, stage))
+            elif value != Experiment.field_defaults()[name]:
+                yield Setting(name, value, effect, where, None)
+            if not by_phase:
+                break
 
 
 def _unmet(effect: Effect, experiment: Experiment, stage: Stage) -> When | None:

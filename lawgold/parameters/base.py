@@ -34,7 +34,7 @@ class Parameters(BaseModel):
         cleaned = {}
         for key, value in values.items():
             name = normal_key(key)
-            if name not in type(self).model_fields:
+            if name not in self.field_defaults():
                 raise InputError(self._unknown(name))
             cleaned[name] = self._clean(name, value)
         try:
@@ -54,6 +54,11 @@ class Parameters(BaseModel):
     @cache
     def effects(cls) -> dict[str, Effect]:
         return {name: effect_of(info) for name, info in cls.model_fields.items()}
+
+    @classmethod
+    @cache
+    def field_defaults(cls) -> Values:
+        return {name: info.default for name, info in cls.model_fields.items()}
 
     @classmethod
     @cache
@@ -89,9 +94,9 @@ class Parameters(BaseModel):
 
     def departures(self) -> Iterator[tuple[str, object, Effect]]:
         """The key, value and effect of each parameter that is not at its default."""
-        fields, effects = type(self).model_fields, self.effects()
+        defaults, effects = self.field_defaults(), self.effects()
         for name in sorted(self.model_fields_set):
-            if (value := getattr(self, name)) != fields[name].default:
+            if (value := getattr(self, name)) != defaults[name]:
                 yield self.key(name), value, effects[name]
 
     def same_as(self, other: "Parameters") -> bool:
@@ -109,13 +114,19 @@ class Parameters(BaseModel):
     @classmethod
     def _clean(cls, name: str, value: object) -> object:
         """Accept a value as people type it, or as NumPy holds it."""
-        types = cls.accepts(name)
+        if isinstance(value, Parameters):
+            return value
         value = cls._typed(name, value)
-        always_a_list = get_origin(cls.model_fields[name].annotation) is tuple
-        lone_means_list = ... in types and (always_a_list or not types & {int, float})
-        if lone_means_list and not isinstance(value, list | bool | None):
+        if cls._is_only_a_list(name) and not isinstance(value, list | bool | None):
             return cls._typed(name, value.split(",") if isinstance(value, str) else [value])
         return value
+
+    @classmethod
+    @cache
+    def _is_only_a_list(cls, name: str) -> bool:
+        """Whether a lone value can only mean a list of one."""
+        types, always = cls.accepts(name), get_origin(cls.model_fields[name].annotation) is tuple
+        return ... in types and (always or not types & {int, float})
 
     @classmethod
     def _typed(cls, name: str, value: object) -> object:

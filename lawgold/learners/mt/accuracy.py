@@ -17,6 +17,7 @@ from lawgold.trial.records import Trial
 ENOUGH_NEURONS = 200
 NODES, SPACING = 81, 0.15  # of the quadrature over a standard normal value
 MOST_SECANTS = 40
+BLOCK = 1024  # neurons at a time, so that a whole batch meets their moments in the nearest cache
 
 
 class Accuracy:
@@ -39,8 +40,8 @@ class Accuracy:
         """P(correct) as (learner, level, side)."""
         table, _ = self._table(levels)
         shape = len(self.readout.scale), levels.size, 2
-        means, variances, right = np.empty((*shape, 1)), np.empty(shape), np.empty(shape)
-        _fill_pooled(self.readout, table, means, variances)
+        means, variances, right = np.zeros((*shape, 1)), np.zeros(shape), np.empty(shape)
+        _add_pooled(self.readout, table, means, variances)
         if not self.is_known(levels):
             remainders = np.empty((*shape, trials))
             stream, scratch = Noise.of(seeds, test=True).responses, rows(self.spec.neurons)
@@ -115,14 +116,27 @@ def _products(weights: np.ndarray, values: np.ndarray) -> tuple[f32, f32]:
 # These fill arrays that begin with (learner, level, side). Their weights are not yet rescaled.
 
 
-@kernel
-def _fill_pooled(
+@vector_kernel
+def _add_pooled(
     readout: Readout, table: np.ndarray, means: np.ndarray, variances: np.ndarray
 ) -> None:
-    for k, answer, i in np.ndindex(table.shape[0], 2, variances.shape[0]):
-        moments = table[k, answer]
-        pooled = _pool(readout.weights[i], moments[MEAN], moments[VARIANCE])
-        means[i, k, answer, 0], variances[i, k, answer] = pooled
+    for first in range(0, table.shape[3], BLOCK):
+        for k in range(table.shape[0]):
+            minus, plus = table[k, 0], table[k, 1]
+            mean_0, variance_0 = minus[MEAN][first:], minus[VARIANCE][first:]
+            mean_1, variance_1 = plus[MEAN][first:], plus[VARIANCE][first:]
+            for i in range(variances.shape[0]):
+                weights = readout.weights[i][first : first + BLOCK]
+                m0 = m1 = v0 = v1 = f32(0)
+                for j in range(weights.size):
+                    m0 += weights[j] * mean_0[j]
+                    m1 += weights[j] * mean_1[j]
+                    v0 += weights[j] * weights[j] * variance_0[j]
+                    v1 += weights[j] * weights[j] * variance_1[j]
+                means[i, k, 0, 0] += m0
+                means[i, k, 1, 0] += m1
+                variances[i, k, 0] += v0
+                variances[i, k, 1] += v1
 
 
 @kernel
