@@ -145,6 +145,8 @@ class Parameters(BaseModel):
                 if math.isclose(value, limit, rel_tol=ROUNDING):
                     return float(limit)
         elif isinstance(value, str):
+            if str in types and value != value.encode(errors="replace").decode():
+                raise InputError(f"{cls.key(name)} is {value!a}, which is not UTF-8 text.")
             for word in (normal_word(value), normal_key(value)):
                 if word in types:
                     return word

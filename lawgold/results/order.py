@@ -28,7 +28,8 @@ def in_order(result: xr.Dataset) -> xr.Dataset:
     for dim, size in result.sizes.items():
         if size == 0:
             raise InputError(f"this selection of the result holds no {dim}.")
-        if labels := _labels(result, dim):
+        labels = _labels(result, dim)
+        if labels and not _rises(labels[0]):
             if len(set(zip(*labels, strict=True))) < size:
                 raise InputError(f"this result holds the same {dim} twice. {JOINED}")
             order = np.lexsort(labels[::-1])
@@ -66,6 +67,11 @@ def _labels(result: xr.Dataset, dim: Hashable) -> list[np.ndarray]:
     if any(labels.dims != (dim,) for labels in found):  # each cell of a scan has its own
         return []
     return [labels.values for labels in found]
+
+
+def _rises(labels: np.ndarray) -> bool:
+    """The usual case, which must be quick even for a hundred million trials."""
+    return labels.dtype.kind in "if" and bool((labels[1:] > labels[:-1]).all())
 
 
 def _leading(result: xr.Dataset) -> tuple[Hashable, ...]:

@@ -33,6 +33,7 @@ SETTINGS = {
     "Did you mean 0.85?",
     "schedule.target_accuracy=0,85": "without commas",
     "schedule.start_level=51.2": "Did you mean 0.512?",
+    "name=caf\udce9": "not UTF-8",
     "schedule.start_level=1": "must be below 1, as 0.999 is",
     "schedule.min_level=0.6 schedule.max_level=0.5": "must be below max_level",
     "schedule=fixed schedule.level=51.2": "Did you mean 0.512?",

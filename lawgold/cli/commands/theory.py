@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -10,6 +10,9 @@ from lawgold import analytic
 from lawgold._support.noise_shapes import NOISES, parse_noise
 from lawgold.cli.options import Json
 from lawgold.theory.analytic.checks import check_number, check_positive
+
+if TYPE_CHECKING:
+    from lawgold.theory.analytic.overview import Summary
 
 NOISE_HELP = f"{', '.join(NOISES)}, or a symmetric SciPy distribution such as 't(3)'."
 
@@ -30,7 +33,7 @@ def command(
     """Print the optimal error rate and learning curves of the theory."""
     parse_noise(noise)
     check_positive("precision", precision)
-    numbers: dict[str, Any] = {
+    numbers = {
         "within": within,
         "learning_rate": learning_rate,
         "error_rate": error_rate,
@@ -39,17 +42,23 @@ def command(
     for name, value in numbers.items():
         if value is not None:
             check_number(name, value)
-    summary = analytic.summary(noise, precision=precision, **numbers)
+    summary = analytic.summary(
+        noise,
+        within=within,
+        precision=precision,
+        learning_rate=learning_rate,
+        error_rate=error_rate,
+        difficulty=difficulty,
+    )
     print(json.dumps(summary, indent=2) if as_json else _text(summary))
 
 
-def _text(summary: dict[str, Any]) -> str:
+def _text(summary: "Summary") -> str:
     def row(label: str, values: Iterable[float], form: str) -> str:
         return f"{label:<32}" + "".join(f" {format(value, form):>8}" for value in values)
 
-    def band(of: str) -> str:
-        low, high = summary[f"{of}_band"]
-        label = f"{of.capitalize()} within {100 * summary['within']:g} % of best"
+    def band(of: str, low: float, high: float) -> str:
+        label = f"{of} within {100 * summary['within']:g} % of best"
         return f"{label:<32} error rates {low:.4f} to {high:.4f}"
 
     adaptive, fixed = summary["fixed_error_rate"], summary["fixed_difficulty"]
@@ -61,8 +70,8 @@ def _text(summary: dict[str, Any]) -> str:
         "{0:<32} {optimal_difficulty:.5g} at precision {precision:g}".format(
             "Optimal difficulty", **summary
         ),
-        band("gain"),
-        band("precision"),
+        band("Gain", *summary["gain_band"]),
+        band("Precision", *summary["precision_band"]),
         "",
         row("Error rate", summary["error_rates"], ".2f"),
         row("Relative gain", summary["relative_gain"], ".3f"),

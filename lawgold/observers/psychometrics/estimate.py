@@ -193,7 +193,7 @@ class Fit:
                 lines.append(f"  {name:<10} {value:<10.5g} {self._remarks(name)}".rstrip())
         if self.curve != "choice":
             chance, choices = self.options.chance, self.options.choices
-            lines.append(f"  {'chance':<10} {chance:<10.4g} fixed, for {choices} choices")
+            lines.append(f"  {'chance':<10} {chance:<10.4g} fixed by `choices`, which is {choices}")
         if self.samples:
             lines.append(
                 f"  {'deviance':<10} {self.deviance:<10.4g} p = {self.p_value:.3g}, from "

@@ -1,5 +1,7 @@
 """The theory's main numbers for one kind of noise."""
 
+from typing import TypedDict
+
 import numpy as np
 
 from lawgold._numerics.distributions import Noise, distribution
@@ -10,6 +12,34 @@ ERROR_RATES = (0.01, 0.05, 0.10, 0.20, 0.30, 0.40, 0.45)
 TRIALS = (100, 1_000, 10_000, 100_000)
 
 
+class AtErrorRate(TypedDict):
+    error_rate: float
+    precision: list[float]
+
+
+class AtDifficulty(TypedDict):
+    difficulty: float
+    precision: list[float]
+    error_rate: list[float]
+
+
+class Summary(TypedDict):
+    noise: str
+    optimal_error_rate: float
+    optimal_accuracy: float
+    optimal_difficulty: float
+    precision: float
+    learning_rate: float
+    within: float
+    gain_band: list[float]
+    precision_band: list[float]
+    error_rates: list[float]
+    relative_gain: list[float]
+    trials: list[int]
+    fixed_error_rate: AtErrorRate
+    fixed_difficulty: AtDifficulty
+
+
 def summary(
     noise: Noise = "gaussian",
     *,
@@ -18,7 +48,7 @@ def summary(
     learning_rate: float = 0.01,
     error_rate: float | None = None,
     difficulty: float | None = None,
-) -> dict[str, object]:
+) -> Summary:
     """What `lawgold theory --json` prints.
 
     Both learning curves start from `precision`. The error rate that one holds, and the difficulty
