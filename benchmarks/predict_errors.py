@@ -3,7 +3,7 @@
 python benchmarks/predict_errors.py [TABLE]...     (about five minutes on one core for all)
 
 An error is predicted / simulated − 1 of the mean precision, in per cent, ± the simulation's
-standard error. The simulated test is fitted without sampling noise wherever the learner allows it.
+standard error. The simulations have the default test, which does not count answers.
 """
 
 import sys
@@ -21,13 +21,8 @@ TARGETS = [0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95]
 
 
 def simulate(experiment, axes, replicates):
-    experiment = experiment.replace({"replicates": replicates, "record.checkpoints": 0})
-    try:
-        exact = experiment.replace({"evaluation.method": "expected"})
-        lg.run(exact.replace({"trials": 1, "replicates": 5}), progress=False)
-        experiment = exact
-    except lg.InputError:  # few or correlated neurons: every test trial is simulated
-        experiment = experiment.replace({"evaluation.trials_per_level": 200})
+    changes = {"replicates": replicates, "record.checkpoints": 0, "evaluation.method": "expected"}
+    experiment = experiment.replace(changes)
     return lg.scan(experiment, axes, progress=False)
 
 
@@ -54,9 +49,9 @@ def targets():
         result = simulate(lg.Experiment(trials=trials), {TARGET: TARGETS}, 200)
         line(f"{trials:,} trials", *errors(result))
     line("`wilson2019`", *errors(simulate(lg.preset("wilson2019"), {TARGET: TARGETS}, 200)))
-    sampled = {"replicates": 200, "record.checkpoints": 0}
+    sampled = {"replicates": 200, "record.checkpoints": 0, "evaluation.method": "auto"}
     result = lg.scan(sampled, {TARGET: TARGETS}, progress=False)
-    line("3,000 trials, default test", *errors(result))
+    line("3,000 trials, counted answers", *errors(result))
 
 
 def optimum():

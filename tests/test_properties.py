@@ -194,13 +194,14 @@ def test_any_value_of_any_parameter_is_refused_or_survives_toml(base, cls):
         for value in [*JUNK, info.default]:
             try:
                 experiment = lg.Experiment(**{**base, cls.key(name): value})
-                to_toml(experiment)  # which reads any file
+                fingerprint(experiment)  # which reads any file
             except lg.InputError as error:
                 needs_more = info.is_required() or "is needed" in str(error)
                 assert value is not info.default or needs_more, (name, "refuses its default")
                 assert "\n" not in str(error) and str(error)[-1] in ".?", (name, value)
             else:
-                check_toml(experiment)
+                if not experiment.files():  # a table lies beside the text, and not in it
+                    check_toml(experiment)
 
 
 WORDS = [

@@ -1,12 +1,16 @@
 """Logistic regression through the origin: P(correct) = σ(slope·level), with no penalty."""
 
 import math
+from importlib import import_module
 
 import numpy as np
 
 from lawgold._numerics.compiled import kernel, vector_kernel
 from lawgold._numerics.vectormath import sigmoid
 from lawgold._support.status import Status
+
+# Imported by name, so that only an experiment which asks for one counts as depending on it.
+SOLVERS = {"scikit-learn": "lawgold._numerics.scikit_slope"}
 
 MOST_STEPS = 200
 TOLERANCE = 1e-5  # of `fit_slopes`
@@ -70,20 +74,8 @@ def fit_slopes(
     level, correct, total = (np.array(a, float, order="C") for a in (level, correct, total))
     slope, status = np.empty(len(correct)), np.zeros(len(correct), np.int8)
     _fit_rows(level, correct, total, slope, status)
-    if solver == "scikit-learn":
+    if solver in SOLVERS:
+        slope_of = import_module(SOLVERS[solver]).slope_of
         for i in np.flatnonzero(status == Status.OK):
-            slope[i] = _scikit_learn_slope(level, correct[i], total)
+            slope[i] = slope_of(level, correct[i], total)
     return slope, status
-
-
-def _scikit_learn_slope(level: np.ndarray, correct: np.ndarray, total: np.ndarray) -> float:
-    from sklearn.linear_model import LogisticRegression
-
-    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky", tol=1e-10)
-    # scikit-learn 1.10 renamed the penalty's strength.
-    model.set_params(**({"alpha": 0.0} if "alpha" in model.get_params() else {"C": np.inf}))
-    outcome = np.repeat([1, 0], level.size)
-    count = np.concatenate([correct, total - correct])
-    seen = count > 0  # older releases take many empty rows for a bad Hessian
-    model.fit(np.tile(level, 2)[seen, None], outcome[seen], count[seen])
-    return float(model.coef_[0, 0])

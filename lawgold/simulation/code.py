@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from lawgold._numerics.slope import SOLVERS
 from lawgold._support.code import in_package, module_versions
 from lawgold._support.digest import Definition, definitions, digest
 from lawgold.experiment import Experiment
@@ -15,7 +16,10 @@ def code_versions(experiments: Iterable[Experiment]) -> dict[str, str]:
 
     A user's object or function is not among them: its digest is part of the experiment.
     """
-    return _kinds_versions({type(table) for table in _tables(experiments)})
+    experiments = list(experiments)
+    solvers = SOLVERS.keys() & {experiment.evaluation.solver for experiment in experiments}
+    versions = module_versions([SOLVERS[name] for name in solvers])
+    return versions | _kinds_versions({type(table) for table in _tables(experiments)})
 
 
 class ExpectedCode:

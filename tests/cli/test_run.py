@@ -107,9 +107,8 @@ def test_a_scan_table_is_never_ignored_and_notes_go_to_standard_error(cli, undra
     Path("e.toml").write_text('[schedule]\nkind = "replay"\nfile = "day.csv"\n[scan]\nseed = [1]\n')
     assert "[scan] table over seed" in cli("run", "e.toml", *SMALL, "--set", "trials=1").err
     done = cli("run", "e.toml", *SMALL, "--set", "trials=1", "--set", "seed=1")
-    (skipped,) = done.err.splitlines()
-    assert done.status == 0
-    assert skipped.startswith("note: ") and skipped.endswith("skipped for lack of level: 1.")
+    assert done.status == 0 and "skipped" not in done.out
+    assert done.err.startswith("note: ") and "Rows skipped: 1 row without level" in done.err
 
 
 @pytest.mark.slow

@@ -129,3 +129,28 @@ def test_a_digest_covers_the_part_of_lawgold_that_a_measure_calls(edit):
     assert digest(measure) == before
     edit(module(".psychometrics.likelihood"), extended)
     assert digest(measure) != before
+
+
+def test_a_solver_counts_only_where_it_is_used():
+    usual, other = (lg.Experiment(evaluation={"solver": s}) for s in ("newton", "scikit-learn"))
+    assert "sklearn" in code_versions([other]).keys() - code_versions([usual]).keys()
+
+
+@pytest.mark.slow
+def test_worker_processes_refuse_a_module_that_was_edited_after_its_import(tmp_path, monkeypatch):
+    file = tmp_path / "edited_steps.py"
+    file.write_text("def level():\n    return 0.25\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    steps = importlib.import_module("edited_steps")
+
+    class Steady:
+        def next(self):
+            return steps.level()
+
+        def update(self, correct):
+            pass
+
+    file.write_text("def level():\n    return 0.5 + 0.25\n")
+    values = {"learner": "gradient", "schedule": Steady(), "trials": 5, "replicates": 2}
+    with pytest.raises(lg.InputError, match="restart Python"):
+        lg.scan(values, {"seed": [0, 1]}, workers=2)

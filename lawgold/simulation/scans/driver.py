@@ -22,7 +22,7 @@ from lawgold.experiment.grid import Grid
 from lawgold.experiment.memory import working_bytes
 from lawgold.results.layout import Layout
 from lawgold.results.result_folder import ResultFolder
-from lawgold.simulation.code import code_versions
+from lawgold.simulation.code import ExpectedCode, code_versions
 from lawgold.simulation.scans.checks import check_scan, scan_work
 from lawgold.simulation.scans.measures import Measures, check_measures, measures_digest
 from lawgold.simulation.scans.plan import Plan
@@ -150,7 +150,9 @@ def _pool(
     workers = min(workers, int(plan.missing.sum()))
     if workers <= 1 or (plain and not can_be_sent(plain, trainer.measures)):
         return Pool(trainer, bar)
-    return ProcessPool(trainer, bar, workers) if plain else ThreadPool(trainer, bar, workers)
+    if plain:
+        return ProcessPool(trainer, bar, workers, ExpectedCode(plan.cells, trainer.measures))
+    return ThreadPool(trainer, bar, workers)
 
 
 class _Outcome:

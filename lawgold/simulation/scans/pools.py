@@ -21,7 +21,9 @@ import psutil
 from loky import ProcessPoolExecutor
 from loky.backend.reduction import dumps
 
+from lawgold._support.errors import InputError
 from lawgold._support.progress import ProgressBar
+from lawgold.simulation.code import ExpectedCode
 from lawgold.simulation.scans.plan import JOBS_PER_WORKER, Job
 from lawgold.simulation.scans.work import Piece, Trainer
 
@@ -116,9 +118,11 @@ class ThreadPool(Pool):
 class ProcessPool(Pool):
     """Several cores of this machine, for learners and schedules in plain Python."""
 
-    def __init__(self, trainer: Trainer, bar: ProgressBar, workers: int) -> None:
+    def __init__(
+        self, trainer: Trainer, bar: ProgressBar, workers: int, code: ExpectedCode
+    ) -> None:
         super().__init__(trainer, bar)
-        self.workers, self.backlog = workers, 2 * workers
+        self.workers, self.backlog, self.code = workers, 2 * workers, code
         self.processes = self._start()
 
     def submit(self, job: Job) -> Future:
@@ -131,7 +135,10 @@ class ProcessPool(Pool):
     def _start(self) -> ProcessPoolExecutor:
         # Unlike multiprocessing, loky neither forks nor runs the user's script again.
         return ProcessPoolExecutor(
-            self.workers, initializer=_begin, initargs=(self.trainer, os.getpid()), env=ONE_THREAD
+            self.workers,
+            initializer=_begin,
+            initargs=(self.trainer, self.code, os.getpid()),
+            env=ONE_THREAD,
         )
 
     def close(self) -> None:
@@ -148,19 +155,26 @@ def can_be_sent(*things: object) -> bool:
 
 
 _trainer: Trainer  # of a worker process
+_difference: str  # between its code and its parent's
 
 
-def _begin(trainer: Trainer, parent: int) -> None:
+def _begin(trainer: Trainer, code: ExpectedCode, parent: int) -> None:
     def end_with_parent() -> None:
         while psutil.pid_exists(parent) and os.getppid() == first_parent:
             time.sleep(POLL_SECONDS)
         os._exit(1)
 
-    global _trainer
+    global _trainer, _difference
+    _difference = code.difference()
     _trainer, first_parent = trainer, os.getppid()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _run(job: Job) -> list[Piece]:
+    if _difference:
+        raise InputError(
+            f"a worker process has {_difference}. A module was edited after it was imported, "
+            "so restart Python."
+        )
     return _trainer(job)
