@@ -12,12 +12,14 @@ import numpy as np  # noqa: E402
 from peers import mt_jax, mt_numpy  # noqa: E402
 
 import lawgold as lg  # noqa: E402
+from lawgold.learners.mt.learner import MTBatch  # noqa: E402
 from lawgold.simulation.training import load_inputs, train  # noqa: E402
+
+MTBatch.test = lambda *_: {}  # the peers only train. scan.py times the frozen test too
 
 
 def compare(name, targets, trials, neurons, goals):
     changes = {"trials": trials, "learner.neurons": neurons, "record.checkpoints": 0}
-    changes["evaluation.levels"] = 2
     base = lg.preset("wilson2019").replace(changes).resolved(scan=True)
     batch = [base.replace({"schedule.target_accuracy": target}) for target in targets]
     inputs = load_inputs(batch)

@@ -120,9 +120,9 @@ def _products(weights: np.ndarray, values: np.ndarray) -> tuple[f32, f32]:
 def _add_pooled(
     readout: Readout, table: np.ndarray, means: np.ndarray, variances: np.ndarray
 ) -> None:
-    for first in range(0, table.shape[3], BLOCK):
-        for k in range(table.shape[0]):
-            minus, plus = table[k, 0], table[k, 1]
+    for k in range(table.shape[0]):
+        minus, plus = table[k, 0], table[k, 1]
+        for first in range(0, table.shape[3], BLOCK):
             mean_0, variance_0 = minus[MEAN][first:], minus[VARIANCE][first:]
             mean_1, variance_1 = plus[MEAN][first:], plus[VARIANCE][first:]
             for i in range(variances.shape[0]):

@@ -41,7 +41,6 @@ class PopulationBatch(PsychometricBatch[Spec]):
         response = abs(task.duration * self.cells["baseline"].mean()) ** spec.pooling_exponent
         weight = np.sqrt(spec.weight_norm / spec.neurons)
         readout.fine[:] = readout.learning_rate * response < FINEST_UPDATE * weight
-        readout.residual[~readout.fine] = 0
 
     def settled(self) -> Readout:
         """The readout, with no update still waiting to be made."""
