@@ -42,7 +42,7 @@ def beside_brian(neurons: int, target: float) -> None:
     learner = lg.run(experiment, progress=False).isel(replicate=0)
     rates = (
         learner.baseline
-        + learner.level.mean()
+        + learner.level.mean().item()
         * gains_for({n: learner[n].values for n in learner}, lg.Task(), 30)[1]
     )
     network = plain_network(rates.values)
