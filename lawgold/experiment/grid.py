@@ -65,6 +65,21 @@ class Grid:
                 raise
             raise InputError(f"{error} (In the cell {self.label(place)}.)") from None
 
+    def at(self, chosen: Mapping[str, object]) -> Experiment:
+        """The experiment with the labels `chosen` on some of its dimensions."""
+        changes: Values = {}
+        for dim, axis in zip(self.dims, self.axes, strict=True):
+            if dim in chosen:
+                labels = self.coordinates[dim][1]
+                if chosen[dim] not in labels:
+                    raise InputError(f"this scan has no cell with {dim}={chosen[dim]!r}.")
+                row = next(
+                    row for row, own in zip(axis.rows, labels, strict=True) if own == chosen[dim]
+                )
+                changes |= dict(zip(axis.keys, row, strict=True))
+        whole = chosen.keys() >= set(self.dims)  # otherwise the base may supply what is missing
+        return Experiment(**merge(self.values if whole else self.base.given(), changes))
+
     def label(self, place: Sequence[int]) -> str:
         """A cell in words, such as `trials=100, schedule.window=20`."""
         return ", ".join(f"{k}={storable(k, v)}" for k, v in self._changes(place).items())

@@ -14,11 +14,11 @@ from lawgold._support.inputs import InputFile
 from lawgold._support.text import normal_key, normal_word
 from lawgold.experiment.experiment import Experiment
 from lawgold.experiment.files import with_files
-from lawgold.experiment.heeding import PRESETS, check_reaches_a_phase, idle
+from lawgold.experiment.format_1 import HEADER, upgrade
+from lawgold.experiment.heeding import PRESETS, check_reaches_a_phase
 from lawgold.experiment.layers import merge, phases_in, table_in
 from lawgold.parameters.base import Values
 
-HEADER = "# Saved by lawgold, in format 2.\n"
 DEEPEST = 20  # tables within tables
 
 
@@ -71,7 +71,7 @@ def _read(file: Path) -> tuple[Values, Values]:
         return cls(place.absolute(), label=str(given)) if os.path.exists(place) else given  # noqa: PTH110
 
     values, axes = split_axes(with_files(_parsed(text, file), beside_the_file))
-    for reason in drop_idle_of_format_1(text, values, axes):
+    for reason in upgrade(text, values, axes):
         warnings.warn(f"{file}: {reason}", stacklevel=1)
     return values, axes
 
@@ -111,29 +111,6 @@ def split_axes(table: Mapping[str, object]) -> tuple[Values, Values]:
     values = {normal_key(key): value for key, value in table.items()}
     axes = table_in(values, "scan")
     return {key: value for key, value in values.items() if key != "scan"}, axes
-
-
-def drop_idle_of_format_1(text: str, values: Values, axes: Values) -> list[str]:
-    """Release 0.1.0 saved values that had no effect, which are now refused. Take them out.
-
-    Its files have no header, and unlike those that people type they spell out all of `[record]`.
-    """
-    record = values.get("record")
-    complete = isinstance(record, dict) and record.keys() >= {"trials", "weights", "state"}
-    if HEADER in text or not (complete and "replicates" in values):
-        return []
-    try:
-        found = idle(Experiment(**values))
-    except InputError:  # the axes may supply what is missing
-        return []
-    scanned = {key.rpartition(".")[2] for keys in axes for key in keys.split(",")}
-    dropped = [
-        one for one in found.values() if not (one.unmet and scanned & {*one.unmet.key.split(".")})
-    ]
-    for one in dropped:
-        table, _, name = one.key.rpartition(".")
-        (table_in(values, table) if table else values).pop(name, None)
-    return list(map(str, dropped))
 
 
 def parse_settings(settings: Iterable[str] | None) -> Values:

@@ -11,7 +11,7 @@ from lawgold._support.digest import digest
 from lawgold._support.errors import InputError, nearest
 from lawgold._support.text import normal_key
 from lawgold.parameters.base import Parameters, Values, from_numpy
-from lawgold.parameters.fields import Affects, field, required
+from lawgold.parameters.fields import field, required
 from lawgold.parameters.kinds import OWN, Kind
 
 FROM_A_FILE = (
@@ -19,7 +19,7 @@ FROM_A_FILE = (
     "Pass an object of it as Experiment({0}=...) in Python."
 )
 LONGEST_LIST, LONGEST_TEXT = 100, 200  # in a description. The digest covers the rest
-RECORDS = ("trial", "response", "outcome")
+RECORDS = ("trial", "response", "outcome", "correct")
 
 
 class Own(Kind):
@@ -29,8 +29,8 @@ class Own(Kind):
     methods: ClassVar[dict[str, tuple[tuple[str, ...], tuple[str, ...]]]]
 
     name: str = required("The class. It is never imported by this name.")
+    parameters: Values = field({}, "Its constructor's arguments.")
     code: str = field("", "A digest of its code and state, so that an edit makes a new experiment.")
-    parameters: Values = field({}, "Its constructor's arguments.", affects=Affects.LABEL)
     _instance: object = PrivateAttr(None)
 
     def __init__(self, /, instance: object = None, **values: object) -> None:

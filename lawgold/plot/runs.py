@@ -211,9 +211,13 @@ def psychometric(
     result = as_run(result)
     need(result, "test_correct", "test_level")
     checkpoints = np.ravel(result.get("checkpoint_trial", []))
+    first, last = (experiment_of(result).stages[n].task for n in (0, -1))
+    before, after = "before", "after"
+    if first != last:
+        before, after = f"before, {first.label}", f"after, {last.label}"
     if "test_correct_curve" in result and checkpoints.size > 1 and checkpoints[0] == 0:
-        _frozen_test(ax, result.isel(checkpoint=0), "_curve", "before", ORANGE)
-    _frozen_test(ax, result, "", "after", BLUE)
+        _frozen_test(ax, result.isel(checkpoint=0), "_curve", before, ORANGE)
+    _frozen_test(ax, result, "", after, BLUE)
     if prediction is not None:
         predicted = prediction.test_correct / prediction.test_trials
         draw_prediction(ax, prediction.test_level, predicted, label="_")

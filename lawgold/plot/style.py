@@ -109,7 +109,7 @@ def log_axis(ax: Axes, which: Literal["x", "y"] = "x") -> None:
 
     def minor(value: float, _: int) -> str:
         low, high = sorted(axis.get_view_interval())
-        shown = high < 4 * low or (high < 30 * low and f"{value:e}"[0] in "25")
+        shown = high < 4 * low or (high < 100 * low and f"{value:e}"[0] in "25")
         return f"{value:,g}" if shown else ""
 
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))

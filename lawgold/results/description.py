@@ -18,9 +18,10 @@ from lawgold._support.variables import Labels, Variables
 from lawgold._support.versions import versions
 from lawgold.experiment import Experiment, to_toml
 from lawgold.experiment.files import with_files
+from lawgold.experiment.format_1 import upgrade
 from lawgold.experiment.grid import Grid
 from lawgold.experiment.identity import identity, origin
-from lawgold.experiment.reading import drop_idle_of_format_1, split_axes
+from lawgold.experiment.reading import split_axes
 from lawgold.learners.parameters import Learner
 from lawgold.parameters.base import Values
 from lawgold.results import format_1
@@ -121,9 +122,13 @@ def experiment_of(result: xr.Dataset) -> Experiment:
         result: A run, a scan, a prediction or an analysis.
 
     Returns:
-        The experiment; for a scan, without its axes.
+        The experiment. For a scan it has the values that were selected, and no other axis.
     """
-    return Experiment(**_values_and_axes(result)[0])
+    values, axes = _values_and_axes(result)
+    chosen = {
+        str(name): c.item() for name, c in result.coords.items() if "key" in c.attrs and not c.ndim
+    }
+    return Grid(values, axes, saved=True).at(chosen) if axes and chosen else Experiment(**values)
 
 
 def grid_of(result: xr.Dataset) -> Grid | None:
@@ -152,7 +157,7 @@ def _values_and_axes(result: xr.Dataset) -> tuple[Values, Values]:
     if result.attrs["format_version"] == 1:
         files = format_1.changed_files(table, result.attrs["fingerprint"]) | files
     values, axes = split_axes(with_files(table, lambda _, name: files.get(str(name), name)))
-    drop_idle_of_format_1(text, values, axes)
+    upgrade(text, values, axes)
     return values, axes
 
 

@@ -44,15 +44,11 @@ def check_origin(result: xr.Dataset, expected: int | xr.DataArray) -> None:
 
 
 def _cell(result: xr.Dataset, grid: Grid) -> Experiment:
-    place = []
     for dim in grid.dims:
-        labels = grid.coordinates[dim][1]
-        if dim not in result.coords or result[dim].ndim or result[dim].item() not in labels:
-            raise InputError(
-                f"this takes one cell of a scan, as in result.sel({dim}={labels[0]!r})."
-            )
-        place.append(labels.index(result[dim].item()))
-    return grid.cells[grid.places.index(tuple(place))]
+        if dim not in result.coords or result[dim].ndim:
+            first = grid.coordinates[dim][1][0]
+            raise InputError(f"this takes one cell of a scan, as in result.sel({dim}={first!r}).")
+    return grid.at({dim: result[dim].item() for dim in grid.dims})
 
 
 def _unpadded(result: xr.Dataset, experiment: Experiment, grid: Grid) -> xr.Dataset:

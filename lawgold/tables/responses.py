@@ -87,6 +87,7 @@ def holds_tallies(table: Table, role: str) -> bool:
     if among(column.heading, f"{COUNTS} {SHARES} {RIGHTWARD_COUNTS}"):
         return True
     if "total" not in table:
+        _refuse_long_counts(table, role)
         return False
     uncoded = np.isnan(meanings(table, role))
     # A few codes, such as 1 and 2, are no tallies.
@@ -101,6 +102,29 @@ def holds_tallies(table: Table, role: str) -> bool:
         f"{table.sheet.name}: each row may be one trial, or as many as column {total.heading} "
         f"says. Set `total=none` for the first, or `total={total.heading}` for the second."
     )
+
+
+def _refuse_long_counts(table: Table, role: str) -> None:
+    """Trials are never split exactly in half at every level, but rows of long counts are."""
+    coded = meanings(table, role)
+    if coded.mean() != 0.5 or "level" not in table.columns:
+        return
+    shares = pd.Series(coded).groupby(table.column("level").values).mean()
+    if len(shares) < 3 or (shares != 0.5).any():
+        return
+    used = {table.position(other) for other in table.columns}
+    for i, heading in enumerate(table.sheet.headings):
+        numbers = pd.to_numeric(table.sheet.column(i).iloc[table.rows], errors="coerce").to_numpy(
+            float
+        )
+        whole = (numbers >= 0).all() and not (numbers % 1).any()
+        erratic = np.mean(~np.isin(np.diff(numbers), (0, 1))) > 0.5  # unlike a label or an index
+        if i not in used and whole and erratic and numbers.max() > 2:
+            raise InputError(
+                f"{table.sheet.name}: every level has as many rows of one response as of the "
+                f"other, so column {heading} may count trials. If so, set `total={heading}`. "
+                "If each row is one trial, set `total=none`."
+            )
 
 
 def _numbers_trials(table: Table) -> bool:

@@ -72,6 +72,10 @@ class Table:
             return not self.roles.is_off(role)
         return any(map(self._has_values, self._candidates(role)))
 
+    def is_plain(self, role: str) -> bool:
+        """Whether just one column could play a role."""
+        return role in self and sum(map(self._has_values, self._candidates(role))) == 1
+
     def __len__(self) -> int:
         return self.rows.size
 
@@ -169,9 +173,10 @@ class Table:
         option = role if role in self.roles.usual else "it"
         if found:
             rivals = " and ".join(f"{headings[i]} (column {i + 1})" for i in found[:MOST_LISTED])
-            raise InputError(
-                f"{name}: {rivals} could each be `{role}`. Give {option} by heading or position."
-            )
+            cure = f"Give {option} by heading or position."
+            if len(self.sheet.files) > 1:
+                cure += " Files that head it differently must be read one at a time."
+            raise InputError(f"{name}: {rivals} could each be `{role}`. {cure}")
         wanted = self.roles.given.get(role)
         if wanted == FILE and role in self.roles.labels:
             return None

@@ -1,6 +1,7 @@
 """An observer's trials. Every command reads them here, and so gets the same rows."""
 
 from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +43,13 @@ USUAL = {
     "replicate": "replicate",
 }
 LABELS = ("task", "replicate")
+NEEDED_BY = {
+    "left_code": ("side", "choice"),
+    "correct_code": ("correct",),
+    "no_response": ("choice", "correct"),
+    "duration_units": ("duration",),
+}
+TYPO = 0.8  # how alike two words are, at least
 LONGEST_VIEWING = 60  # seconds
 RELIABLE = 2  # standard errors
 
@@ -69,6 +77,7 @@ def read_trials(
     groups = groups or {}
     given = {role: getattr(options, role, None) for role in USUAL} | {**groups}
     table = read_table(source, USUAL, given, labels=[*LABELS, *groups], options=options)
+    _refuse_idle_options(table)
     named = [role for role in USUAL if role in table.roles.given and role in table]
     responses = [role for role in ("correct", "choice") if role in table]
     if options.no_response is None:  # otherwise a choice is only looked at for want of an outcome
@@ -88,11 +97,7 @@ def read_trials(
         table.use("left_level")
         table.use("right_level")
         table.skip(table.lacks("left_level") & table.lacks("right_level"), "without a level")
-    for role in responses if options.no_response else ():
-        unanswered = table.column(role).is_one_of(options.no_response or ())
-        if role == "correct" and "choice" in responses:  # a 0 for no choice is not a 0 for wrong
-            unanswered &= np.isnan(meanings(table, role))
-        table.skip(unanswered, "with no response")
+    _skip_unanswered(table, responses)
     table.select(*(role for role in roles if role not in {*spared, "left_level", "right_level"}))
     for role in sorted(spared.intersection(roles)):
         _skip_unless_zero(table, role)
@@ -105,6 +110,40 @@ def read_trials(
     if counted and not options.row_trials:
         table.select("total")
     return Trials(table, counted, list(groups))
+
+
+def _refuse_idle_options(table: Table) -> None:
+    for option, roles in NEEDED_BY.items():
+        if getattr(table.options, option) and not any(role in table for role in roles):
+            raise InputError(
+                f"{option} would have no effect, as {table.sheet.name} has no column that is known "
+                f"to be `{'` or `'.join(roles)}`. Name one."
+            )
+
+
+def _skip_unanswered(table: Table, responses: list[str]) -> None:
+    given = table.options.no_response or ()
+    for role in responses if given else ():
+        column, codes = table.column(role), [code.removeprefix(f"{role}:") for code in given]
+        unanswered = column.is_one_of(codes)
+        # One subject may have answered every trial, so a code need not occur, unless it is a typo.
+        if column.words is not None and not unanswered.any():
+            for code in codes:
+                if meant := get_close_matches(code, column.labels()[1], n=1, cutoff=TYPO):
+                    raise InputError(
+                        f"column {column.heading} is never {code}. Did you mean {meant[0]}?"
+                    )
+        if role == "correct" and "choice" in responses:  # a 0 for no choice is not a 0 for wrong
+            unanswered &= np.isnan(meanings(table, role))
+        table.skip(unanswered, "with no response")
+    # Programs score a trial without a choice as wrong. If any such trial is right, as in a
+    # go/no-go task, then an empty cell is an answer.
+    if responses == ["correct"] and table.is_plain("choice"):
+        lacking = table.lacks("choice")
+        if lacking.any() and not (meanings(table, "correct")[lacking] > 0).any():
+            table.skip(
+                lacking & ~table.lacks("correct"), f"without {table.column('choice').heading}"
+            )
 
 
 def _refuse_two_levels(table: Table) -> None:
@@ -286,7 +325,8 @@ class Trials:
                 "level",
                 self.levels.values < 0,
                 "is negative. If its sign is the side, set `signed=true`. If it is a logarithm, "
-                f"set {LOGARITHMS}. If the scale only runs below 0, set `signed=false`.",
+                f"set {LOGARITHMS}. If the scale only runs below 0, set `signed=false`. If it "
+                "marks a missing level, give it as `missing`.",
             )
         return False
 
@@ -303,7 +343,7 @@ class Trials:
             return False
         if "signed" in words_of(heading):
             return True
-        if values.max() <= 0:
+        if values.max() <= 0 or _is_lone_marker(values):
             return False
         if coherence or self.levels.is_coherence:
             return True
@@ -360,3 +400,9 @@ def _correlation(level: np.ndarray, responses: Responses) -> float:
     share = responses.hits.sum() / total.sum()
     spread = np.sqrt(centred**2 @ total * total.sum() * share * (1 - share))
     return float(centred @ (responses.hits - share * total) / spread) if spread > 0 else 0.0
+
+
+def _is_lone_marker(levels: np.ndarray) -> bool:
+    """Whether the one negative value, such as -1 for none, is larger than every other level."""
+    lowest = levels.min()
+    return bool(lowest <= -1 and -lowest > levels.max() and (levels[levels < 0] == lowest).all())

@@ -13,8 +13,9 @@ def tell(
     outcome: Outcome,
 ) -> None:
     """Call a method with the records that it asks for, or else with whether it was correct."""
+    correct = bool(outcome.correct)
     if wanted:
-        records = {"trial": trial, "response": response, "outcome": outcome}
+        records = {"trial": trial, "response": response, "outcome": outcome, "correct": correct}
         method(**{name: records[name] for name in wanted})
     else:
-        method(bool(outcome.correct))
+        method(correct)

@@ -73,3 +73,16 @@ def test_a_run_goes_on_only_while_the_table_that_it_names_is_as_it_was(tmp_path)
     with pytest.raises(lg.InputError, match="has changed"):
         lg.run(start=run)
     assert lg.optimal_readout(run).d_prime.notnull().all()
+
+
+def test_a_saved_replay_still_plays_the_rows_without_a_response(tmp_path):
+    (tmp_path / "day.csv").write_text("coh,correct\n0.1,1\n0.2,\n0.3,0\n")
+    values = tomllib.loads((FOLDER / "scan.toml").read_text())
+    del values["scan"], values["phases"]
+    values |= {
+        "trials": 3,
+        "schedule": {"kind": "replay", "file": "day.csv", "level_column": "coh"},
+    }
+    (tmp_path / "old.toml").write_text(tomli_w.dumps(values))
+    experiment = lg.read_experiment(tmp_path / "old.toml").replace({"record.trials": True})
+    assert lg.run(experiment).level.values[0].tolist() == [0.1, 0.2, 0.3]

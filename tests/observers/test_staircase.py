@@ -209,9 +209,7 @@ def test_a_staircase_in_decibels_finds_the_threshold_and_its_table_can_be_fitted
     for level in stairs:
         stairs.update(rng.random() < accuracy(level))
     assert accuracy(stairs.threshold()) == pytest.approx(stairs.target, abs=0.04)
-    assert lg.fit(stairs.table(), curve="weibull", bootstrap=0).threshold == pytest.approx(
-        -30, abs=1.2
-    )
+    assert lg.fit(stairs, curve="weibull", bootstrap=0).threshold == pytest.approx(-30, abs=1.2)
 
 
 def test_a_staircase_without_a_stopping_rule_cannot_be_looped_over():

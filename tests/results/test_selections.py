@@ -89,3 +89,14 @@ def test_analyse_keeps_the_figures_of_other_runs(cli):
     assert cli("analyse", "a", "--out", "both").status == 0
     refused = cli("analyse", "b", "--out", "both")
     assert refused.status == 2 and "different result" in refused.err
+
+
+def test_a_selection_carries_the_values_that_were_selected():
+    base = {"learner": "gradient", "trials": 5, "replicates": 2}
+    scan = lg.scan(base, {"learner.learning_rate": [0.1, 0.2], "seed": [3, 4]})
+    row = lg.experiment_of(scan.sel(learning_rate=0.2))
+    assert (row.learner.learning_rate, row.seed) == (0.2, 0)
+    cell = scan.sel(learning_rate=0.2, seed=4)
+    assert (
+        lg.run(lg.experiment_of(cell)).precision.values.tolist() == cell.precision.values.tolist()
+    )

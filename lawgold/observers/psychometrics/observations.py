@@ -13,6 +13,7 @@ from lawgold._support.errors import InputError
 from lawgold.observers.psychometrics.estimate import Reading
 from lawgold.observers.psychometrics.options import Options
 from lawgold.observers.psychometrics.pooling import Counts
+from lawgold.observers.staircase import Staircase
 from lawgold.results import export
 from lawgold.tables.levels import Units
 from lawgold.tables.options import TableOptions
@@ -197,6 +198,8 @@ def _as_source(data: object, apart: list[str]) -> Source:
     """What `read_trials` opens. A scan's cells must be kept `apart`."""
     if data is None:
         raise InputError("there is nothing to fit: give a table, or arrays of levels and outcomes.")
+    if isinstance(data, Staircase):
+        return data.table()
     if hasattr(data, "data_vars"):
         result = cast("xr.Dataset", data)
         rows = export.trials(result)

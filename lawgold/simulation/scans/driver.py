@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     import xarray as xr
     from distributed import Client
 
+WORTH_PROCESSES = 2  # seconds of plain Python; processes take about one to start
+
 
 def scan(
     experiment: Described,
@@ -150,7 +152,8 @@ def _pool(
     workers = min(workers, int(plan.missing.sum()))
     if workers <= 1 or (plain and not can_be_sent(plain, trainer.measures)):
         return Pool(trainer, bar)
-    if plain:
+    waiting = plan.python_seconds(bool(trainer.measures)) > WORTH_PROCESSES
+    if plain or (waiting and can_be_sent(examples, trainer.measures)):
         return ProcessPool(trainer, bar, workers, ExpectedCode(plan.cells, trainer.measures))
     return ThreadPool(trainer, bar, workers)
 

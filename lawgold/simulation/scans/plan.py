@@ -15,6 +15,7 @@ from lawgold.experiment.memory import kept_bytes
 JOB_WORK = 4e8
 JOBS_PER_WORKER = 32  # at least, so that all finish at about the same time
 BATCH_WORK = 1e7  # setting a batch up and testing it
+BATCH_SECONDS, CHECKPOINT_SECONDS, MEASURE_SECONDS = 2e-4, 5e-5, 2e-3  # of plain Python
 PYTHON_SLOWDOWN = 500
 BATCH_WEIGHTS = 250_000  # in float32, these stay in a core's own cache
 BATCH_BYTES = 50e6  # of records
@@ -53,6 +54,15 @@ class Plan:
             groups[batch_key(cells[cell])].append(cell)
         self.groups = list(groups.values())
         self.work = sum(int(missing[g].sum()) * learner_work(cells[g[0]]) for g in self.groups)
+
+    def python_seconds(self, measured: bool) -> float:
+        """About how long the work spends outside its kernels, where threads must take turns."""
+        seconds = MEASURE_SECONDS * int(self.missing.sum()) if measured else 0.0
+        for group in self.groups:
+            batches = int(self.missing[group].any(0).sum())
+            checkpoints = self.cells[group[0]].total_checkpoints
+            seconds += batches * (BATCH_SECONDS + checkpoints * CHECKPOINT_SECONDS)
+        return seconds
 
     def jobs(self, workers: int) -> Iterator[Job]:
         enough = min(JOB_WORK, self.work / (JOBS_PER_WORKER * workers))

@@ -1,6 +1,7 @@
 """Where jobs run on this machine, and the loop that keeps any pool of workers busy.
 
-Kernels release the GIL, so threads serve them, and need no start-up. Plain Python gets processes.
+Kernels release the GIL, so threads serve them, and need no start-up. Processes take over where
+Python itself is the limit: for a user's classes, and for very many small batches.
 """
 
 import os
@@ -116,7 +117,7 @@ class ThreadPool(Pool):
 
 
 class ProcessPool(Pool):
-    """Several cores of this machine, for learners and schedules in plain Python."""
+    """Several cores of this machine, for work that is mostly plain Python."""
 
     def __init__(
         self, trainer: Trainer, bar: ProgressBar, workers: int, code: ExpectedCode

@@ -184,3 +184,13 @@ def test_kinds_of_learner_keep_their_own_defaults_and_definitions(tmp_path):
     assert f"perceptron: {run.precision.definition}" in result.precision.definition
     values, axes = read_layers(tmp_path / "experiment.toml")
     assert lg.scan(values, axes, out=tmp_path).equals(result)
+
+
+@pytest.mark.slow
+def test_many_small_batches_go_to_processes_and_give_the_serial_result(small, monkeypatch, trained):
+    axes = {TARGET: [0.7, 0.8], "seed": [0, 1]}
+    serial = lg.scan(small, axes, workers=1)
+    trained.clear()
+    monkeypatch.setattr("lawgold.simulation.scans.driver.WORTH_PROCESSES", 0)
+    xr.testing.assert_identical(lg.scan(small, axes, workers=2), serial)
+    assert not trained  # in this process
