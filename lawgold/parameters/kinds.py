@@ -28,13 +28,25 @@ class Kind(Parameters):
         kind = cls.model_fields["kind"].default
         if not kind:
             return
-        built_in = getattr(cls.kinds.get(kind), "__module__", "").startswith("lawgold.")
-        if built_in or vars(cls).keys() & {"respond", "learn", "next", "update"}:
+        if vars(cls).keys() & {"respond", "learn", "next", "update"}:
             raise InputError(
-                f"{cls.__name__} extends {cls.__base__.__name__}, which only holds parameters, so "  # type: ignore[union-attr]
-                f"its methods would never be called. Write your own {cls.table} as a plain class."
+                f"{cls.__name__} extends a class that only holds parameters, so its methods would "
+                f"never be called. Write your own {cls.table} as a plain class."
             )
-        cls.kinds[kind] = cls  # type: ignore[assignment]
+        # Dask's workers first make a user's class empty, with its parent's kind, and then fill it.
+        if not cls._is_built_in(kind):
+            cls.kinds[kind] = cls  # type: ignore[assignment]
+
+    @classmethod
+    def _is_built_in(cls, kind: str) -> bool:
+        return getattr(cls.kinds.get(kind), "__module__", "").startswith("lawgold.")
+
+    def model_post_init(self, context: object) -> None:
+        if self._is_built_in(self.kind) and type(self) is not self.kinds[self.kind]:
+            raise InputError(
+                f"{type(self).__name__} would be run as the built-in {self.kind}. "
+                f"Give it a `kind` of its own, or write your own {self.table} as a plain class."
+            )
 
     @classmethod
     def find_kinds(cls) -> None:

@@ -63,7 +63,8 @@ def as_frame(source: object) -> pd.DataFrame:
     try:
         frame = pd.DataFrame(source)
     except (ValueError, TypeError) as error:
-        raise InputError(f"cannot make a table of this {type(source).__name__}: {error}") from None
+        kind, why = type(source).__name__, str(error).rstrip(".!")
+        raise InputError(f"cannot make a table of this {kind}: {why}.") from None
     # What `groupby` leaves in the index are columns to the user.
     if named := [level for level in frame.index.names if level and level not in frame.columns]:
         frame = frame.reset_index(named)

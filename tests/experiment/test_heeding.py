@@ -91,6 +91,11 @@ def test_parameters_cannot_be_given_methods_that_would_never_be_called(base):
             def learn(self, correct):
                 pass
 
+    class Renamed(base):
+        pass
+
+    with pytest.raises(lg.InputError, match="a `kind` of its own"):
+        Renamed()
     assert base.of_kind(base().kind) is base
 
 
