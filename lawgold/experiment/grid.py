@@ -47,11 +47,18 @@ class Grid:
         resolved = {"replicates": self.base.replicates, "record": self.base.record}
         self.values = merge(self.values, resolved)
         self.places = list(product(*map(range, self.shape)))
-        self.cells = [self._cell(self.values, place) for place in self.places]
-        self.identities = [identity(cell) for cell in self.cells]
         self.dims, self.coordinates, self.keys = _named(self.axes)
         if not saved:
             self._check_heeded()
+
+    @cached_property
+    def cells(self) -> list[Experiment]:
+        """Made on demand, because reading one cell of a saved scan should not cost them all."""
+        return [self._cell(self.values, place) for place in self.places]
+
+    @cached_property
+    def identities(self) -> list[str]:
+        return [identity(cell) for cell in self.cells]
 
     def _changes(self, place: Sequence[int]) -> Values:
         steps = zip(self.axes, place, strict=True)

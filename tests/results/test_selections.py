@@ -100,3 +100,16 @@ def test_a_selection_carries_the_values_that_were_selected():
     assert (
         lg.run(lg.experiment_of(cell)).precision.values.tolist() == cell.precision.values.tolist()
     )
+
+
+def test_reading_one_cell_does_not_build_the_others(monkeypatch):
+    scan = lg.scan({"learner": "gradient", "trials": 5, "replicates": 1}, {"seed": range(100)})
+    built, build = [], lg.Experiment.__init__
+
+    def counted(self, **values):
+        built.append(values.get("seed"))
+        build(self, **values)
+
+    monkeypatch.setattr(lg.Experiment, "__init__", counted)
+    assert lg.experiment_of(scan.sel(seed=70)).seed == 70
+    assert 70 in built and 71 not in built
