@@ -72,7 +72,7 @@ class Grid:
                 raise
             raise InputError(f"{error} (In the cell {self.label(place)}.)") from None
 
-    def at(self, chosen: Mapping[str, object]) -> Experiment:
+    def at(self, chosen: Mapping[str, Label]) -> Experiment:
         """The experiment with the labels `chosen` on some of its dimensions."""
         changes: Values = {}
         for dim, axis in zip(self.dims, self.axes, strict=True):
@@ -80,9 +80,7 @@ class Grid:
                 labels = self.coordinates[dim][1]
                 if chosen[dim] not in labels:
                     raise InputError(f"this scan has no cell with {dim}={chosen[dim]!r}.")
-                row = next(
-                    row for row, own in zip(axis.rows, labels, strict=True) if own == chosen[dim]
-                )
+                row = axis.rows[labels.index(chosen[dim])]
                 changes |= dict(zip(axis.keys, row, strict=True))
         whole = chosen.keys() >= set(self.dims)  # otherwise the base may supply what is missing
         return Experiment(**merge(self.values if whole else self.base.given(), changes))
@@ -128,8 +126,11 @@ class Grid:
 
     def files(self) -> list[InputFile]:
         """Each file that any cell reads."""
-        cells = self.base, *self.cells
-        return list({file.saved_as: file for cell in cells for file in cell.files()}.values())
+        return list(self._files.values())
+
+    @cached_property
+    def _files(self) -> dict[str, InputFile]:
+        return {file.saved_as: file for cell in (self.base, *self.cells) for file in cell.files()}
 
     def fingerprint(self) -> str:
         return fingerprint(self.base, self.coordinates, self.identities)
@@ -150,9 +151,8 @@ class Grid:
             whole = len(axis.keys) > 1 or isinstance(labels[0], str)
             steps.append(range(len(labels)) if whole else ends)
         cells = dict(zip(self.places, self.identities, strict=True))
-        files = {file.saved_as: file for file in self.files()}
         with suppress(InputError):
-            found = with_files(values, lambda _, text: files.get(str(text), text))
+            found = with_files(values, lambda _, text: self._files.get(str(text), text))
             return all(identity(self._cell(found, at)) == cells[at] for at in product(*steps))
         return False
 

@@ -6,7 +6,7 @@ from lawgold._support.errors import InputError
 from lawgold.experiment import Experiment, to_toml
 from lawgold.experiment.grid import Grid
 from lawgold.experiment.identity import identity, origin
-from lawgold.results.description import check_is_result, experiment_of, grid_of
+from lawgold.results.description import experiment_of, grid_of
 from lawgold.results.labels import labels_of
 from lawgold.results.layout import with_own_names
 from lawgold.results.order import in_order
@@ -20,7 +20,6 @@ def as_run(result: xr.Dataset) -> xr.Dataset:
 
     It comes back with the dimension `replicate`, and in the order in which it was made.
     """
-    check_is_result(result)
     grid = grid_of(result)
     experiment = _cell(result, grid) if grid else experiment_of(result)
     result = with_replicates(result)
