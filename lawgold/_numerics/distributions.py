@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Protocol, TypeAlias
 
 import numpy as np
 from scipy import special
 
 from lawgold._support.errors import InputError, nearest
-from lawgold._support.noise_shapes import NOISES, parse_noise
+from lawgold._support.noise_shapes import NOISES, checked_choices, parse_noise
 from lawgold._support.roots import boundary
 
 Values: TypeAlias = float | np.ndarray
@@ -23,13 +23,19 @@ class SciPyDistribution(Protocol):
 
 @dataclass(frozen=True)
 class Distribution:
-    """Noise that is symmetric about 0, with distribution F and density p."""
+    """Noise with distribution F and density p. For two choices it is symmetric about 0."""
 
     name: str
     tail: Curve  # F(−u), the error rate
     signal: Curve  # the u that gives an error rate
     log_density: Curve
     known_optimum: float | None = None
+    choices: int = 2
+
+    @property
+    def guessing(self) -> float:
+        """The error rate without a signal."""
+        return 1 - 1 / self.choices
 
     def density(self, u: Values) -> np.ndarray:
         with np.errstate(divide="ignore", over="ignore"):
@@ -47,14 +53,14 @@ class Distribution:
         if self.known_optimum is not None:
             return self.known_optimum
         # Search all error rates first: the gain may have several peaks, or none.
-        error_rates = special.expit(np.linspace(14, -24, 600)) / 2
+        error_rates = special.expit(np.linspace(14, -24, 600)) * self.guessing
         gains = np.nan_to_num(self.gain(error_rates), posinf=np.inf)
         peak = gains.argmax()
         if not gains[peak] > max(gains[0], gains[-1]) * (1 + 1e-9):
-            edge = 0.5 if gains[0] > gains[-1] else 0
+            edge = self.guessing if gains[0] > gains[-1] else 0
             raise InputError(
                 f"{self.name} noise has no optimal error rate: "
-                f"the gain keeps rising as the error rate nears {edge}."
+                f"the gain keeps rising as the error rate nears {edge:g}."
             )
 
         def rising(u: np.ndarray) -> np.ndarray:
@@ -101,12 +107,26 @@ _NAMED = {
 }
 
 
-def distribution(noise: Noise) -> Distribution:
-    """The distribution that a name, a text such as "t(3)" or a SciPy object stands for."""
-    if isinstance(noise, Distribution):
+def distribution(noise: Noise, choices: int = 2) -> Distribution:
+    """The distribution that a name, a text such as "t(3)" or a SciPy object stands for.
+
+    With two choices that is the noise of the one decision variable. With more it is that of each
+    accumulator, and what is returned is the distribution that decides among them.
+    """
+    if isinstance(noise, str):
+        noise = _from_text(noise)
+    elif not isinstance(noise, Distribution):
+        noise = _from_scipy(noise)
+    if (choices := checked_choices(choices)) in (2, noise.choices):
         return noise
-    if not isinstance(noise, str):
-        return _from_scipy(noise)
+
+    from lawgold._numerics.accumulators import among
+
+    return among(noise, choices)
+
+
+@lru_cache(maxsize=64)
+def _from_text(noise: str) -> Distribution:
     name, arguments = parse_noise(noise)
     if arguments is None:
         return _NAMED[name]

@@ -1,10 +1,16 @@
-"""The names of the shapes that decision noise can have."""
+"""The names of the shapes that decision noise can have, and the choices that it is among."""
 
 import re
 
+from lawgold._support.checks import checked
 from lawgold._support.errors import InputError, nearest
 
 NOISES = ("gaussian", "laplace", "cauchy", "logistic")
+MOST_CHOICES = 100_000
+
+
+def checked_choices(choices: object) -> int:
+    return checked("choices", choices, int, ge=2, le=MOST_CHOICES)
 
 
 def parse_noise(text: str) -> tuple[str, list[float] | None]:

@@ -30,7 +30,7 @@ from lawgold.plot.style import (
     panels,
     styled,
 )
-from lawgold.plot.theory import ERROR_RATES, gain_curve
+from lawgold.plot.theory import error_rates, gain_curve
 from lawgold.results.cells import axes_of, by_replicate, mean_and_margin, mean_and_sem
 from lawgold.results.description import experiment_of
 from lawgold.results.order import block_starts, in_order, need
@@ -194,9 +194,9 @@ def noise_shapes(result: xr.Dataset) -> Figure:
     for noise, colour, ax in zip(result.noise.values, cycle(COLOURS), axes):
         means = _means(result.sel(noise=noise))
         ax.errorbar(*means, fmt="o", color=colour, label="staircase, with 95 % intervals")
-        trials = experiment.total_trials
-        theory = analytic.precision_at_fixed_error_rate(trials, ERROR_RATES, *given, str(noise))
-        ax.plot(ERROR_RATES, theory, color=THEORY, linewidth=1, label="theory, nothing fitted")
+        trials, rates = experiment.total_trials, error_rates()
+        theory = analytic.precision_at_fixed_error_rate(trials, rates, *given, str(noise))
+        ax.plot(rates, theory, color=THEORY, linewidth=1, label="theory, nothing fitted")
         best = analytic.optimal_error_rate(str(noise))
         ax.axvline(best, **DOTTED | Line(label=f"its optimum, {best:.4f}"))
         ax.set(title=f"{noise.capitalize()} noise", xlabel=ACHIEVED, ylabel="Precision, β")

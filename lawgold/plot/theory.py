@@ -20,22 +20,30 @@ from lawgold.plot.style import (
 )
 from lawgold.theory.analytic.checks import check_positive
 
-# Denser towards both ends, where the curves are steep.
-ERROR_RATES = (1 - np.cos(np.linspace(0, np.pi, 301))) / 4
+
+def error_rates(choices: int = 2) -> np.ndarray:
+    """From none to those of guessing, and denser towards both ends, where the curves are steep."""
+    return (1 - np.cos(np.linspace(0, np.pi, 301))) / 2 * (1 - 1 / choices)
 
 
 @styled
 def gain_curve(
-    ax: Axes | None = None, noise: Noise = "gaussian", scale: float = 1.0, **line: object
+    ax: Axes | None = None,
+    noise: Noise = "gaussian",
+    scale: float = 1.0,
+    choices: int = 2,
+    **line: object,
 ) -> Figure:
     """Precision after long training against the training error rate, with its peak at `scale`.
 
     `line` goes to `Axes.plot`. If `scale` was fitted to data, say so in `label`.
     """
     check_positive("scale", scale)
-    curve = scale * analytic.relative_precision(ERROR_RATES, noise)
+    noise = distribution(noise, choices)
+    rates = error_rates(noise.choices)
+    curve = scale * analytic.relative_precision(rates, noise)
     figure, axes = panel(ax)
-    axes.plot(ERROR_RATES, curve, color=THEORY, label="theory")[0].set(**line)
+    axes.plot(rates, curve, color=THEORY, label="theory")[0].set(**line)
     if ax is None:
         axes.set(xlabel="Training error rate", ylabel="Relative precision")
     return figure
@@ -68,7 +76,7 @@ def rule(noise: Noise = "gaussian", before: float = 16.0, after: float = 8.0) ->
             difficulty, analytic.learning_gain(beta, difficulty, noise), color=colour
         )
         by_difficulty.plot(optimum, peak, "o", color=colour)
-        by_error_rate.plot(ERROR_RATES, noise.gain(ERROR_RATES) * scale, color=colour)
+        by_error_rate.plot(error_rates(), noise.gain(error_rates()) * scale, color=colour)
         by_error_rate.plot(best, peak, "o", color=colour)
 
     guide = DOTTED | Line(label=f"optimum, {best:.4f}")
@@ -93,9 +101,9 @@ def rule(noise: Noise = "gaussian", before: float = 16.0, after: float = 8.0) ->
 
 
 @styled
-def flow(noise: Noise = "gaussian") -> Figure:
+def flow(noise: Noise = "gaussian", choices: int = 2) -> Figure:
     """Figure 5 of Wilson et al. (2019): accuracy and learning over skill β and challenge 1/Δ."""
-    noise = distribution(noise)
+    noise = distribution(noise, choices)
     best = analytic.optimal_error_rate(noise)
     axis = np.geomspace(0.1, 10, 201)
     error_rate = analytic.error_rate(axis, 1 / axis[:, None], noise)
@@ -103,7 +111,7 @@ def flow(noise: Noise = "gaussian") -> Figure:
 
     figure, axes = panels(1, 2)
     maps = (
-        ("Accuracy", 1 - error_rate, 0.5),
+        ("Accuracy", 1 - error_rate, 1 - noise.guessing),
         ("Relative learning gain", gain, 0.0),
     )
     for ax, (title, values, lowest) in zip(axes, maps, strict=True):

@@ -28,6 +28,12 @@ def test_options_reach_the_curves(cli):
     assert summary["fixed_difficulty"]["error_rate"] == [0.5] * 4
 
 
+def test_choices(cli):
+    summary = json.loads(cli("theory", "--choices", 4, "--error-rate", 0.7, "--json").out)
+    assert (summary["choices"], round(summary["optimal_error_rate"], 4)) == (4, 0.2383)
+    assert summary["fixed_error_rate"]["error_rate"] == 0.7 > max(summary["error_rates"]) > 0.5
+
+
 def test_no_optimum(cli):
     done = cli("theory", "--noise", "uniform(-1, 2)")
     assert (done.status, done.out) == (2, "")
@@ -39,6 +45,7 @@ def test_no_optimum(cli):
     [
         ("--noise=laplase", "Did you mean laplace?"),
         ("--error-rate=85", "Did you mean 0.15?"),
+        ("--choices=1", "choices is 1"),
         ("--precision=nan", "precision is nan"),
     ],
 )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from lawgold import analytic
-from lawgold._support.noise_shapes import NOISES, parse_noise
+from lawgold._support.noise_shapes import NOISES, checked_choices, parse_noise
 from lawgold.cli.options import Json
 from lawgold.theory.analytic.checks import check_number, check_positive
 
@@ -19,6 +19,7 @@ NOISE_HELP = f"{', '.join(NOISES)}, or a symmetric SciPy distribution such as 't
 
 def command(
     noise: Annotated[str, Option(metavar="NAME", help=NOISE_HELP)] = "gaussian",
+    choices: Annotated[int, Option(metavar="M", help="The number of possible answers.")] = 2,
     within: Annotated[float, Option(help="The loss that still counts as near-optimal.")] = 0.02,
     precision: Annotated[float, Option(help="The learner's precision at the start.")] = 1.0,
     learning_rate: Annotated[float, Option(help="The learning rate of both curves.")] = 0.01,
@@ -32,6 +33,7 @@ def command(
 ) -> None:
     """Print the optimal error rate and learning curves of the theory."""
     parse_noise(noise)
+    checked_choices(choices)
     check_positive("precision", precision)
     numbers = {
         "within": within,
@@ -41,9 +43,10 @@ def command(
     }
     for name, value in numbers.items():
         if value is not None:
-            check_number(name, value)
+            check_number(name, value, choices)
     summary = analytic.summary(
         noise,
+        choices=choices,
         within=within,
         precision=precision,
         learning_rate=learning_rate,
@@ -64,6 +67,7 @@ def _text(summary: "Summary") -> str:
     adaptive, fixed = summary["fixed_error_rate"], summary["fixed_difficulty"]
     lines = [
         "{0:<32} {noise}".format("Noise", **summary),
+        "{0:<32} {choices:,}".format("Choices", **summary),
         "{0:<32} {optimal_error_rate:.6f} (accuracy {optimal_accuracy:.6f})".format(
             "Optimal error rate", **summary
         ),

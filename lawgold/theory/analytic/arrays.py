@@ -7,7 +7,7 @@ from lawgold._support.errors import InputError
 from lawgold.theory.analytic.checks import check_number
 
 
-def checked_arrays(**values: ArrayLike) -> list[np.ndarray]:
+def checked_arrays(choices: int = 2, /, **values: ArrayLike) -> list[np.ndarray]:
     """The values as float arrays that broadcast, each within the range of its name."""
     arrays = {}
     for name, value in values.items():
@@ -16,8 +16,8 @@ def checked_arrays(**values: ArrayLike) -> list[np.ndarray]:
         except (TypeError, ValueError):
             raise InputError(f"{name} must be a number or an array of numbers.") from None
         if array.size:
-            check_number(name, array.min())
-            check_number(name, array.max())
+            check_number(name, array.min(), choices)
+            check_number(name, array.max(), choices)
     try:
         np.broadcast(*arrays.values())
     except ValueError:

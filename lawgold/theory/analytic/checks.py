@@ -4,21 +4,19 @@ from lawgold._support.checks import checked
 from lawgold._support.errors import InputError
 
 LARGEST = 1e50  # products of the numbers then stay finite
-LIMITS: dict[str, dict[str, float]] = {
-    "error_rate": {"ge": 0, "le": 0.5},
-    "within": {"gt": 0, "lt": 1},
-}
 
 
-def check_number(name: str, value: float) -> None:
+def check_number(name: str, value: float, choices: int = 2) -> None:
     """Refuse a value that the quantity of this name cannot take."""
+    guessing = max(1 - 1 / choices, (choices - 1) / choices)  # however it was rounded
     accuracy = value / 100 if value > 1 else value
-    if name == "error_rate" and 0.5 < accuracy <= 1:
+    if name == "error_rate" and guessing < accuracy <= 1:
         raise InputError(
-            f"error_rate is {value:g}, but it is a proportion between 0 and 0.5. "
-            f"Did you mean {1 - accuracy:g}?"
+            f"error_rate is {value:g}, but with {choices:,} choices it is a proportion between 0 "
+            f"and {guessing:g}. Did you mean {1 - accuracy:g}?"
         )
-    checked(name, float(value), float, **LIMITS.get(name, {"ge": 0, "le": LARGEST}))
+    limits = {"error_rate": {"ge": 0, "le": guessing}, "within": {"gt": 0.0, "lt": 1.0}}
+    checked(name, float(value), float, **limits.get(name, {"ge": 0, "le": LARGEST}))
 
 
 def check_positive(name: str, value: float) -> None:

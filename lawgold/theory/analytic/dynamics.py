@@ -18,19 +18,22 @@ def precision_at_fixed_error_rate(
     initial_precision: ArrayLike = 1.0,
     learning_rate: ArrayLike = 0.01,
     noise: Noise = "gaussian",
+    choices: int = 2,
 ) -> np.ndarray:
     """β = sqrt(β0² + 2ηKt), when the difficulty follows the learner.
 
     >>> precision_at_fixed_error_rate([100, 10_000], 0.1587).round(2)
     array([1.22, 7.03])
     """
+    noise = distribution(noise, choices)
     trials, error_rate, initial, rate = checked_arrays(
+        noise.choices,
         trials=trials,
         error_rate=error_rate,
         initial_precision=initial_precision,
         learning_rate=learning_rate,
     )
-    return np.hypot(initial, np.sqrt(2 * rate * distribution(noise).gain(error_rate) * trials))
+    return np.hypot(initial, np.sqrt(2 * rate * noise.gain(error_rate) * trials))
 
 
 def precision_at_fixed_difficulty(
@@ -39,13 +42,14 @@ def precision_at_fixed_difficulty(
     initial_precision: ArrayLike = 1.0,
     learning_rate: ArrayLike = 0.01,
     noise: Noise = "gaussian",
+    choices: int = 2,
 ) -> np.ndarray:
     """β when the difficulty never changes. With Gaussian noise it grows as sqrt(log t).
 
     >>> precision_at_fixed_difficulty([100, 10_000], 1).round(2)
     array([1.22, 3.06])
     """
-    noise = distribution(noise)
+    noise = distribution(noise, choices)
     trials, difficulty, initial, rate = checked_arrays(
         trials=trials,
         difficulty=difficulty,

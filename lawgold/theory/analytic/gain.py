@@ -1,6 +1,8 @@
 """Error rate and learning gain, and where the gain is greatest.
 
 `precision` is β and `difficulty` is Δ, the strength of the stimulus: a larger Δ is easier.
+With more than two `choices`, each has an accumulator with that `noise`, and F(−u) stands for the
+error rate among them.
 """
 
 from typing import Literal
@@ -16,7 +18,7 @@ from lawgold.theory.analytic.checks import check_positive
 
 
 def error_rate(
-    precision: ArrayLike, difficulty: ArrayLike, noise: Noise = "gaussian"
+    precision: ArrayLike, difficulty: ArrayLike, noise: Noise = "gaussian", choices: int = 2
 ) -> np.ndarray:
     """ER = F(−βΔ).
 
@@ -24,68 +26,79 @@ def error_rate(
     array([0.5   , 0.1587, 0.0228])
     """
     precision, difficulty = checked_arrays(precision=precision, difficulty=difficulty)
-    return distribution(noise).tail(precision * difficulty)
+    return distribution(noise, choices).tail(precision * difficulty)
 
 
 def difficulty_for(
-    error_rate: ArrayLike, precision: ArrayLike = 1.0, noise: Noise = "gaussian"
+    error_rate: ArrayLike, precision: ArrayLike = 1.0, noise: Noise = "gaussian", choices: int = 2
 ) -> np.ndarray:
     """The Δ at which a learner of this precision has this error rate."""
-    error_rate, precision = checked_arrays(error_rate=error_rate, precision=precision)
+    noise = distribution(noise, choices)
+    error_rate, precision = checked_arrays(
+        noise.choices, error_rate=error_rate, precision=precision
+    )
     check_positive("precision", precision.min(initial=1))
     with np.errstate(divide="ignore"):  # no errors at all takes an infinite Δ
-        return distribution(noise).signal(error_rate) / precision
+        return noise.signal(error_rate) / precision
 
 
 def learning_gain(
-    precision: ArrayLike, difficulty: ArrayLike, noise: Noise = "gaussian"
+    precision: ArrayLike, difficulty: ArrayLike, noise: Noise = "gaussian", choices: int = 2
 ) -> np.ndarray:
     """−∂ER/∂β = Δ·p(βΔ): the growth of precision in one trial, over the learning rate."""
     precision, difficulty = checked_arrays(precision=precision, difficulty=difficulty)
-    return difficulty * distribution(noise).density(precision * difficulty)
+    return difficulty * distribution(noise, choices).density(precision * difficulty)
 
 
-def gain_factor(error_rate: ArrayLike, noise: Noise = "gaussian") -> np.ndarray:
+def gain_factor(error_rate: ArrayLike, noise: Noise = "gaussian", choices: int = 2) -> np.ndarray:
     """K = −F⁻¹(ER)·p(F⁻¹(ER)). The learning gain at this error rate is K/β."""
-    return distribution(noise).gain(*checked_arrays(error_rate=error_rate))
+    noise = distribution(noise, choices)
+    return noise.gain(*checked_arrays(noise.choices, error_rate=error_rate))
 
 
-def relative_gain(error_rate: ArrayLike, noise: Noise = "gaussian") -> np.ndarray:
+def relative_gain(error_rate: ArrayLike, noise: Noise = "gaussian", choices: int = 2) -> np.ndarray:
     """The learning gain at this error rate, as a share of the greatest.
 
     >>> relative_gain([0.05, 0.3]).round(3)
     array([0.701, 0.754])
     """
-    noise = distribution(noise)
+    noise = distribution(noise, choices)
     return gain_factor(error_rate, noise) / noise.gain(optimal_error_rate(noise))
 
 
-def relative_precision(error_rate: ArrayLike, noise: Noise = "gaussian") -> np.ndarray:
+def relative_precision(
+    error_rate: ArrayLike, noise: Noise = "gaussian", choices: int = 2
+) -> np.ndarray:
     """Precision after long training at this error rate, as a share of the greatest."""
-    return np.sqrt(relative_gain(error_rate, noise))
+    return np.sqrt(relative_gain(error_rate, noise, choices))
 
 
-def optimal_error_rate(noise: Noise = "gaussian") -> float:
+def optimal_error_rate(noise: Noise = "gaussian", choices: int = 2) -> float:
     """Training error rate at which a gradient learner improves fastest.
 
     >>> round(optimal_error_rate("laplace"), 4)
     0.1839
+    >>> round(optimal_error_rate(choices=4), 4)
+    0.2383
     """
-    noise = distribution(noise)
+    noise = distribution(noise, choices)
     return float(noise.tail(noise.optimum))
 
 
-def optimal_difficulty(precision: ArrayLike = 1.0, noise: Noise = "gaussian") -> np.ndarray:
+def optimal_difficulty(
+    precision: ArrayLike = 1.0, noise: Noise = "gaussian", choices: int = 2
+) -> np.ndarray:
     """The Δ at which a learner of this precision improves fastest."""
     (precision,) = checked_arrays(precision=precision)
     check_positive("precision", precision.min(initial=1))
-    return distribution(noise).optimum / precision
+    return distribution(noise, choices).optimum / precision
 
 
 def near_optimal_band(
     within: ArrayLike = 0.02,
     noise: Noise = "gaussian",
     of: Literal["gain", "precision"] = "gain",
+    choices: int = 2,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The ends of the range of error rates, around the optimum, that lose at most `within`.
 
@@ -94,7 +107,7 @@ def near_optimal_band(
     measures = {"gain": relative_gain, "precision": relative_precision}
     if of not in measures:
         raise InputError(f"unknown measure {of!r}. {nearest(str(of), measures)}")
-    noise, measure = distribution(noise), measures[of]
+    noise, measure = distribution(noise, choices), measures[of]
     floor = 1 - checked_arrays(within=within)[0]
 
     def end(limit: float) -> np.ndarray:
@@ -104,4 +117,4 @@ def near_optimal_band(
         step = np.searchsorted(-lowest, -floor).clip(1, len(path) - 1)
         return boundary(lambda rate: measure(rate, noise) >= floor, path[step - 1], path[step])
 
-    return end(0), end(0.5)
+    return end(0), end(noise.guessing)

@@ -8,7 +8,7 @@ from lawgold._numerics.distributions import Noise, distribution
 from lawgold._support.noise_shapes import NOISES as NOISES
 from lawgold.theory.analytic import dynamics, gain
 
-ERROR_RATES = (0.01, 0.05, 0.10, 0.20, 0.30, 0.40, 0.45)
+ERROR_RATES = (0.01, 0.05, 0.10, 0.20, 0.30, 0.40, 0.45, 0.60, 0.80)
 TRIALS = (100, 1_000, 10_000, 100_000)
 
 
@@ -25,6 +25,7 @@ class AtDifficulty(TypedDict):
 
 class Summary(TypedDict):
     noise: str
+    choices: int
     optimal_error_rate: float
     optimal_accuracy: float
     optimal_difficulty: float
@@ -43,6 +44,7 @@ class Summary(TypedDict):
 def summary(
     noise: Noise = "gaussian",
     *,
+    choices: int = 2,
     within: float = 0.02,
     precision: float = 1.0,
     learning_rate: float = 0.01,
@@ -54,7 +56,8 @@ def summary(
     Both learning curves start from `precision`. The error rate that one holds, and the difficulty
     that the other holds, default to those that are optimal at the start.
     """
-    noise = distribution(noise)
+    noise = distribution(noise, choices)
+    rates = [rate for rate in ERROR_RATES if rate < noise.guessing]
     best_rate = gain.optimal_error_rate(noise)
     best_difficulty = float(gain.optimal_difficulty(precision, noise))
     error_rate = best_rate if error_rate is None else error_rate
@@ -64,6 +67,7 @@ def summary(
     fixed = dynamics.precision_at_fixed_difficulty(TRIALS, difficulty, *learner)
     return {
         "noise": noise.name,
+        "choices": noise.choices,
         "optimal_error_rate": best_rate,
         "optimal_accuracy": 1 - best_rate,
         "optimal_difficulty": best_difficulty,
@@ -72,8 +76,8 @@ def summary(
         "within": within,
         "gain_band": np.array(gain.near_optimal_band(within, noise)).tolist(),
         "precision_band": np.array(gain.near_optimal_band(within, noise, "precision")).tolist(),
-        "error_rates": list(ERROR_RATES),
-        "relative_gain": gain.relative_gain(ERROR_RATES, noise).tolist(),
+        "error_rates": rates,
+        "relative_gain": gain.relative_gain(rates, noise).tolist(),
         "trials": list(TRIALS),
         "fixed_error_rate": {"error_rate": error_rate, "precision": adaptive.tolist()},
         "fixed_difficulty": {
