@@ -12,6 +12,7 @@ from .analysis.optimum import optimum as optimum
 from .analysis.readout import optimal_readout as optimal_readout, weight_map as weight_map
 from .analysis.rotation import specificity as specificity
 from .experiment import (
+    Condition as Condition,
     Experiment as Experiment,
     Phase as Phase,
     preset as preset,
@@ -34,6 +35,13 @@ from .observers.psychometrics.estimate import Fit as Fit
 from .observers.psychometrics.fitting import fit as fit
 from .observers.staircase import Staircase as Staircase
 from .parameters.evaluation import Evaluation as Evaluation
+from .parameters.feedback import Feedback as Feedback
+from .parameters.interventions import (
+    Forgetting as Forgetting,
+    Lesion as Lesion,
+    Microstimulation as Microstimulation,
+    Retuning as Retuning,
+)
 from .parameters.record import Record as Record
 from .parameters.scale import Scale as Scale
 from .parameters.task import Task as Task

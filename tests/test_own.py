@@ -251,7 +251,7 @@ def test_a_learner_that_asks_receives_the_whole_trial(tmp_path):
 
     assert lg.run({"learner": Simple(), "trials": 2}).correct.all()
     for learner in (Simple(), "gradient"):
-        with pytest.raises(lg.InputError, match="viewing times"):
+        with pytest.raises(lg.InputError, match=r"viewing times|task\.duration"):
             lg.run({"learner": learner, **values})
 
 

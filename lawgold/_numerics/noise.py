@@ -34,6 +34,7 @@ class Purpose(IntEnum):
     TEST_RESPONSES = 6
     TEST_DECISIONS = 7
     TEST_COUNTS = 8
+    INTERVENTIONS = 9
 
 
 class Seeds(NamedTuple):
@@ -42,11 +43,11 @@ class Seeds(NamedTuple):
     seed: int
     replicate: int
 
-    def sequence(self, purpose: int) -> np.random.SeedSequence:
-        return np.random.SeedSequence(self.seed, spawn_key=(self.replicate, int(purpose)))
+    def sequence(self, purpose: int, *part: int) -> np.random.SeedSequence:
+        return np.random.SeedSequence(self.seed, spawn_key=(self.replicate, int(purpose), *part))
 
-    def generator(self, purpose: int) -> np.random.Generator:
-        return np.random.Generator(np.random.SFC64(self.sequence(purpose)))
+    def generator(self, purpose: int, *part: int) -> np.random.Generator:
+        return np.random.Generator(np.random.SFC64(self.sequence(purpose, *part)))
 
     def stream(self, purpose: int, lanes: int = 1) -> np.ndarray:
         stream = np.ones(3 * lanes + 1, u64)  # the lanes share their counter
@@ -112,6 +113,20 @@ def uniform(stream: np.ndarray) -> float:
     """A value strictly between 0 and 1, from a stream of one lane."""
     stream[0], stream[1], stream[2], bits = _step(stream[0], stream[1], stream[2], stream[3])
     stream[3] += u64(1)
+    return _fraction(bits)
+
+
+@kernel
+def spun_off(value: float, use: int) -> float:
+    """Another uniform value for each use, from a `uniform` one: SplitMix64, seeded with it."""
+    bits = u64(value * 2.0**52) + u64(use + 1) * u64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> u64(30))) * u64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> u64(27))) * u64(0x94D049BB133111EB)
+    return _fraction(bits ^ (bits >> u64(31)))
+
+
+@inline
+def _fraction(bits: u64) -> float:
     return ((bits >> u64(12)) + 0.5) * 2.0**-52  # the top 52 bits, and half a step
 
 

@@ -52,6 +52,7 @@ def _adapter(whole: bool, **limits: float) -> TypeAdapter[float]:
 
 def refusal(name: str, value: object, problem: ErrorDetails, limits: Mapping[str, float]) -> str:
     """Pydantic's complaint as a sentence, with the likely value if it looks like a percentage."""
+    limits = limits or problem.get("ctx", {})  # one that may also be a list has none of its own
     low = limits.get("gt", limits.get("ge", 0))
     high = limits.get("lt", limits.get("le"))
     if high is not None and 0 < high <= 1 and isinstance(value, int | float) and 1 < value <= 100:
@@ -65,6 +66,8 @@ def refusal(name: str, value: object, problem: ErrorDetails, limits: Mapping[str
         plainly = plainly.replace("greater than or equal to", "at least")
         plainly = plainly.replace("less than or equal to", "at most")
         reason = REASONS.get(problem["type"], plainly)
+        if problem["type"] == "too_long" and (most := problem["ctx"]["max_length"]) > 2:
+            reason = f"it should have at most {most:,} values"
     return f"{name} is {reprlib.repr(value)}, but {reason}."
 
 

@@ -27,6 +27,7 @@ class Status(IntEnum):
     NOT_EXPONENTIAL = 15  # a fall of another shape, whose time constant depends on the run's length
     UNDETERMINED = 16  # the data leave the estimate too uncertain to use
     FALLING = 17  # the responses fall as the level rises
+    NOT_TESTED = 18  # the phase does not have this condition
 
     @property
     def label(self) -> str:

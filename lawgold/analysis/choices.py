@@ -152,11 +152,12 @@ def zero_coherence_trials(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The responses as (trial, neuron), and whether the choice was +1 as (checkpoint, trial)."""
     size, neurons = snapshots.weights.shape
-    responses, log = np.empty((trials, neurons), np.float32), Log.empty(size, trials)
+    responses, log = np.empty((trials, neurons), np.float32), Log.empty(size, trials=trials)
     with snapshots.learners() as learners:
         electrode = Electrode(cast(MTKernel, learners.kernel), responses, np.zeros(1, int))
-        noise, duration = Noise.of(seeds, test=True), snapshots.stage.task.duration
-        advance(electrode, OneStimulus(0.0, EITHER), noise, log, range(trials), duration, False)
+        noise = Noise.of(seeds, test=True)
+        design = learners.frozen_design(0, snapshots.stage.task.durations)
+        advance(electrode, OneStimulus(0.0, EITHER), noise, log, range(trials), design, False)
     return responses, log.decision > 0
 
 

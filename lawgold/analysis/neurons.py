@@ -30,7 +30,7 @@ def neurometric_thresholds(result: xr.Dataset, *, task: TaskChanges = None) -> x
     """
 
     def thresholds(snapshots: Snapshots) -> Variables:
-        best = neurometric_threshold(snapshots.population, snapshots.stage.task.duration)
+        best = neurometric_threshold(snapshots.population, snapshots.stage.task.only_duration)
         found = {}
         for prefix, threshold in (("", best[None]), ("task_", task_threshold(snapshots)[None])):
             status = np.where(threshold <= 1, Status.OK, Status.THRESHOLD_OUT_OF_RANGE)
@@ -51,7 +51,7 @@ def neurometric_thresholds(result: xr.Dataset, *, task: TaskChanges = None) -> x
 def task_threshold(snapshots: Snapshots) -> np.ndarray:
     minus, plus = snapshots.gains
     pair = snapshots.population | {"preferred_gain": plus, "null_gain": minus}
-    return neurometric_threshold(pair, snapshots.stage.task.duration)
+    return neurometric_threshold(pair, snapshots.stage.task.only_duration)
 
 
 def neuron_map(values: xr.DataArray) -> xr.DataArray:

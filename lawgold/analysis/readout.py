@@ -126,12 +126,12 @@ class Responses:
         if isinstance(spec, MT):
             neurons, moments = Neurons.of(spec, cells, gains), rows(2, 3, spec.neurons)
             for answer, out in enumerate(moments):
-                neurons.fill_moments(Trial(0, answer, float(coherence), task.duration), out)
+                neurons.fill_moments(Trial(0, answer, float(coherence), task.only_duration), out)
             means, variances, self.slopes = (
                 moments[..., : spec.neurons].astype(float).swapaxes(0, 1)
             )
         else:  # spike counts need no rectifying
-            means = np.maximum(task.duration * (cells["baseline"] + coherence * gains), 0)
+            means = np.maximum(task.only_duration * (cells["baseline"] + coherence * gains), 0)
             variances = cells["fano_factor"] * means
         self.signal, self.variance = means[1] - means[0], variances.mean(0)
         self.floor = 1e-12 * (self.variance.mean() or 1.0)  # for neurons without noise

@@ -63,8 +63,11 @@ def specificity(
             for angle in angles:
                 directions = wrap(np.add(trained.directions, angle)).tolist()
                 turned = Task(directions=directions, duration=trained.duration)
-                learners.begin([snapshots.spec] * learners.size, turned)
-                tests.append(learners.test(tested.evaluation, snapshots.seeds))
+                learners.begin(
+                    [snapshots.spec] * learners.size,
+                    snapshots.stage.scene._replace(tasks=(turned,)),
+                )
+                tests.append(learners.test(tested.evaluation, snapshots.seeds, 0))
                 bar(learners.size)
         return {
             name: Variable(("rotation", *dims), np.stack([t[name].values for t in tests], 1))

@@ -87,7 +87,7 @@ class Snapshots:
         with specs[0].build(specs, Setup(self.seeds, Inputs(), self.outline)) as built:
             learners = cast(PopulationBatch[PopulationLearner], built)
             learners.adopt(self.population, self.weights)
-            learners.begin(specs, self.stage.task)
+            learners.begin(specs, self.stage.scene)
             yield learners
 
 
@@ -123,7 +123,9 @@ class Readouts:
         if task is not None:
             for number, stage in enumerate(self.stages):
                 changed = Experiment(task=stage.task).replace({"task": task})
-                self.stages[number] = stage._replace(task=changed.task)
+                self.stages[number] = stage._replace(
+                    tracks=(stage.only_track._replace(task=changed.task),)
+                )
         self.single = at is None or isinstance(at, Real)
         if at is None:
             self.weights = result.weights.values[:, None]

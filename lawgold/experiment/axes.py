@@ -13,7 +13,7 @@ from lawgold._support.errors import InputError
 from lawgold._support.inputs import InputFile
 from lawgold._support.text import normal_key, percentage
 from lawgold.experiment.files import file_class, pinned
-from lawgold.experiment.layers import KINDS, as_table
+from lawgold.experiment.layers import KINDS, LISTS, as_table
 from lawgold.experiment.reading import parse_value
 from lawgold.parameters.base import Parameters, Values, from_numpy, plain
 from lawgold.parameters.kinds import OWN
@@ -24,7 +24,7 @@ Axes = (
 Label = float | str
 
 MAX_CELLS = 100_000
-WHOLE = ("learner", "schedule", "task", "evaluation")  # tables that can be an axis's values
+WHOLE = ("learner", "schedule", "task", "feedback", "evaluation")  # tables as an axis's values
 NOT_AXES = {
     "name": "it is only a label",
     "replicates": "every cell has the same replicates. Set it once",
@@ -159,6 +159,8 @@ def _flattened(axes: object, prefix: str = "") -> Iterator[tuple[str, object]]:
 def _are_named_tables(key: str, values: Mapping[str, object]) -> bool:
     if file_class(key):
         return all(isinstance(value, str | Path | InputFile) for value in values.values())
+    if key.endswith(LISTS):
+        return all(isinstance(value, list | tuple) for value in values.values())
     tables = (isinstance(v, Mapping | Parameters) or not _is_listed(v) for v in values.values())
     return key.rpartition(".")[2] in WHOLE and all(tables)
 

@@ -3,18 +3,11 @@
 from collections.abc import Mapping
 
 from lawgold._support.errors import InputError
-from lawgold.experiment.experiment import (
-    Described,
-    Experiment,
-    Phase,
-    Stage,
-    as_values,
-    check_adjustable,
-)
+from lawgold.experiment.experiment import Described, Experiment, as_values
 from lawgold.experiment.files import pinned
-from lawgold.experiment.heeding import check_heeded
-from lawgold.experiment.layers import merge
-from lawgold.parameters.base import Values
+from lawgold.experiment.heeding import check_heeded, check_reaches
+from lawgold.experiment.layers import leaves, merge
+from lawgold.experiment.stages import Phase, check_adjustable
 from lawgold.parameters.kinds import Kind
 
 
@@ -31,22 +24,27 @@ def continued(saved: Experiment, changes: Mapping[str, object]) -> Experiment:
     check_saves_state(saved.learner)
     more = last_phase(saved).replace(changes)
     check_adjustable(saved.learner, more.learner)
+    if not more.phases and not any(key.startswith("conditions") for key in changes):
+        check_reaches(more.given(), dict(leaves(merge({}, changes))))
     for name in Experiment.model_fields.keys() - {"name", "phases", *Phase.model_fields}:
         if getattr(more, name) != getattr(saved, name):
             raise InputError(f"{name} cannot change when a saved run is continued.")
-    phases = [_spelt_out(stage) for stage in (*saved.stages, *more.stages)]
+    phases = [stage.spelt_out() for stage in (*saved.stages, *more.stages)]
     # The same data may be in a new place.
     moved = {name: value for name, value in vars(more.learner).items() if value in more.files()}
-    whole = saved.replace({"name": more.name, "learner": moved, "phases": phases})
+    whole = saved.replace(
+        {"name": more.name, "learner": moved, "phases": phases, "interventions": []}
+    )
     if (first := whole.stages[len(saved.stages)]).continues:
-        check_saves_state(first.schedule)
+        for track in first.tracks:
+            check_saves_state(track.schedule)
     return whole
 
 
 def last_phase(experiment: Experiment) -> Experiment:
-    """An experiment of that phase alone."""
-    return Experiment(
-        **merge(experiment.given(), {"phases": [], **_spelt_out(experiment.stages[-1])})
+    """An experiment of that phase alone, after its interventions."""
+    return experiment.replace(
+        experiment.stages[-1].spelt_out() | {"phases": [], "interventions": []}
     )
 
 
@@ -56,9 +54,3 @@ def check_saves_state(kind: Kind) -> None:
             f"your own {kind.table} cannot go on from a saved run, because its state is not "
             "saved. Put all of its training in one experiment, as phases."
         )
-
-
-def _spelt_out(stage: Stage) -> Values:
-    """A phase that takes nothing from the top of the file, and keeps its files and objects."""
-    schedule = stage.schedule
-    return stage.to_dict() | {"schedule": dict(schedule) if schedule.saves_state else schedule}

@@ -1,53 +1,36 @@
 """The experiment: the complete, validated description of a simulation."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from functools import cached_property, lru_cache
-from typing import NamedTuple, TypeVar, cast
+from collections.abc import Mapping
+from functools import cached_property
 
 from lawgold._support.errors import InputError
 from lawgold._support.inputs import InputFile
-from lawgold.experiment.layers import merge, phases_in, table_in
+from lawgold.experiment.layers import merge, table_in, tables_in
+from lawgold.experiment.stages import (
+    MAX_TRIALS,
+    Condition,
+    Phase,
+    Stage,
+    Track,
+    base_track,
+    build,
+    check_adjustable,
+    conditions_in,
+    interventions_in,
+    tracks_of,
+    within,
+)
 from lawgold.learners.parameters import Learner, Outline
 from lawgold.parameters.base import Parameters, Values
 from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.feedback import Feedback
 from lawgold.parameters.fields import Affects, field
-from lawgold.parameters.kinds import Kind
+from lawgold.parameters.interventions import Intervention
 from lawgold.parameters.record import Record
 from lawgold.parameters.task import Task
 from lawgold.schedules.parameters import Schedule
 
-Table = TypeVar("Table", bound=Parameters)
-
-MAX_TRIALS = 1_000_000_000
 SCAN_REPLICATES = 50
-
-
-class Phase(Parameters):
-    """A stretch of training. Whatever it leaves out comes from the rest of the experiment."""
-
-    trials: int | None = field(None, "Trials in this phase.", ge=1, le=MAX_TRIALS)
-    task: object = field(None, "Changes to `[task]`.")
-    schedule: object = field(None, "Changes to `[schedule]`, or another schedule.")
-    learner: object = field(None, "Changes to the learner's adjustable parameters.")
-
-
-class Stage(NamedTuple):
-    """A phase with nothing left out."""
-
-    trials: int
-    task: Task
-    schedule: Schedule
-    learner: Learner
-    continues: bool  # its schedule goes on from the stage before
-
-    def to_dict(self) -> Values:
-        table: Values = {"trials": self.trials, "schedule": self.schedule.to_dict()}
-        if self.learner.psychometric:
-            table["task"] = self.task.to_dict()
-        if adjustable := self.learner.adjustable():
-            table["learner"] = {name: getattr(self.learner, name) for name in adjustable}
-        return table
 
 
 class Experiment(Parameters):
@@ -75,11 +58,20 @@ class Experiment(Parameters):
         ge=1,
         le=1_000_000,
     )
+    block_trials: int = field(
+        0,
+        "Trials in a row of each condition, on average. With 0, each trial draws its condition.",
+        ge=0,
+        le=MAX_TRIALS,
+    )
     learner: Learner
     schedule: Schedule
     task: Task
+    feedback: Feedback
     evaluation: Evaluation
     record: Record
+    conditions: tuple[Condition, ...] = ()
+    interventions: tuple[Intervention, ...] = ()
     phases: tuple[Phase, ...] = ()
 
     def __init__(self, /, **values: object) -> None:
@@ -87,14 +79,17 @@ class Experiment(Parameters):
         kind = table_in(given, "learner").get("kind", Learner.default_kind)
         kinds = {"learner": {"kind": kind}, "schedule": {"kind": Schedule.default_kind}}
         values = merge(merge(kinds, Learner.of_kind(kind).defaults), given)
-        learner = _build(Learner, values)
-        tables = {cls.table: _build(cls, values) for cls in (Task, Evaluation, Record)}
-        tables |= {"learner": learner, "schedule": _build(Schedule, values).on_scale(learner.scale)}
+        learner = build(Learner, values)
+        base = base_track(values, learner)
+        tables: tuple[Parameters, ...] = learner, base.task, base.feedback, base.schedule
+        tables += build(Evaluation, values), build(Record, values)
         phases = []
-        for number, phase in enumerate(phases_in(values)):
-            with _within(number):
+        for number, phase in enumerate(tables_in(values, "phases")):
+            with within(f"phases.{number}"):
                 phases.append(Phase.of(phase))
-        super().__init__(**{**values, **tables, "phases": phases})
+        lists = {"conditions": conditions_in(values), "interventions": interventions_in(values)}
+        built = {table.table: table for table in tables} | lists | {"phases": phases}
+        super().__init__(**values | built)
         vars(self).update(_given=given, _values=values)
         self._check()
 
@@ -108,32 +103,73 @@ class Experiment(Parameters):
             )
         if self.total_trials > MAX_TRIALS:
             raise InputError(f"the phases add up to more than {MAX_TRIALS:,} trials.")
+        if self.phases and self.interventions:
+            raise InputError(
+                "with phases, an intervention belongs to the phase at whose start it is made. "
+                "Head it [[phases.interventions]], below that phase."
+            )
         for stage in self.stages:
-            stage.schedule.check(stage.learner)
-            stage.learner.check_task(stage.task)
+            stage.check()
+        tasks = (track.task for stage in self.stages for track in stage.tracks)
+        if len(counts := set(map(self.learner.choices_in, tasks))) > 1:
+            raise InputError(
+                "every phase and condition needs the same number of task.directions, but they "
+                f"have {' and '.join(map(str, sorted(counts)))}."
+            )
+
+    @cached_property
+    def top(self) -> Stage:
+        """The experiment without its phases."""
+        base = Track(self.task, self.feedback, self.schedule)
+        tracks = tracks_of(vars(self)["_values"], self.learner, base)
+        return Stage(self.trials, self.learner, base, tracks, self.block_trials, self.interventions)
 
     @cached_property
     def stages(self) -> tuple[Stage, ...]:
         """The phases, each in full. An experiment without phases is one stage."""
-        if not self.phases:
-            return (Stage(self.trials, self.task, self.schedule, self.learner, False),)
         stages: list[Stage] = []
         for number, phase in enumerate(self.phases):
-            changes = {name: value for name, value in phase.given().items() if value is not None}
-            with _within(number):
-                values = merge(vars(self)["_values"], changes)
-                task, learner = _build(Task, values), _build(Learner, values)
-                schedule = _build(Schedule, values).on_scale(learner.scale)
-                check_adjustable(self.learner, learner)
-            same = number > 0 and stages[-1].task == task and stages[-1].schedule.same_as(schedule)
-            trials = phase.trials or self.trials
-            stages.append(Stage(trials, task, schedule, learner, same and schedule.continues))
-        return tuple(stages)
+            with within(f"phases.{number}"):
+                stage = self._stage(phase)
+            stages.append(stage.after(stages[-1]) if stages else stage)
+        return tuple(stages) or (self.top,)
+
+    def _stage(self, phase: Phase) -> Stage:
+        changes = {name: value for name, value in phase.given().items() if value is not None}
+        values = merge(vars(self)["_values"], changes)
+        learner = build(Learner, values)
+        check_adjustable(self.learner, learner)
+        base = base_track(values, learner)
+        tracks = tracks_of(values, learner, base)
+        blocks = phase.block_trials
+        if blocks is None:
+            blocks = self.block_trials if tracks[0].given else 0
+        trials = phase.trials or self.trials
+        return Stage(trials, learner, base, tracks, blocks, interventions_in(values))
+
+    @cached_property
+    def condition_names(self) -> tuple[str, ...]:
+        """The labels of the dimension `condition`, in the order in which they first come."""
+        if not any(stage.has_conditions for stage in self.stages):
+            return ()
+        return tuple(dict.fromkeys(track.name for stage in self.stages for track in stage.tracks))
 
     @property
+    def choices(self) -> int:
+        return self.stages[0].choices
+
+    @cached_property
     def outline(self) -> Outline:
-        tasks = tuple(stage.task for stage in self.stages)
-        return Outline(self.total_trials, tasks, self.evaluation, self.record)
+        tasks = tuple(track.task for stage in self.stages for track in stage.tracks)
+        interventions = tuple(one for stage in self.stages for one in stage.interventions)
+        return Outline(
+            self.total_trials, self.choices, tasks, interventions, self.evaluation, self.record
+        )
+
+    @property
+    def schedules(self) -> list[Schedule]:
+        """That of each condition of each phase."""
+        return [track.schedule for stage in self.stages for track in stage.tracks]
 
     @property
     def total_trials(self) -> int:
@@ -148,7 +184,8 @@ class Experiment(Parameters):
         """A frozen test, in trials. It is next to nothing for a learner that is compiled."""
         if self.learner.compiled:
             return 0
-        return self.evaluation.levels * self.evaluation.trials_per_level
+        conditions = max(len(stage.tracks) for stage in self.stages)
+        return conditions * self.evaluation.levels * self.evaluation.trials_per_level
 
     @property
     def work(self) -> int:
@@ -161,10 +198,10 @@ class Experiment(Parameters):
 
     @property
     def compiled(self) -> bool:
-        return all(stage.learner.compiled and stage.schedule.compiled for stage in self.stages)
+        return self.learner.compiled and all(schedule.compiled for schedule in self.schedules)
 
     def files(self) -> list[InputFile]:
-        kinds = [self.learner, self.schedule, *(stage.schedule for stage in self.stages)]
+        kinds = [self.learner, self.schedule, *self.schedules]
         return list({file.saved_as: file for kind in kinds for file in kind.files()}.values())
 
     def given(self) -> Values:
@@ -185,10 +222,13 @@ class Experiment(Parameters):
         return self.replace(changes)
 
     def to_dict(self) -> Values:
-        values = super().to_dict()
+        values, top = super().to_dict(), self.top.to_dict()
+        values |= {name: top.get(name) for name in ("task", "feedback", "conditions")}
         values["phases"] = [stage.to_dict() for stage in self.stages] if self.phases else []
-        unused = () if self.learner.psychometric else ("task", "evaluation")
-        return {k: v for k, v in values.items() if v not in ("", []) and k not in unused}
+        values["block_trials"] = self.block_trials or None
+        if not self.learner.psychometric:
+            del values["evaluation"]
+        return {name: value for name, value in values.items() if value not in ("", [], None)}
 
     def __repr__(self) -> str:
         return f"Experiment({', '.join(f'{k}={v!r}' for k, v in self.to_dict().items())})"
@@ -215,35 +255,3 @@ def as_values(experiment: Described) -> Values:
             "lg.read_experiment(path)."
         )
     return dict(experiment or {})
-
-
-def check_adjustable(before: Learner, after: Learner) -> None:
-    """Refuse a change that would make a trained learner a different one."""
-    adjustable = before.adjustable()
-    for name in type(before).model_fields:
-        if name not in adjustable and getattr(before, name) != getattr(after, name, None):
-            allowed = f" Only {', '.join(adjustable)} can." if adjustable else ""
-            raise InputError(f"learner.{name} cannot change once training has begun.{allowed}")
-
-
-def _build(family: type[Table], values: Values) -> Table:
-    table = table_in(values, family.table)
-    cls = family.of_kind(table["kind"]) if issubclass(family, Kind) else family
-    if all(type(value) in (bool, int, float, str, type(None)) for value in table.values()):
-        return cast(Table, _shared(cls, **table) or cls.of(table))
-    return cast(Table, cls.of(table))
-
-
-@lru_cache(maxsize=1024, typed=True)
-def _shared(cls: type[Parameters], /, **table: object) -> Parameters | None:
-    """Tables are immutable, so a grid's cells can hold the same one, unless it names a file."""
-    built = cls.of(table)
-    return None if built.files() else built
-
-
-@contextmanager
-def _within(phase: int) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"in phases.{phase}, {error}") from None

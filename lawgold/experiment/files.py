@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lawgold._support.inputs import InputFile
 from lawgold._support.text import normal_key
-from lawgold.experiment.layers import KINDS
+from lawgold.experiment.layers import KINDS, LISTS
 from lawgold.parameters.base import Parameters, Values
 from lawgold.parameters.kinds import OWN
 
@@ -40,9 +40,7 @@ def _found(key: str, value: object, find: Finder) -> object:
     cls = file_class(keys[0])
     if isinstance(value, Mapping) and value.get("kind") != OWN:
         return {name: _found(key if cls else name, item, find) for name, item in value.items()}
-    if isinstance(value, list | tuple) and (
-        cls or key == "phases" or keys[0].endswith(tuple(KINDS))
-    ):
+    if isinstance(value, list | tuple) and (cls or keys[0].endswith((*KINDS, *LISTS))):
         return [_found(key, item, find) for item in value]
     return find(cls, value) if cls and isinstance(value, str | Path | InputFile) else value
 

@@ -13,7 +13,7 @@ from lawgold._support.inputs import InputFile
 from lawgold.experiment.axes import MAX_CELLS, Axes, Axis, Label, read_axes, storable, with_overs
 from lawgold.experiment.experiment import Experiment
 from lawgold.experiment.files import pinned, with_files
-from lawgold.experiment.heeding import check_heeded, check_reaches_a_phase, idle
+from lawgold.experiment.heeding import check_heeded, check_reaches, idle
 from lawgold.experiment.identity import fingerprint, identity
 from lawgold.experiment.layers import merge
 from lawgold.experiment.reading import read_layers, saved_text
@@ -137,10 +137,15 @@ class Grid:
 
     def _check_heeded(self) -> None:
         """Refuse a value or an axis that would have no effect."""
-        check_reaches_a_phase(self.values, self.keys.values())
+        check_reaches(self.values, self.keys.values())
         for number, axis in enumerate(self.axes):
             self._check_distinct(number, axis)
         check_heeded(self.cells)
+        if len({cell.condition_names for cell in self.cells}) > 1:
+            raise InputError(
+                "every cell of a scan needs conditions of the same names. To leave one out of "
+                "training, give it a share of 0."
+            )
 
     def _reruns(self, values: Mapping[str, object]) -> bool:
         """Whether `values` give the same cells: tried at the ends of axes of numbers."""

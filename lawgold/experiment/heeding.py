@@ -14,7 +14,7 @@ from lawgold._support.errors import InputError
 from lawgold._support.text import normal_key
 from lawgold.experiment.experiment import Experiment
 from lawgold.experiment.identity import changed
-from lawgold.experiment.layers import leaves, phases_in
+from lawgold.experiment.layers import leaves, tables_in
 from lawgold.parameters.base import plain
 from lawgold.parameters.fields import When
 
@@ -23,24 +23,30 @@ PRESETS = Path(__file__).with_name("presets")
 
 class Idle(NamedTuple):
     key: str
-    unmet: When | None  # None where every phase has a value of its own
+    unmet: When | None  # None where every `part` has a value of its own
+    part: str = "phase"
 
     def __str__(self) -> str:
         if self.unmet:
             return f"{self.key} would have no effect. It needs {self.unmet}."
         return (
-            f"{self.key} would have no effect, because every phase sets its own. "
-            f"Change it in a phase, as in phases.0.{self.key}."
+            f"{self.key} would have no effect, because every {self.part} sets its own. "
+            f"Change it in a {self.part}, as in {self.part}s.0.{self.key}."
         )
 
 
 def idle(experiment: Experiment) -> dict[str, Idle]:
-    """The values that were asked for, and that reach no phase."""
+    """The values that were asked for, and that reach no trial."""
     in_phases, found = list(changed(experiment)), {}
-    for one in (*changed(_without_phases(experiment)), *in_phases):
+    layers = [experiment.top] if experiment.phases else []
+    for stage in (experiment.top, *experiment.stages):
+        if stage.has_conditions:
+            layers.append(stage._replace(tracks=(stage.base,)))
+    part = "condition" if experiment.stages[-1].has_conditions else "phase"
+    for one in (*changed(experiment, layers), *in_phases) if layers else in_phases:
         uses = [other for other in in_phases if other.key == one.key and other.value == one.value]
         if all(use.unmet for use in uses) and not _comes_unasked(experiment, one.key, one.value):
-            found[one.key] = Idle(one.key, uses[0].unmet if uses else None)
+            found[one.key] = Idle(one.key, uses[0].unmet if uses else None, part)
     return found
 
 
@@ -56,23 +62,16 @@ def check_heeded(cells: Iterable[Experiment]) -> None:
         raise InputError(str(next(iter(everywhere.values()))))
 
 
-def check_reaches_a_phase(values: Mapping[str, object], keys: Iterable[str]) -> None:
-    """Refuse a change to a value that every phase replaces, whatever the new value is."""
-    phases = [dict(leaves(phase)) | phase for phase in phases_in(values)]
-    for key in map(normal_key, keys):
-        whole_table = isinstance(values.get(key), dict)
-        if phases and not whole_table and all(phase.get(key) is not None for phase in phases):
-            raise InputError(str(Idle(key, None)))
-
-
-def _without_phases(experiment: Experiment) -> Experiment:
-    """The top of the file. It is not validated, since it need not be one that could run."""
-    top = {name: getattr(experiment, name) for name in Experiment.model_fields}
-    return (
-        Experiment.model_construct(None, **top | {"phases": ()})
-        if experiment.phases
-        else experiment
-    )
+def check_reaches(values: Mapping[str, object], keys: Iterable[str]) -> None:
+    """Refuse a change to a value that every phase or condition replaces, whatever the new value."""
+    for part in ("phase", "condition"):
+        listed = values.get(f"{part}s")
+        tables = tables_in(values, f"{part}s") if isinstance(listed, list) else []
+        own = [dict(leaves(table)) | table for table in tables]
+        for key in map(normal_key, keys):
+            whole_table = isinstance(values.get(key), dict) or key == "name"
+            if own and not whole_table and all(one.get(key) is not None for one in own):
+                raise InputError(str(Idle(key, None, part)))
 
 
 def _comes_unasked(experiment: Experiment, key: str, value: object) -> bool:

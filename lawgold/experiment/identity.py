@@ -5,11 +5,13 @@ Batches, fingerprints, resuming, continuing and the theory all ask here.
 
 import hashlib
 import json
-from collections.abc import Hashable, Iterator
+import math
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from lawgold._support.inputs import InputFile
-from lawgold.experiment.experiment import Experiment, Stage
+from lawgold.experiment.experiment import Experiment
+from lawgold.experiment.stages import TRACK_TABLES, Condition, Phase, Stage, Track
 from lawgold.parameters.base import Parameters, Values, plain
 from lawgold.parameters.fields import Affects, Effect, When
 
@@ -23,33 +25,61 @@ class Setting(NamedTuple):
     value: object
     effect: Effect
     phase: int | None  # None for what no phase can change
+    condition: int | None  # None without conditions, and for what none can change
     unmet: When | None  # what it would take for it to have an effect, if it has none
 
 
-def changed(experiment: Experiment) -> Iterator[Setting]:
-    """Every parameter of every phase that is not at its default, and each `kind`."""
-    for name, effect in Experiment.effects().items():
-        if name == "phases":
-            continue
-        for phase, stage in enumerate(experiment.stages):
-            by_phase = name in Stage._fields
-            value = getattr(stage if by_phase else experiment, name)
-            where = phase if by_phase else None
-            if isinstance(value, Parameters):
-                for key, item, own in value.departures():
-                    yield Setting(key, item, own, where, _unmet(own, experiment, stage))
-            elif value != Experiment.field_defaults()[name]:
-                yield Setting(name, value, effect, where, None)
-            if not by_phase:
-                break
+def changed(experiment: Experiment, stages: Sequence[Stage] = ()) -> Iterator[Setting]:
+    """Every parameter that is not at its default, and each `kind`: of its stages, or of these."""
+    stages = stages or experiment.stages
+    first = stages[0]
+    for name in Experiment.model_fields:
+        if name != "phases" and name not in Phase.model_fields:
+            for key, value, effect in _departures(name, getattr(experiment, name)):
+                yield Setting(key, value, effect, None, None, _unmet(effect, first, experiment))
+    for phase, stage in enumerate(stages):
+        for name in ("trials", "block_trials", "learner"):
+            for key, value, effect in _departures(name, getattr(stage, name)):
+                yield Setting(key, value, effect, phase, None, _unmet(effect, stage, experiment))
+        for number, intervention in enumerate(stage.interventions):
+            for key, value, _ in intervention.departures():
+                key = key.replace(".", f".{number}.")
+                yield Setting(key, value, Effect(), phase, None, None)
+        for number, track in enumerate(stage.tracks):
+            condition = number if track.given else None
+            for key, value, effect in _track_departures(track, len(stage.tracks)):
+                unmet = _unmet(effect, track, stage, experiment)
+                yield Setting(key, value, effect, phase, condition, unmet)
 
 
-def _unmet(effect: Effect, experiment: Experiment, stage: Stage) -> When | None:
+def _departures(name: str, value: object) -> Iterator[tuple[str, object, Effect]]:
+    if isinstance(value, Parameters):
+        yield from value.departures()
+    elif value != Experiment.field_defaults()[name]:
+        yield name, value, Experiment.effects()[name]
+
+
+def _track_departures(track: Track, count: int) -> Iterator[tuple[str, object, Effect]]:
+    if track.given:
+        yield "conditions.name", track.name, Condition.effects()["name"]
+    if not math.isclose(track.share, 1 / count):
+        yield "conditions.share", track.share, Condition.effects()["share"]
+    for name in TRACK_TABLES:
+        yield from getattr(track, name).departures()
+
+
+def _unmet(effect: Effect, *holders: Track | Stage | Experiment) -> When | None:
+    """The first of `holders` that has a table is asked."""
     for need in effect.needs:
         table, name = need.key.split(".")
-        if not need.holds(getattr(getattr(stage, table, None) or getattr(experiment, table), name)):
+        found = next(getattr(holder, table) for holder in holders if _has(holder, table))
+        if not need.holds(getattr(found, name)):
             return need
     return None
+
+
+def _has(holder: Track | Stage | Experiment, table: str) -> bool:
+    return isinstance(holder, Experiment) or table in holder._fields
 
 
 def settings(experiment: Experiment) -> Values:
@@ -65,8 +95,12 @@ def _counted(experiment: Experiment) -> Iterator[tuple[str, Setting]]:
     phased = len(experiment.stages) > 1
     for one in changed(experiment):
         if one.unmet is None and one.effect.affects != Affects.LABEL:
-            in_a_phase = phased and one.phase is not None
-            yield (f"phases.{one.phase}.{one.key}" if in_a_phase else one.key), one
+            key = one.key
+            if one.condition is not None:
+                key = f"conditions.{one.condition}.{key.removeprefix('conditions.')}"
+            if phased and one.phase is not None:
+                key = f"phases.{one.phase}.{key}"
+            yield key, one
 
 
 def identity(experiment: Experiment) -> str:
@@ -92,7 +126,7 @@ def fingerprint(experiment: Experiment, *more: object) -> str:
 def batch_key(experiment: Experiment) -> Hashable:
     """Experiments with the same key can be trained together, on the same random numbers."""
     shared = (
-        (one.key, one.phase, repr(_comparable(one.value)))
+        (one.key, one.phase, one.condition, repr(_comparable(one.value)))
         for one in changed(experiment)
         if one.effect.affects in (Affects.BATCH, Affects.RECORD)
     )

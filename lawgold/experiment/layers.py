@@ -10,6 +10,7 @@ from lawgold.parameters.kinds import OWN, Kind
 from lawgold.schedules.parameters import Schedule
 
 KINDS: dict[str, type[Kind]] = {"learner": Learner, "schedule": Schedule}
+LISTS = ("phases", "conditions", "interventions")
 Learner.find_kinds()
 Schedule.find_kinds()
 
@@ -36,21 +37,24 @@ def table_in(values: Mapping[str, object], name: str) -> Values:
     return table
 
 
-def phases_in(values: Mapping[str, object]) -> list[Values]:
-    phases = values.get("phases", [])
-    if isinstance(phases, list | tuple):
-        tables = [table for phase in phases if (table := as_table("", phase)) is not None]
-        if len(tables) == len(phases):
+def tables_in(values: Mapping[str, object], name: str) -> list[Values]:
+    """One of the `LISTS`, which is empty if it was left out."""
+    items = values.get(name, [])
+    if isinstance(items, list | tuple):
+        tables = [table for item in items if (table := as_table("", item)) is not None]
+        if len(tables) == len(items):
             return tables
-    raise InputError("phases should be a list of tables, each headed [[phases]].")
+    raise InputError(f"{name} should be a list of tables, each headed [[{name}]].")
 
 
 def leaves(values: Mapping[str, object]) -> Iterator[tuple[str, object]]:
-    """Each of merged values with its dotted key, apart from the phases."""
+    """Each of merged values with its dotted key, apart from the `LISTS`."""
     for name, value in values.items():
+        if name in LISTS:
+            continue
         if isinstance(value, dict):
             yield from ((f"{name}.{key}", item) for key, item in value.items())
-        elif name != "phases":
+        else:
             yield name, value
 
 
@@ -60,8 +64,8 @@ def merge(base: Mapping[str, object], changes: Mapping[str, object]) -> Values:
     # A change of kind goes first, because it drops the old kind's parameters.
     for key, value in sorted(changes.items(), key=lambda change: _is_detail(change[0])):
         name, _, rest = normal_key(key).partition(".")
-        if name == "phases":
-            merged[name] = _merge_phases(merged, rest, value)
+        if name in LISTS:
+            merged[name] = _merge_list(merged, name, rest, value)
         elif (new := {rest: value} if rest else as_table(name, value)) is not None:
             merged[name] = _kept(name, as_table(name, merged.get(name, {})) or {}, new) | new
         else:
@@ -89,14 +93,25 @@ def _kept(name: str, old: Values, new: Values) -> Values:
     return {key: value for key, value in old.items() if key in shared}
 
 
-def _merge_phases(values: Values, key: str, value: object) -> list[Values]:
-    if not key:
-        return [merge({}, phase) for phase in phases_in({"phases": value})]
-    phases, (index, _, rest) = phases_in(values), key.partition(".")
-    if not (rest and index in map(str, range(len(phases)))):
-        raise InputError(
-            f"phases.{key} does not exist: there are {len(phases)} phases, numbered from 0, "
-            "as in phases.0.trials."
-        )
-    phases[int(index)] = merge(phases[int(index)], {rest: value})
-    return phases
+def _merge_list(values: Values, name: str, key: str, value: object) -> list[Values] | Values:
+    """A list replaces a list. Anything else changes the tables that it names or numbers."""
+    if name == "interventions" and not key and as_table("", value) is not None:
+        value = [value]
+    if not key and not isinstance(value, Mapping):
+        return [merge({}, table) for table in tables_in({name: value or []}, name)]
+    changes = {key: value} if key else as_table("", value) or {}
+    waiting = values.get(name, {})
+    if name == "conditions" and isinstance(waiting, dict):  # for a list in a layer below
+        return waiting | changes
+    tables = tables_in(values, name)
+    labels = [str(table.get("name") or number) for number, table in enumerate(tables)]
+    places = {str(number): number for number in range(len(tables))}
+    places |= {normal_key(label): number for number, label in enumerate(labels)}
+    for key, value in changes.items():
+        which, _, rest = key.partition(".")
+        change = {rest: value} if rest else as_table("", value)
+        if which not in places or change is None:
+            known = f"the {name} are {', '.join(labels)}" if tables else f"there are no [[{name}]]"
+            raise InputError(f"{name}.{key} does not exist: {known}.")
+        tables[places[which]] = merge(tables[places[which]], change)
+    return tables

@@ -11,13 +11,14 @@ def kept_bytes(experiment: Experiment) -> float:
     """About how much the result holds for one learner."""
     record, size = experiment.record, experiment.learner.size
     checkpoints = experiment.total_checkpoints
-    kept = checkpoints * 56.0 + 24 * experiment.evaluation.levels
+    conditions = len(experiment.condition_names) or 1
+    kept = conditions * (checkpoints * 56.0 + 24 * experiment.evaluation.levels)
     if record.trials:
-        kept += 27 * experiment.total_trials + experiment.learner.kept_bytes(experiment.outline)
+        kept += 37 * experiment.total_trials + experiment.learner.kept_bytes(experiment.outline)
     if record.weights:
         kept += 4 * size * checkpoints
     if record.weights or record.state:
-        kept += 54 * size + 24 * experiment.evaluation.levels * checkpoints
+        kept += 54 * size + 24 * experiment.evaluation.levels * checkpoints * conditions
     return kept
 
 

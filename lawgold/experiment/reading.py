@@ -15,8 +15,8 @@ from lawgold._support.text import normal_key, normal_word
 from lawgold.experiment.experiment import Experiment
 from lawgold.experiment.files import with_files
 from lawgold.experiment.format_1 import HEADER, upgrade
-from lawgold.experiment.heeding import PRESETS, check_reaches_a_phase
-from lawgold.experiment.layers import merge, phases_in, table_in
+from lawgold.experiment.heeding import PRESETS, check_reaches
+from lawgold.experiment.layers import merge, table_in, tables_in
 from lawgold.parameters.base import Values
 
 DEEPEST = 20  # tables within tables
@@ -51,7 +51,7 @@ def read_layers(
         values, axes = merge(values, layer), own_axes or axes
     changes = parse_settings(settings)
     values = merge(values, changes)
-    check_reaches_a_phase(values, changes)
+    check_reaches(values, changes)
     return values, axes
 
 
@@ -142,7 +142,7 @@ def to_toml(experiment: Experiment) -> str:
     """The experiment with every value written out."""
     values = experiment.to_dict()
     if experiment.phases:
-        pairs = zip(experiment.phases, phases_in(values), strict=True)
+        pairs = zip(experiment.phases, tables_in(values, "phases"), strict=True)
         values["phases"] = [_brief(phase.given(), full, values) for phase, full in pairs]
     return saved_text(values)
 

@@ -10,9 +10,9 @@ from lawgold._numerics.noise import Seeds
 from lawgold._support.errors import InputError
 from lawgold._support.inputs import Inputs
 from lawgold._support.variables import Variables
-from lawgold.learners.parameters import Learner, Outline
+from lawgold.learners.parameters import Learner, Outline, Scene
 from lawgold.parameters.evaluation import Evaluation
-from lawgold.parameters.task import Task
+from lawgold.parameters.interventions import Intervention
 from lawgold.trial.players import LearnerKernel
 
 Spec = TypeVar("Spec", bound=Learner)
@@ -34,15 +34,18 @@ class LearnerBatch(ABC, Generic[Spec]):
 
     def __init__(self, specs: Sequence[Spec], setup: Setup) -> None:
         self.spec, self.size = specs[0], len(specs)
-        self.scale = self.spec.scale
+        self.scale, self.choices = self.spec.scale, setup.outline.choices
 
     @abstractmethod
-    def begin(self, specs: Sequence[Spec], task: Task) -> LearnerKernel:
+    def begin(self, specs: Sequence[Spec], scene: Scene) -> LearnerKernel:
         """Start a phase, and give its kernel."""
 
     @abstractmethod
-    def test(self, evaluation: Evaluation, seeds: Seeds) -> Variables:
+    def test(self, evaluation: Evaluation, seeds: Seeds, condition: int) -> Variables:
         """`precision`, `threshold`, `status` and any others. It leaves the state as it is."""
+
+    def intervene(self, number: int, intervention: Intervention) -> None:
+        """Make an intervention's change to the state, once, before `begin`."""
 
     def state(self) -> dict[str, np.ndarray]:
         """All that training changes, as live arrays with the learner first."""

@@ -25,7 +25,7 @@ class ExactBatch(LearnerBatch[Spec]):
     def _threshold_margin(self) -> np.ndarray:
         return self.margin(np.array(THRESHOLD_ACCURACY))
 
-    def test(self, evaluation: Evaluation, seeds: Seeds) -> Variables:
+    def test(self, evaluation: Evaluation, seeds: Seeds, condition: int) -> Variables:
         precision = self.precision()
         above_chance = precision > 0
         threshold = self._threshold_margin / np.where(above_chance, precision, np.nan)

@@ -4,7 +4,8 @@ It has its own random numbers, so it cannot disturb training. They are the same 
 given, so a difference between checkpoints or conditions is a difference in the learner.
 """
 
-from functools import lru_cache, partial
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,9 @@ from lawgold._support.variables import Labels, Variable, Variables
 from lawgold.learners.batch import LearnerBatch, Spec
 from lawgold.learners.curve import Curve, choices, signed, thresholds
 from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.feedback import Feedback
 from lawgold.parameters.task import Task
+from lawgold.trial.design import Design, design_of
 from lawgold.trial.log import Log
 from lawgold.trial.loop import advance
 from lawgold.trial.players import LearnerKernel, ScheduleKernel
@@ -26,44 +29,69 @@ OUT_OF_RANGE = np.int8(Status.THRESHOLD_OUT_OF_RANGE)  # NumPy is slow to conver
 EITHER = -1  # in place of an answer, which is then left to chance
 
 
+class Viewing(NamedTuple):
+    """What a psychometric curve is of."""
+
+    condition: int
+    duration: float
+
+
 class PsychometricBatch(LearnerBatch[Spec]):
-    """`begin` must set `kernel` and `task`."""
+    """`begin` must set `kernel` and `tasks`."""
 
     kernel: LearnerKernel
-    task: Task
+    tasks: tuple[Task, ...]
 
-    def test(self, evaluation: Evaluation, seeds: Seeds) -> Variables:
+    def test(self, evaluation: Evaluation, seeds: Seeds, condition: int) -> Variables:
+        """The answers come equally often, and the viewing times as they do in training."""
         levels, trials = levels_of(evaluation), evaluation.trials_per_level
-        curve = partial(self.curve, trials=-(-trials // 2), seeds=seeds)
+        durations = self.tasks[condition].durations
+        viewings = [Viewing(condition, duration) for duration in durations]
+        trials_each = -(-trials // (2 * len(viewings)))
+
+        def curve(levels: np.ndarray) -> np.ndarray:
+            curves = [self.curve(viewing, levels, trials_each, seeds) for viewing in viewings]
+            return np.add.reduce(curves) / len(curves)
+
         right = curve(levels)
         if evaluation.method == "expected":
             correct = trials * right.mean(2)
-        elif evaluation.method == "auto" and self.is_known(levels):
+        elif evaluation.method == "auto" and all(self.is_known(one, levels) for one in viewings):
             correct = _binomial_draws(right.mean(2), trials, seeds)
         else:
-            noise = Noise.of(seeds, test=True)
-            correct = np.column_stack([self.count(x, EITHER, trials, noise) for x in levels])
+            noise, design = Noise.of(seeds, test=True), self.frozen_design(condition, durations)
+            correct = np.column_stack(
+                [self.count(design, x, EITHER, trials, noise) for x in levels]
+            )
         easiest = 1 if self.scale.steps == "logit" else self.scale.max_level or 0
         return summarise(curve, right, correct.astype(float), evaluation, easiest)
 
-    def is_known(self, levels: np.ndarray) -> bool:
+    def is_known(self, viewing: Viewing, levels: np.ndarray) -> bool:
         """Whether `curve` needs no simulated trials."""
         return False
 
-    def curve(self, levels: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
+    def curve(self, viewing: Viewing, levels: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
         """P(correct) as (learner, level, side), from at most `trials` trials for each.
 
         Counting answers is the last resort: a learner that can, gives probabilities instead.
         """
         noise = Noise.of(seeds, test=True)
-        counts = [[self.count(x, answer, trials, noise) for answer in (0, 1)] for x in levels]
+        design = self.frozen_design(viewing.condition, (viewing.duration,))
+        counts = [[self.count(design, x, k, trials, noise) for k in (0, 1)] for x in levels]
         return np.moveaxis(np.array(counts), 2, 0) / trials
 
-    def count(self, level: float, answer: int, trials: int, noise: Noise) -> np.ndarray:
+    def frozen_design(self, condition: int, durations: tuple[float, ...]) -> Design:
+        """That of trials in one condition alone."""
+        rest = Task(duration=durations), Feedback()
+        return design_of(self.choices, tuple((k == condition, *rest) for k in range(condition + 1)))
+
+    def count(
+        self, design: Design, level: float, answer: int, trials: int, noise: Noise
+    ) -> np.ndarray:
         """Each learner's correct answers in some frozen trials."""
-        log, schedule = Log.empty(self.size), OneStimulus(level, answer)
-        advance(self.kernel, schedule, noise, log, range(trials), self.task.duration, False)
-        return trials - log.errors
+        log, schedule = Log.empty(self.size, design.shares.size), OneStimulus(level, answer)
+        advance(self.kernel, schedule, noise, log, range(trials), design, False)
+        return trials - log.errors.sum(0)
 
 
 @struct

@@ -1,12 +1,14 @@
 """What every kind of learner says about itself. Nothing here imports a heavy library."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 from lawgold._support.errors import InputError
 from lawgold._support.inputs import Inputs
 from lawgold.parameters.base import Values
 from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.feedback import Feedback
+from lawgold.parameters.interventions import Intervention
 from lawgold.parameters.kinds import Kind
 from lawgold.parameters.record import Record
 from lawgold.parameters.scale import COHERENCE, Scale
@@ -24,9 +26,18 @@ class Outline(NamedTuple):
     """What a learner may know of the whole experiment."""
 
     trials: int
-    tasks: tuple[Task, ...]  # of each phase
+    choices: int
+    tasks: tuple[Task, ...]  # of each condition of each phase
+    interventions: tuple[Intervention, ...]
     evaluation: Evaluation
     record: Record
+
+
+class Scene(NamedTuple):
+    """What a learner meets in one phase."""
+
+    tasks: tuple[Task, ...]  # of each condition
+    interventions: Mapping[int, Intervention] = {}  # those in force, by their place among all
 
 
 class Learner(Kind):
@@ -43,7 +54,9 @@ class Learner(Kind):
     trial_variables: ClassVar[dict[str, str]] = {}
     # Its own defaults for the rest of the experiment, such as `trials` and `[schedule]`.
     defaults: ClassVar[Values] = {}
-    psychometric: ClassVar[bool] = False  # whether `[task]` and `[evaluation]` apply to it
+    psychometric: ClassVar[bool] = False  # whether `[evaluation]` applies to it
+    # The keys of `[task]` and `[feedback]` that have a meaning for it.
+    design_keys: ClassVar[tuple[str, ...]] = ()
 
     def build(self, specs: Sequence[Self], setup: "Setup") -> "LearnerBatch[Self]":
         """The batch for `specs`, of which this is the first. Import its code here."""
@@ -76,13 +89,29 @@ class Learner(Kind):
         """Why its accuracy at a level is not known, if it is not."""
         return None
 
-    def check_task(self, task: Task) -> None:
-        """Refuse a task that it cannot do, or would ignore."""
-        if task != Task():
-            raise InputError(
-                f"[task], with its directions and viewing times, does not apply to the learner "
-                f"{self.kind}, whose precision is the {self.precision_means}."
-            )
+    def choices_in(self, task: Task) -> int:
+        return 2
+
+    def heeds(self, key: str) -> bool:
+        return key in self.design_keys
+
+    def check_design(self, task: Task, feedback: Feedback) -> None:
+        """Refuse a task or feedback that it cannot take, or would ignore."""
+        for key, _, _ in (*task.departures(), *feedback.departures()):
+            if not self.heeds(key):
+                raise InputError(
+                    f"{key} does not apply to the learner {self.kind}, "
+                    f"whose precision is the {self.precision_means}."
+                )
+
+    def check_duration(self, seconds: float) -> None:
+        """Refuse a viewing time that a schedule has set."""
+        self.check_design(Task(duration=seconds), Feedback())
+
+    def check_intervention(self, intervention: Intervention) -> None:
+        raise InputError(
+            f"the intervention {intervention.kind} does not apply to the learner {self.kind}."
+        )
 
     def labels(self, outline: Outline) -> "Labels":
         """The coordinates of its `variables`."""
@@ -111,8 +140,15 @@ class PsychometricLearner(Learner):
     def scale(self) -> Scale:
         return COHERENCE
 
-    def check_task(self, task: Task) -> None:
-        pass
+    def heeds(self, key: str) -> bool:
+        return True
+
+    def check_design(self, task: Task, feedback: Feedback) -> None:
+        if len(task.directions) != self.choices_in(task):
+            raise InputError(
+                f"task.directions has {len(task.directions)} directions, but the learner "
+                f"{self.kind} has only two choices."
+            )
 
     def labels(self, outline: Outline) -> "Labels":
         from lawgold.learners.frozen import test_labels

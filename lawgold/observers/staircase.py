@@ -17,7 +17,7 @@ from lawgold.parameters.base import Values
 from lawgold.parameters.scale import COHERENCE, Scale, Steps
 from lawgold.schedules.parameters import Schedule
 from lawgold.schedules.staircase import parameters
-from lawgold.trial.feedback import give_feedback
+from lawgold.trial.feedback import TRUE_FEEDBACK, give_feedback
 from lawgold.trial.players import LearnerKernel
 from lawgold.trial.records import Offer, Response
 
@@ -114,7 +114,7 @@ class Staircase:
         # A staircase takes no notice of the side, so every answer is taken to be +1.
         trial = self._kernel.next(0, Offer(0, 1, 1.0, 0.5), LearnerKernel())
         response = Response(int(correct), math.nan)
-        self._kernel.update(0, trial, response, give_feedback(trial, response))
+        self._kernel.update(0, trial, response, give_feedback(trial, response, TRUE_FEEDBACK))
         if self.next() != asked:
             rising = self.next() > asked
             if self._rising not in (None, rising):

@@ -190,7 +190,7 @@ def from_numpy(value: object) -> object:
 def plain(value: object) -> object:
     """A value in the types that TOML holds."""
     if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items() if item is not None}
     if isinstance(value, tuple | list):
         return [plain(item) for item in value]
     if isinstance(value, InputFile):

@@ -70,8 +70,8 @@ def field(
     return Field(default, description=description, json_schema_extra=effect, **limits)  # type: ignore[call-overload]
 
 
-def required(description: str) -> "Value":  # type: ignore[type-var]
-    return cast(Value, field(..., description))
+def required(description: str, **limits: float) -> "Value":  # type: ignore[type-var]
+    return cast(Value, field(..., description, **limits))  # type: ignore[arg-type]
 
 
 def effect_of(info: FieldInfo) -> Effect:

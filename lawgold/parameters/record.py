@@ -6,7 +6,7 @@ from lawgold.parameters.base import Parameters
 from lawgold.parameters.fields import Affects, field
 
 TrialVariable = Literal[
-    "level", "side", "duration", "choice", "correct", "decision", "expected_reward"
+    "level", "side", "duration", "choice", "correct", "reward", "decision", "expected_reward"
 ]
 
 
@@ -40,8 +40,9 @@ class Record(Parameters):
 
     def keeps(self, trial_variable: str) -> bool:
         """A list chooses among those that it can name. A learner's others come with any list."""
-        if isinstance(self.trials, tuple) and trial_variable in get_args(TrialVariable):
-            return trial_variable in self.trials
+        name = "side" if trial_variable == "answer" else trial_variable  # with more choices
+        if isinstance(self.trials, tuple) and name in get_args(TrialVariable):
+            return name in self.trials
         return bool(self.trials)
 
     def stops(self, trials: int) -> list[int]:

@@ -1,31 +1,84 @@
 """The table `[task]`."""
 
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from lawgold._support.errors import InputError
 from lawgold.parameters.base import Parameters
 from lawgold.parameters.fields import field
+from lawgold.parameters.shares import Share, add_up_to_one, one_for_each
+
+MAX_DURATION = 60  # seconds
+MAX_DIRECTIONS = 360
 
 Angle = Annotated[float, Field(ge=-360, le=360)]
-MAX_DURATION = 60  # seconds
+Seconds = Annotated[float, Field(gt=0, le=MAX_DURATION)]
+Amount = Annotated[float, Field(ge=0, le=1e6)]
 
 
 class Task(Parameters):
-    """The two stimuli to be told apart."""
+    """The stimuli to be told apart."""
 
     table: ClassVar[str] = "task"
 
-    directions: tuple[Angle, Angle] = field(
-        (-90.0, 90.0), "Directions of motion on sides −1 and +1, degrees.", theory=True
+    directions: tuple[Angle, ...] = field(
+        (-90.0, 90.0),
+        "Directions of motion, degrees, one for each choice. Two are the sides −1 and +1.",
+        theory=True,
     )
-    duration: float = field(1.0, "Viewing time, seconds.", theory=True, gt=0, le=MAX_DURATION)
+    duration: Seconds | Annotated[tuple[Seconds, ...], Field(min_length=1, max_length=100)] = field(
+        1.0, "Viewing time, seconds; or a list, from which each trial draws one.", theory=True
+    )
+    prior: Share | tuple[Share, ...] | Literal["equal"] = field(
+        "equal", "How often the last direction is shown in training; or a list, one for each."
+    )
+    rewards: Amount | tuple[Amount, ...] = field(
+        1.0, "What a correct choice earns; or a list, one for each direction."
+    )
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
-        if (self.directions[0] - self.directions[1]) % 360 == 0:
-            raise ValueError(f"task.directions, {list(self.directions)}, are the same direction.")
+        if not 2 <= len(self.directions) <= MAX_DIRECTIONS:
+            raise ValueError(
+                f"task.directions should list from 2 to {MAX_DIRECTIONS} directions, as "
+                f"[-90, 90] does, but it has {len(self.directions):,}."
+            )
+        seen: dict[float, float] = {}
+        for direction in self.directions:
+            if direction % 360 in seen:
+                pair = [seen[direction % 360], direction]
+                raise ValueError(f"in task.directions, {pair} are the same direction.")
+            seen[direction % 360] = direction
         return self
+
+    @property
+    def durations(self) -> tuple[float, ...]:
+        return self.duration if isinstance(self.duration, tuple) else (self.duration,)
+
+    @property
+    def only_duration(self) -> float:
+        """For what has no meaning with several."""
+        if len(self.durations) > 1:
+            raise InputError(
+                f'this takes one viewing time, as in task={{"duration": {self.durations[0]:g}}}.'
+            )
+        return self.durations[0]
+
+    def priors(self, choices: int) -> tuple[float, ...]:
+        """
+        >>> Task(prior=0.5).priors(3)
+        (0.25, 0.25, 0.5)
+        """
+        if self.prior == "equal":
+            return (1 / choices,) * choices
+        if isinstance(self.prior, tuple):
+            return add_up_to_one("task.prior", one_for_each("task.prior", self.prior, choices))
+        return *((1 - self.prior) / (choices - 1),) * (choices - 1), self.prior
+
+    def stakes(self, choices: int) -> tuple[float, ...]:
+        """What each choice earns when it is correct."""
+        return one_for_each("task.rewards", self.rewards, choices)
 
     @property
     def label(self) -> str:
@@ -34,4 +87,5 @@ class Task(Parameters):
         ('-90° v 90°', '-90° v 90° for 0.5 s')
         """
         directions = " v ".join(f"{direction:g}°" for direction in self.directions)
-        return directions if self.duration == 1 else f"{directions} for {self.duration:g} s"
+        seconds = " or ".join(f"{duration:g}" for duration in self.durations)
+        return directions if self.duration == 1 else f"{directions} for {seconds} s"

@@ -26,7 +26,7 @@ from lawgold.learners.parameters import Learner
 from lawgold.parameters.base import Values
 from lawgold.results import format_1
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # Each kind of learner declares its further variables.
 MEANINGS = {
@@ -40,10 +40,13 @@ MEANINGS = {
     "block_accuracy": "proportion correct between two checkpoints",
     "block_level": "mean level between two checkpoints",
     "level": "the trial's level; higher is easier",
+    "trial_condition": "the trial's condition, as an index into `condition`",
     "side": "the side shown, -1 or +1",
+    "answer": "the correct choice, as an index from 0",
     "duration": "the viewing time, s",
-    "choice": "the side chosen, -1 or +1",
+    "choice": "the side chosen, -1 or +1; with more than two choices, an index from 0",
     "correct": "1 if the choice was correct, else 0",
+    "reward": "the reward that was given; NaN without feedback",
     "decision": "the decision variable",
     "weights": "readout weights",
     "origin": "a digest of this learner's parameters, which shows up results that were joined",
@@ -95,7 +98,7 @@ def describe(result: xr.Dataset, source: Experiment | Grid, kind: str, digest: s
         definition = "; ".join(f"{kind}: {text}" for kind, text in definitions.items())
     known = meanings()
     for key, variable in result.variables.items():
-        name = str(key).removesuffix("_curve")
+        name = str(key).removesuffix("_curve").removesuffix("_by_condition")
         if name in known:
             variable.attrs["long_name"] = known[name]
         if name == "precision":

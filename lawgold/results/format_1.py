@@ -9,7 +9,7 @@ from lawgold._support.errors import InputError
 from lawgold._support.inputs import DataSet, InputFile
 from lawgold.experiment import Experiment
 from lawgold.experiment.files import with_files
-from lawgold.experiment.layers import phases_in, table_in
+from lawgold.experiment.layers import table_in, tables_in
 from lawgold.experiment.reading import split_axes
 from lawgold.parameters.base import Values
 
@@ -34,11 +34,12 @@ def changed_files(table: Values, fingerprint: str) -> dict[str, InputFile]:
 def _fingerprint(values: Values, experiment: Experiment, files: dict[str, InputFile]) -> str:
     """That of format 1, which spelt out each phase."""
     phases = []
-    for brief, stage in zip(phases_in(values), experiment.stages, strict=False):
-        phase = stage.to_dict()
-        for name in phase.keys() - {"trials"}:
+    for brief, stage in zip(tables_in(values, "phases"), experiment.stages, strict=False):
+        full = stage.to_dict()
+        phase = {"trials": full["trials"]}
+        for name in full.keys() & values.keys() & {"task", "schedule", "learner"}:
             written = table_in(values, name) | table_in(brief, name)
-            phase[name] = {key: written[key] for key in table_in(phase, name) if key in written}
+            phase[name] = {key: written[key] for key in table_in(full, name) if key in written}
         phases.append(phase)
     contents = [DataSet(path).digest_now() for path in sorted(map(Path, files))]
     text = json.dumps([values | {"phases": phases} if phases else values, contents], sort_keys=True)

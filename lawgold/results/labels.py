@@ -25,6 +25,8 @@ def labels_of(experiment: Experiment) -> Labels:
         "phase": ("phase", np.arange(len(experiment.stages))),
         "phase_trials": ("phase", np.array([stage.trials for stage in experiment.stages])),
     }
+    if names := experiment.condition_names:
+        labels["condition"] = "condition", np.array(names)
     if experiment.record.trials:
         labels["trial"] = "trial", np.arange(1, done + 1)
     return labels | experiment.learner.labels(experiment.outline)

@@ -12,7 +12,7 @@ from lawgold.experiment.axes import read_axes
 # The dimensions that are not scanned axes, in the order in which variables have them.
 INNER = (
     *("replicate", "checkpoint", "phase", "curve", "readout", "rotation", "group"),
-    *("block", "lapse_block", "trial", "test_level", "signed_level"),
+    *("block", "lapse_block", "condition", "intervention", "trial", "test_level", "signed_level"),
     *("recorded_trial", "recorded_neuron", "time", "neuron", "direction", "sensitivity_rank"),
 )
 JOINED = "A join keeps the first result's experiment alone, so pass each result by itself."

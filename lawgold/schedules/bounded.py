@@ -16,7 +16,7 @@ class BoundedKernel(ScheduleKernel):
     def next(self, i: int, offer: Offer, learner: LearnerKernel) -> Trial:
         return trial_at(offer, self.level[i])
 
-    def at_bound(self, i: int) -> bool:
+    def at_bound(self, i: int, trial: Trial) -> bool:
         return self.level[i] <= self.lowest[i] or self.level[i] >= self.highest[i]
 
     def set_level(self, i: int, level: float) -> None:

@@ -1,6 +1,6 @@
 """What every kind of schedule says about itself. Nothing here imports a heavy library."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 from lawgold._support.errors import InputError
@@ -23,8 +23,10 @@ class Setting(NamedTuple):
     """What a schedule's kernel may depend on, besides its own parameters."""
 
     learners: "LearnerBatch[Learner]"
-    task: Task
-    trials: int
+    tasks: Mapping[str, Task]  # of the phase's conditions, by name
+    trials: Sequence[
+        int
+    ]  # that each of its own conditions can expect. A learner has a row for each
     inputs: Inputs
 
 
@@ -37,12 +39,16 @@ class Schedule(Kind):
 
     # Whether it goes on where it was when the next phase has the same schedule and task.
     continues: ClassVar[bool] = True
+    # Whether one kernel serves all conditions, and may choose among them.
+    leads: ClassVar[bool] = False
 
     def build(self, specs: Sequence[Self], setting: Setting) -> "ScheduleKernel":
         """The kernel for `specs`, of which this is the first. Import its code here."""
         raise NotImplementedError
 
-    def prepare(self, inputs: Inputs, learner: Learner, task: Task, trials: int) -> None:
+    def prepare(
+        self, inputs: Inputs, learner: Learner, tasks: Mapping[str, Task], trials: int
+    ) -> None:
         """Load what `build` will ask of `inputs`, and check it against the trials to be run."""
 
     @property
@@ -54,8 +60,17 @@ class Schedule(Kind):
         """A copy that is checked against a learner's scale, and takes its defaults from it."""
         return self
 
-    def check(self, learner: Learner) -> None:
+    def check(self, learner: Learner, choices: int) -> None:
         """Refuse a learner that it cannot drive."""
+        if (target := self.target) is None or target > 1 / choices:
+            return
+        # Wilson et al. aim for chance itself, as the end of their curves for two choices.
+        if choices > 2 or (target < 0.5 and isinstance(self, Targeted)):
+            name = "schedule.target_accuracy" if isinstance(self, Targeted) else "the target"
+            raise InputError(
+                f"{name} is {target:.4g}, but it must be above chance, which is "
+                f"{1 / choices:.4g} with {choices} choices."
+            )
 
 
 class Bounded(Schedule):
@@ -83,7 +98,12 @@ class Bounded(Schedule):
 
 class Targeted(Bounded):
     target_accuracy: float = field(
-        0.85, "The proportion correct to aim for.", affects=EACH, theory=True, ge=0.5, le=1
+        0.85,
+        "The proportion correct to aim for, above chance.",
+        affects=EACH,
+        theory=True,
+        gt=0,
+        le=1,
     )
 
     @property

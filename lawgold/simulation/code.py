@@ -63,8 +63,7 @@ def _kinds_versions(kinds: set[type]) -> dict[str, str]:
 
 def _tables(experiments: Iterable[Experiment]) -> list[object]:
     """The parameters that bring code along."""
-    stages = [stage for experiment in experiments for stage in experiment.stages]
-    return [table for stage in stages for table in (stage.learner, stage.schedule, stage.task)]
+    return [table for one in experiments for table in (one.learner, *one.schedules, one.task)]
 
 
 def _name(definition: Definition) -> str:

@@ -19,13 +19,17 @@ from lawgold._support.variables import Labels, Variables
 from lawgold.experiment import fingerprint
 from lawgold.experiment.continuing import last_phase
 from lawgold.experiment.experiment import Described
+from lawgold.experiment.heeding import check_reaches
+from lawgold.experiment.layers import leaves, merge
 from lawgold.experiment.memory import check_run_memory
 from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.interventions import Intervention
 from lawgold.parameters.task import Task
 from lawgold.results.description import checksums, dataset
 from lawgold.results.labels import labels_of
 from lawgold.results.result_folder import ResultFolder
 from lawgold.simulation.code import code_versions
+from lawgold.simulation.history import frozen_tests
 from lawgold.simulation.journal import Journal, Page
 from lawgold.simulation.planned import PlannedRun
 from lawgold.simulation.saved import SavedRun
@@ -110,6 +114,7 @@ def evaluate(
     *,
     task: Task | Mapping[str, object] | None = None,
     evaluation: Evaluation | Mapping[str, object] | None = None,
+    interventions: Sequence[Intervention | Mapping[str, object]] = (),
     seed: int | None = None,
 ) -> xr.Dataset:
     """Test a run's trained learners again, frozen.
@@ -118,15 +123,23 @@ def evaluate(
         result: A run that kept its state. Any edit to its weights or neurons is honoured.
         task: Changes to the task of its last phase.
         evaluation: Changes to its test.
+        interventions: What is done to the learners first, besides what has been.
         seed: Gives other trials, where the test samples any.
 
     Returns:
         The test's variables, for each replicate.
     """
     saved = SavedRun(result)
-    changes = {"task": task, "evaluation": evaluation, "seed": seed}
-    trained = last_phase(saved.experiment)
-    tested = trained.replace({name: value for name, value in changes.items() if value is not None})
+    asked = {"task": task, "evaluation": evaluation, "seed": seed}
+    changes = merge({}, {name: value for name, value in asked.items() if value is not None})
+    trained, before = last_phase(saved.experiment), saved.experiment.stages[-1]
+    check_reaches(trained.given(), dict(leaves(changes)))
+    tested = trained.replace(changes | {"interventions": interventions})
+    # The last phase is not over, so what it was given is still in force.
+    stage = tested.top._replace(
+        earlier_interventions=before.earlier_interventions,
+        interventions=before.interventions + tested.interventions,
+    )
     check_run_memory(tested)
     inputs = Inputs()
     trained.learner.prepare(inputs, trained.seed)
@@ -134,8 +147,12 @@ def evaluate(
     def one(replicate: int, _: Progress) -> Variables:
         with make_learners([trained], Seeds(trained.seed, replicate), inputs) as learners:
             learners.restore(saved.variables(replicate))
-            learners.begin([trained.learner], tested.task)
-            return learners.test(tested.evaluation, Seeds(tested.seed, replicate))
+            done = len(saved.experiment.outline.interventions)
+            for number, intervention in enumerate(tested.interventions, done):
+                learners.intervene(number, intervention)
+            learners.begin([trained.learner], stage.scene)
+            seeds = Seeds(tested.seed, replicate)
+            return frozen_tests(learners, stage, tested.condition_names, tested.evaluation, seeds)
 
     workers = None if tested.learner.compiled else 1
     outcomes = each_replicate(one, saved.replicates, lambda _: None, workers)

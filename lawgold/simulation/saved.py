@@ -46,6 +46,8 @@ class SavedRun:
         for dim, size in sizes.items():
             if self.result.sizes.get(dim) != size:
                 raise InputError(f"this needs the whole run, but it is a selection along {dim}.")
+        if names := self.experiment.condition_names:  # they may have been sorted
+            self.result = self.result.sel(condition=list(names))
         self.replicates: list[int] = self.result.replicate.values.tolist()
         now = checksums(self.result)
         self.edited = now != np.asarray(self.result.get("state_checksum", now))
@@ -80,6 +82,8 @@ class SavedRun:
     def history(self, replicate: int, inputs: Inputs) -> Variables:
         """`variables`, as they would be if this release had made them."""
         variables = self.variables(replicate)
+        if self.result.attrs["format_version"] < 3 and "correct" in variables:
+            variables["reward"] = Variable(("trial",), variables["correct"].values.astype(float))
         if self._is_format_1 and self.experiment.learner.psychometric:
             variables.update(self._tested_again(variables, replicate, inputs))
         return variables
@@ -97,8 +101,8 @@ class SavedRun:
                 then["weights"] = Variable(("neuron",), saved["weights_curve"].values[:, k])
             with make_learners([experiment], seeds, inputs) as learners:
                 learners.restore(then)
-                learners.begin([experiment.stages[phase].learner], experiment.stages[phase].task)
-                tests.append(learners.test(experiment.evaluation, seeds))
+                learners.begin([experiment.stages[phase].learner], experiment.stages[phase].scene)
+                tests.append(learners.test(experiment.evaluation, seeds, 0))
         curves = {}
         for name in ("threshold", "pse", "sensitivity", "p_plus"):
             dims = "checkpoint", *tests[0][name].dims

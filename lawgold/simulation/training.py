@@ -9,11 +9,14 @@ import numpy as np
 from lawgold._numerics.noise import Noise, Seeds
 from lawgold._support.errors import InputError
 from lawgold._support.inputs import Inputs
-from lawgold._support.variables import Variable, Variables, joined
+from lawgold._support.variables import Variable, Variables
 from lawgold.experiment import Experiment, Stage
 from lawgold.learners.batch import LearnerBatch, Setup, restore_state
 from lawgold.learners.parameters import Learner
+from lawgold.schedules.interleaved import build_schedule
 from lawgold.schedules.parameters import Setting
+from lawgold.simulation.history import History, frozen_tests, trial_variables
+from lawgold.trial.design import Design, design_of
 from lawgold.trial.log import Log
 from lawgold.trial.loop import advance
 from lawgold.trial.players import LearnerKernel, ScheduleKernel
@@ -57,10 +60,11 @@ def load_inputs(experiments: Iterable[Experiment]) -> Inputs:
     inputs = Inputs()
     for experiment in experiments:
         experiment.learner.prepare(inputs, experiment.seed)
-        used = 0  # trials of the current schedule
         for stage in experiment.stages:
-            used = used + stage.trials if stage.continues else stage.trials
-            stage.schedule.prepare(inputs, stage.learner, stage.task, used)
+            for track in stage.tracks:
+                track.schedule.prepare(
+                    inputs, stage.learner, stage.tasks, stage.since + stage.trials
+                )
     return inputs
 
 
@@ -117,10 +121,10 @@ class Training:
         self.experiment, self.record = experiment, experiment.record
         self.learners, self.seeds, self.inputs, self.progress = learners, seeds, inputs, progress
         self.noise = Noise.of(seeds)
-        self.saved = saved
-        kinds = experiment.learner, *(stage.schedule for stage in experiment.stages)
+        self.conditions = experiment.condition_names
+        kinds = experiment.learner, *experiment.schedules
         self.keeper = keeper if all(kind.saves_state for kind in kinds) else None
-        self.history: dict[str, list[Variable]] = {}  # what grows with training
+        self.history = History(self.conditions, saved)
         self.latest_test: Variables = {}
         self.phase = self.work = 0
         self.trial = self.kept = 0  # of this phase: those done, and those in the history
@@ -131,10 +135,11 @@ class Training:
         restore_state(self.noise._asdict(), "noise", saved)
         if with_schedule:
             self.schedule = self._new_schedule(stages)
-            restore_state(self._schedule_state(), "schedule", saved)
+            restore_state(self.schedule.arrays(), "schedule", saved)
 
     def resume(self, pause: Pause, phases: Sequence[Sequence[Stage]]) -> None:
-        self.history, self.phase, self.work = pause.history, pause.number("phase"), pause.work
+        self.history.chunks = pause.history
+        self.phase, self.work = pause.number("phase"), pause.work
         self.trial = self.kept = pause.number("trial")
         self.restore(pause.state, phases[self.phase], with_schedule=True)
         self.paused = pause.state
@@ -142,43 +147,48 @@ class Training:
     def run(self, stages: Sequence[Stage]) -> None:
         """What is left of one phase, which is given for each learner."""
         stage = stages[0]
-        kernel = self.learners.begin([one.learner for one in stages], stage.task)
+        if self.trial == 0:
+            for number, one in enumerate(stage.interventions, len(stage.earlier_interventions)):
+                self.learners.intervene(number, one)
+        kernel = self.learners.begin([one.learner for one in stages], stage.scene)
         if self.trial == 0 and not stage.continues:
             self.schedule = self._new_schedule(stages)
-        kept = stage.trials if self.record.trials else 0
-        log = Log.empty(self.learners.size, kept, len(stage.learner.trial_variables))
-        self.earlier_errors = np.zeros_like(log.errors)  # of the phase, before this block
+        kept, notes = stage.trials if self.record.trials else 0, len(stage.learner.trial_variables)
+        log = Log.empty(self.learners.size, len(stage.tracks), kept, notes)
+        # The phase's totals before this block.
+        self.earlier_errors, self.earlier_shown = log.errors.copy(), log.shown.copy()
         if self.trial:
             restore_state(self._totals(log), "totals", self.paused)
-        stops, resumed_at = self.record.stops(stage.trials), self.trial
+        stops, resumed_at, design = self.record.stops(stage.trials), self.trial, _design(stage)
         for start, stop in pairwise([0, *stops]):
             if stop < resumed_at:
                 continue
             if stop > start:
-                self._block(kernel, stage, log, range(start, stop))
-            self._checkpoint()
-        self._add("phase", "phase_error_rate", log.errors / stage.trials)
-        self._add("phase", "phase_share_at_bound", log.bounded / stage.trials)
-        self._keep_trials(log, stage.learner)
+                self._block(kernel, stage, design, log, stop)
+            self._checkpoint(stage)
+        self.history.add_mean("phase", "phase_error_rate", stage, log.errors, log.shown)
+        self.history.add_mean("phase", "phase_share_at_bound", stage, log.bounded, log.shown)
+        self._keep_trials(log, stage)
         self.phase, self.trial, self.kept = self.phase + 1, 0, 0
 
     def _new_schedule(self, stages: Sequence[Stage]) -> ScheduleKernel:
-        stage, specs = stages[0], [one.schedule for one in stages]
-        if self.learners.scale != stage.learner.scale:  # it came from data, and is known only now
-            specs = [spec.on_scale(self.learners.scale) for spec in specs]
-        return specs[0].build(specs, Setting(self.learners, stage.task, stage.trials, self.inputs))
+        stage, scale = stages[0], self.learners.scale
+        specs = [[track.schedule for track in one.tracks] for one in stages]
+        if scale != stage.learner.scale:  # it came from data, and is known only now
+            specs = [[spec.on_scale(scale) for spec in own] for own in specs]
+        trials = [round(track.share * stage.trials) for track in stage.tracks]
+        return build_schedule(specs, Setting(self.learners, stage.tasks, trials, self.inputs))
 
-    def _schedule_state(self) -> dict[str, np.ndarray]:
-        return {name: getattr(self.schedule, name) for name in self.schedule.state}
-
-    def _block(self, kernel: LearnerKernel, stage: Stage, log: Log, trials: range) -> None:
-        """The trials between two checkpoints."""
+    def _block(
+        self, kernel: LearnerKernel, stage: Stage, design: Design, log: Log, stop: int
+    ) -> None:
+        """The trials up to the next checkpoint."""
         size, step = self.learners.size, PLAIN_TRIALS_PER_CALL
-        if self.experiment.compiled:
+        if kernel.compiled and self.schedule.compiled:
             step = WORK_PER_CALL // (size * stage.learner.trial_cost) + 1
-        while self.trial < trials.stop:
-            some = range(self.trial, min(self.trial + step, trials.stop))
-            advance(kernel, self.schedule, self.noise, log, some, stage.task.duration)
+        while self.trial < stop:
+            some = range(self.trial, min(self.trial + step, stop))
+            advance(kernel, self.schedule, self.noise, log, some, design)
             if log.broken.any() or (some.stop == stage.trials and not self._weights_are_finite()):
                 raise InputError(
                     f"the learner diverged within {some.stop:,} trials: its answers are no longer "
@@ -187,61 +197,59 @@ class Training:
             self.trial = some.stop
             self._report(len(some))
             if self.keeper and self.keeper.is_due():
-                self._keep_trials(log, stage.learner)
+                self._keep_trials(log, stage)
                 self.keeper.save(self._pause(log))
-        self._add("block", "block_accuracy", 1 - (log.errors - self.earlier_errors) / len(trials))
-        self._add("block", "block_level", log.level_sum / len(trials))
-        self.earlier_errors = log.errors.copy()
+        shown, errors = log.shown - self.earlier_shown, log.errors - self.earlier_errors
+        self.history.add_mean("block", "block_accuracy", stage, shown[:, None] - errors, shown)
+        self.history.add_mean("block", "block_level", stage, log.level_sum, shown)
+        self.earlier_errors, self.earlier_shown = log.errors.copy(), log.shown.copy()
         log.level_sum[:] = 0
 
     def _report(self, trials: int) -> None:
         self.work += trials
         self.progress(self.learners.size * trials)
 
-    def _keep_trials(self, log: Log, learner: Learner) -> None:
+    def _keep_trials(self, log: Log, stage: Stage) -> None:
         """Move the trials that the history lacks into it."""
-        for name, values in _trial_variables(log, learner, slice(self.kept, self.trial)).items():
-            if self.record.keeps(name):
-                self._append(name, Variable(("trial",), values))
+        if self.record.trials:
+            new = trial_variables(log, stage, self.conditions, slice(self.kept, self.trial))
+            for name in filter(self.record.keeps, new):
+                self.history.extend(name, Variable(("trial",), new[name]))
         self.kept = self.trial
 
     def _totals(self, log: Log) -> dict[str, np.ndarray]:
-        totals = {"errors": log.errors, "bounded": log.bounded, "level_sum": log.level_sum}
-        return totals | {"earlier_errors": self.earlier_errors}
+        """With the learner first."""
+        totals = {name: getattr(log, name) for name in ("shown", "errors", "bounded", "level_sum")}
+        totals |= {"earlier_errors": self.earlier_errors, "earlier_shown": self.earlier_shown}
+        return {name: values.reshape(len(values), -1).T for name, values in totals.items()}
 
     def _pause(self, log: Log) -> Pause:
         place = {"phase": self.phase, "trial": self.trial, "work": self.work}
         state = {f"pause_{name}": Variable((), np.array([value])) for name, value in place.items()}
         state |= _state_variables("totals", self._totals(log))
         state |= self._state() | self._neurons() | self.learners.records()
-        return Pause(self.history, state)
+        return Pause(self.history.chunks, state)
 
     def _weights_are_finite(self) -> bool:
         weights = self.learners.weights()
         return weights is None or bool(np.isfinite(weights).all())
 
-    def _checkpoint(self) -> None:
-        self.latest_test = self.learners.test(self.experiment.evaluation, self.seeds)
-        for name, (dims, values) in self.latest_test.items():
-            if not dims or self.record.state or self.record.weights:
-                self._add("checkpoint", f"{name}_curve", values, dims)
+    def _checkpoint(self, stage: Stage) -> None:
+        evaluation = self.experiment.evaluation
+        self.latest_test = frozen_tests(
+            self.learners, stage, self.conditions, evaluation, self.seeds
+        )
+        for name, variable in self.latest_test.items():
+            if variable.dims in ((), ("condition",)) or self.record.state or self.record.weights:
+                self.history.add("checkpoint", f"{name}_curve", variable)
         if self.record.weights and (weights := self.learners.weights()) is not None:
-            self._add("checkpoint", "weights_curve", weights, ("neuron",))
+            self.history.add("checkpoint", "weights_curve", Variable(("neuron",), weights))
         if work := self.experiment.test_work:
             self._report(work)
 
-    def _add(self, dim: str, name: str, values: np.ndarray, dims: tuple[str, ...] = ()) -> None:
-        self._append(name, Variable((dim, *dims), values[:, None]))
-
-    def _append(self, name: str, chunk: Variable) -> None:
-        if name not in self.history:
-            self.history[name] = [self.saved[name]] if self.saved else []
-        self.history[name].append(chunk)
-
     def variables(self) -> Variables:
         """All that the result holds, once the last phase has been run."""
-        variables = dict(self.latest_test)
-        variables |= {name: joined(chunks) for name, chunks in self._history_in_order()}
+        variables = self.latest_test | self.history.variables()
         variables |= self.learners.records()
         trials = np.array([stage.trials for stage in self.experiment.stages])
         for total, by_phase in OVER_ALL_PHASES.items():
@@ -250,10 +258,6 @@ class Training:
         if self.record.weights or self.record.state:
             variables |= self._neurons()
         return variables | self._state() if self.record.state else variables
-
-    def _history_in_order(self) -> list[tuple[str, list[Variable]]]:
-        """By dimension, since when a name first came depends on when there was a pause."""
-        return sorted(self.history.items(), key=lambda item: item[1][0].dims[0])
 
     def _neurons(self) -> Variables:
         variables = {}
@@ -268,7 +272,7 @@ class Training:
         noise = {name: stream[None] for name, stream in self.noise._asdict().items()}
         return (
             _state_variables("learner", self.learners.state())
-            | _state_variables("schedule", self._schedule_state())
+            | _state_variables("schedule", self.schedule.arrays())
             | _state_variables("noise", noise)
         )
 
@@ -282,11 +286,6 @@ def _state_variables(owner: str, arrays: dict[str, np.ndarray]) -> Variables:
     return variables
 
 
-def _trial_variables(log: Log, learner: Learner, trials: slice) -> dict[str, np.ndarray]:
-    names = ["level", "side", "duration", "choice", "correct", "decision"]
-    if not learner.psychometric:  # it has no viewing time
-        names.remove("duration")
-    variables = {name: getattr(log, name)[:, trials] for name in names}
-    for column, (name, dtype) in enumerate(learner.trial_variables.items()):
-        variables[name] = log.notes[:, trials, column].astype(dtype, copy=False)
-    return variables
+def _design(stage: Stage) -> Design:
+    conditions = tuple((track.share, track.task, track.feedback) for track in stage.tracks)
+    return design_of(stage.choices, conditions, stage.block_trials, stage.since)

@@ -1,11 +1,11 @@
 """The trial loop. Every learner and schedule, in training and in frozen trials, runs through it."""
 
-from lawgold._numerics.compiled import is_struct, kernel, python_function
+from lawgold._numerics.compiled import kernel, python_function
 from lawgold._numerics.noise import Noise, uniform
+from lawgold.trial.design import Design
 from lawgold.trial.feedback import give_feedback
 from lawgold.trial.log import Log
 from lawgold.trial.players import LearnerKernel, ScheduleKernel
-from lawgold.trial.records import Offer
 
 
 def advance(
@@ -14,13 +14,12 @@ def advance(
     noise: Noise,
     log: Log,
     trials: range,
-    duration: float,
+    design: Design,
     learning: bool = True,
 ) -> None:
     """Run some trials for a batch that shares its noise: compiled, if both players are."""
-    compiled = is_struct(learner) and is_struct(schedule)
-    loop = _loop if compiled else python_function(_loop)
-    loop(learner, schedule, noise, log, trials.start, trials.stop, duration, learning)
+    loop = _loop if learner.compiled and schedule.compiled else python_function(_loop)
+    loop(learner, schedule, noise, log, trials.start, trials.stop, design, learning)
 
 
 @kernel
@@ -31,21 +30,25 @@ def _loop(
     log: Log,
     start: int,
     stop: int,
-    duration: float,
+    design: Design,
     learning: bool,
 ) -> None:
-    size = log.errors.size
+    size = log.broken.size
     for number in range(start, stop):
-        answer = int(uniform(noise.trials) < 0.5)
-        offer = Offer(0, answer, duration, uniform(noise.trials))
+        for_answer, chance = uniform(noise.trials), uniform(noise.trials)
+        condition = schedule.condition(design.condition(number, chance))
+        offer = design.offer(condition, for_answer, chance)
+        luck = design.luck(offer)
         learner.draw(noise)
+        log.shown[condition] += 1
         for turn in range(size):
             i = turn if number % 2 else size - 1 - turn  # back and forth, to suit the cache
             trial = learner.show(i, schedule.next(i, offer, learner))
             response = learner.respond(i, trial)
-            outcome = give_feedback(trial, response)
+            terms = schedule.terms(i, design.terms(luck, trial, response))
+            outcome = give_feedback(trial, response, terms)
             if learning:
                 learner.learn(i, trial, response, outcome)
-            log.bounded[i] += schedule.at_bound(i)
+            log.bounded[condition, i] += schedule.at_bound(i, trial)
             schedule.update(i, trial, response, outcome)
             log.write(i, number, trial, response, outcome, learner)

@@ -11,9 +11,9 @@ def tell(
     trial: Trial,
     response: Response,
     outcome: Outcome,
+    correct: bool,
 ) -> None:
-    """Call a method with the records that it asks for, or else with whether it was correct."""
-    correct = bool(outcome.correct)
+    """Call a method with the records that it asks for, or else with `correct` alone."""
     if wanted:
         records = {"trial": trial, "response": response, "outcome": outcome, "correct": correct}
         method(**{name: records[name] for name in wanted})

@@ -8,11 +8,19 @@ from typing import ClassVar
 
 import numpy as np
 
+from lawgold._numerics.compiled import is_struct
 from lawgold._numerics.noise import Noise
+from lawgold.trial.feedback import Terms
 from lawgold.trial.records import Offer, Outcome, Response, Trial
 
 
-class LearnerKernel:
+class Player:
+    @property
+    def compiled(self) -> bool:
+        return is_struct(self)
+
+
+class LearnerKernel(Player):
     """Within a trial the learners come in any order, but each finishes before the next begins.
 
     So they can share scratch space.
@@ -34,19 +42,31 @@ class LearnerKernel:
     def note(self, i: int, row: np.ndarray) -> None:
         """Write down the `trial_variables` that its parameters declare, in their order."""
 
-    def level_for(self, i: int, margin: float, guess: float) -> float:
+    def level_for(self, i: int, offer: Offer, margin: float, guess: float) -> float:
         """For the oracle: the level that gives the accuracy which `margin` stands for."""
         raise NotImplementedError
 
 
-class ScheduleKernel:
+class ScheduleKernel(Player):
     state: ClassVar[tuple[str, ...]] = ()  # the arrays that a continued run needs
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Its `state`, live."""
+        return {name: getattr(self, name) for name in self.state}
+
+    def condition(self, drawn: int) -> int:
+        """The next trial's, for the whole batch."""
+        return drawn
 
     def next(self, i: int, offer: Offer, learner: LearnerKernel) -> Trial:
         raise NotImplementedError
 
-    def at_bound(self, i: int) -> bool:
-        """Whether that trial's level was held at a bound."""
+    def terms(self, i: int, usual: Terms) -> Terms:
+        """The feedback for that trial."""
+        return usual
+
+    def at_bound(self, i: int, trial: Trial) -> bool:
+        """Whether its level was held at a bound."""
         return False
 
     def update(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:

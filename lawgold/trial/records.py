@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from lawgold._numerics.compiled import inline
 
+UNKNOWN = -1  # in place of an answer
+
 
 class Offer(NamedTuple):
     """What chance proposes to every schedule of a batch. Most add only the level."""
@@ -46,8 +48,9 @@ class Outcome(NamedTuple):
 
     correct: bool
     feedback: bool  # whether the learner is told anything
-    reward: float
-    told: int  # the answer that the feedback implies
+    reward: float  # NaN without feedback
+    told: int  # the answer that the feedback implies, or UNKNOWN. It is the choice if rewarded
+    stake: float  # what this choice earns when it is rewarded
 
 
 @inline

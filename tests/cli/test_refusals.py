@@ -29,7 +29,7 @@ SETTINGS = {
     "shedule.window=3": "Did you mean schedule?",
     "self=3": "self is not a parameter",
     "learner.kind=mtt": "Did you mean mt?",
-    "schedule.target_accuracy=85": "is 85, but it is a proportion between 0.5 and 1. "
+    "schedule.target_accuracy=85": "is 85, but it is a proportion between 0 and 1. "
     "Did you mean 0.85?",
     "schedule.target_accuracy=0,85": "without commas",
     "schedule.start_level=51.2": "Did you mean 0.512?",
@@ -60,10 +60,10 @@ SETTINGS = {
     "learner.baseline=20,0": "range [low, high]",
     "task=3": "should be a table",
     "task.duration=0": "task.duration is 0",
-    "task.directions=1,2,3": "a pair",
+    "task.directions=1": "from 2 to 360 directions",
     "task.directions=0,360": "same direction",
     "record.trials=levl": "'level'",
-    "phases.0.trials=3": "there are 0 phases",
+    "phases.0.trials=3": "there are no [[phases]]",
     "phases=[{trails=3}]": "in phases.0, trails is not a parameter. Did you mean trials?",
     "phases=[{learner={neurons=3}}]": "learner.neurons cannot change",
     "learner.neurons=1e7 replicates=1e6": "GB of memory",

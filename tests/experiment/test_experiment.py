@@ -126,7 +126,12 @@ def test_a_phase_takes_what_it_lacks_from_the_experiment_and_not_from_the_phase_
 def test_phases_as_objects_and_by_dotted_keys():
     phases = [lg.Phase(trials=5), lg.Phase(task=lg.Task(duration=2), schedule=lg.Fixed())]
     experiment = lg.Experiment(phases=phases).replace({"phases.1.schedule.level": 0.3})
-    assert experiment.stages[1][:3] == (3000, lg.Task(duration=2), lg.Fixed(level=0.3))
+    last = experiment.stages[1]
+    assert (last.trials, last.task, last.schedule) == (
+        3000,
+        lg.Task(duration=2),
+        lg.Fixed(level=0.3),
+    )
 
 
 def test_a_change_to_a_saved_experiment_reaches_its_phases():

@@ -64,7 +64,17 @@ def test_a_run_goes_on_only_while_the_table_that_it_names_is_as_it_was(tmp_path)
     # Name a table as format 1 did: by its path, with its contents in the fingerprint alone.
     values = tomllib.loads(run.attrs["experiment"])
     values["learner"]["cells"] = str(table)
-    spelt_out = values | {"phases": lg.experiment_of(run).to_dict()["phases"]}
+    adjustable = "decision_noise", "learning_rate", "multiplicative_noise"
+    phases = [
+        {
+            "trials": stage.trials,
+            "schedule": stage.schedule.to_dict(),
+            "task": {"directions": stage.task.directions, "duration": stage.task.duration},
+            "learner": {name: getattr(stage.learner, name) for name in adjustable},
+        }
+        for stage in lg.experiment_of(run).stages
+    ]
+    spelt_out = values | {"phases": phases}
     contents = hashlib.sha256(hashlib.sha256(table.read_bytes()).digest()).hexdigest()
     digest = hashlib.sha256(json.dumps([spelt_out, [contents]], sort_keys=True).encode())
     run.attrs.update(experiment=tomli_w.dumps(values), fingerprint=digest.hexdigest()[:16])

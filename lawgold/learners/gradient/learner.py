@@ -13,9 +13,9 @@ from lawgold._support.variables import column
 from lawgold.learners.batch import Setup
 from lawgold.learners.exact import ExactBatch
 from lawgold.learners.gradient.parameters import Gradient
-from lawgold.parameters.task import Task
+from lawgold.learners.parameters import Scene
 from lawgold.trial.players import LearnerKernel
-from lawgold.trial.records import Outcome, Response, Trial, response_to, side_of
+from lawgold.trial.records import Offer, Outcome, Response, Trial, response_to, side_of
 
 # The table reaches e**30 quartiles, and is within 0.01 % of a Gaussian density out to 5 SD.
 POINTS, SPACING = 2**15, 30 / 2**15
@@ -78,7 +78,7 @@ class GradientKernel(LearnerKernel):
         density = self.table.density_at(self.beta[i] * trial.level)
         self.beta[i] += self.learning_rate[i] * trial.level * density
 
-    def level_for(self, i: int, margin: float, guess: float) -> float:
+    def level_for(self, i: int, offer: Offer, margin: float, guess: float) -> float:
         return margin / self.beta[i]
 
 
@@ -88,7 +88,7 @@ class GradientBatch(ExactBatch[Gradient]):
         self.table = setup.inputs.get(tabulate, self.spec.noise)
         self.beta = column(specs, "initial_precision")
 
-    def begin(self, specs: Sequence[Gradient], task: Task) -> GradientKernel:
+    def begin(self, specs: Sequence[Gradient], scene: Scene) -> GradientKernel:
         return GradientKernel(self.beta, column(specs, "learning_rate"), self.table, np.zeros(1))
 
     def state(self) -> dict[str, np.ndarray]:

@@ -26,10 +26,11 @@ from lawgold.learners.linear.parameters import (
     LogisticPerceptron,
     Perceptron,
 )
+from lawgold.learners.parameters import Scene
 from lawgold.parameters.evaluation import Evaluation
-from lawgold.parameters.task import Task
+from lawgold.parameters.interventions import Forgetting, Intervention
 from lawgold.trial.players import LearnerKernel
-from lawgold.trial.records import Outcome, Response, Trial, response_to, side_of
+from lawgold.trial.records import Offer, Outcome, Response, Trial, response_to, side_of
 
 GAUSSIAN = distribution("gaussian")
 ALONG, ACROSS, REST = range(3)
@@ -99,10 +100,10 @@ class PerceptronKernel(LinearKernel):
         return response_to(self.project(i, trial))
 
     def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
-        if outcome.told != response.choice:
+        if outcome.feedback and outcome.told != response.choice:
             self.add_stimulus(i, trial, side_of(outcome.told) * self.learning_rate[i])
 
-    def level_for(self, i: int, margin: float, guess: float) -> float:
+    def level_for(self, i: int, offer: Offer, margin: float, guess: float) -> float:
         return margin * self.across[i] / self.along[i]
 
 
@@ -120,7 +121,7 @@ class IsotropicKernel(LinearKernel):
     def respond(self, i: int, trial: Trial) -> Response:
         return response_to(self.project(i, trial) / self.weight_length(i))
 
-    def level_for(self, i: int, margin: float, guess: float) -> float:
+    def level_for(self, i: int, offer: Offer, margin: float, guess: float) -> float:
         return margin / max(self.along[i] / self.weight_length(i), LEAST_PRECISION)
 
 
@@ -129,15 +130,17 @@ class LogisticKernel(IsotropicKernel):
     steepness: float
 
     def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
-        side = side_of(outcome.told)
-        doubt = sigmoid(-self.steepness * side * response.decision)
-        self.add_stimulus(i, trial, side * self.learning_rate[i] * doubt)
+        if outcome.feedback:
+            side = side_of(outcome.told)
+            doubt = sigmoid(-self.steepness * side * response.decision)
+            self.add_stimulus(i, trial, side * self.learning_rate[i] * doubt)
 
 
 @struct
 class BayesianKernel(IsotropicKernel):
     def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
-        self.add_stimulus(i, trial, side_of(outcome.told) * trial.level)
+        if outcome.feedback:
+            self.add_stimulus(i, trial, side_of(outcome.told) * trial.level)
 
 
 class LinearBatch(ExactBatch[Linear]):
@@ -145,6 +148,7 @@ class LinearBatch(ExactBatch[Linear]):
         super().__init__(specs, setup)
         along, across = self.untrained(setup.seeds.generator(Purpose.WEIGHTS))
         self.along, self.across = np.full(self.size, along), np.full(self.size, across)
+        self.seeds = setup.seeds
 
     @abstractmethod
     def untrained(self, rng: np.random.Generator) -> tuple[float, float]:
@@ -154,6 +158,18 @@ class LinearBatch(ExactBatch[Linear]):
         """Those of `LinearKernel`."""
         dimensions, noise = self.spec.dimensions, self.spec.stimulus_noise
         return self.along, self.across, learning_rate, dimensions, noise, np.zeros(3)
+
+    def intervene(self, number: int, intervention: Intervention) -> None:
+        assert isinstance(intervention, Forgetting)
+        rng, rest = self.seeds.generator(Purpose.INTERVENTIONS, number), self.spec.dimensions - 2
+        noise = np.r_[rng.standard_normal(2), math.sqrt(rng.chisquare(rest)) if rest else 0.0]
+        weights = np.column_stack([self.along, self.across, np.zeros(self.size)])
+        length = np.hypot(self.along, self.across)
+        mixed = math.sqrt(1 - intervention.amount) * weights
+        mixed += math.sqrt(intervention.amount) * np.outer(length, noise / np.linalg.norm(noise))
+        rescale = length / np.maximum(np.linalg.norm(mixed, axis=1), SHORTEST)
+        self.along[:] = rescale * mixed[:, ALONG]
+        self.across[:] = rescale * np.hypot(mixed[:, ACROSS], mixed[:, REST])
 
     def state(self) -> dict[str, np.ndarray]:
         return {"along": self.along, "across": self.across}
@@ -177,7 +193,7 @@ class PerceptronBatch(LinearBatch[Perceptron]):
                 squares = rng.chisquare(dimensions)
                 return math.sqrt(squares * (1 - y)), math.sqrt(squares * y)
 
-    def begin(self, specs: Sequence[Perceptron], task: Task) -> PerceptronKernel:
+    def begin(self, specs: Sequence[Perceptron], scene: Scene) -> PerceptronKernel:
         return PerceptronKernel(*self.shared_fields(column(specs, "learning_rate")))
 
     def precision(self) -> np.ndarray:
@@ -188,8 +204,8 @@ class IsotropicBatch(LinearBatch[Linear]):
     def precision(self) -> np.ndarray:
         return self.along / np.maximum(np.hypot(self.along, self.across), SHORTEST)
 
-    def test(self, evaluation: Evaluation, seeds: Seeds) -> Variables:
-        measured = super().test(evaluation, seeds)
+    def test(self, evaluation: Evaluation, seeds: Seeds, condition: int) -> Variables:
+        measured = super().test(evaluation, seeds, condition)
         signal = measured["precision"].values / self.spec.stimulus_noise  # at a strength of 1
         return measured | {"test_accuracy": Variable((), 1 - GAUSSIAN.tail(signal))}
 
@@ -199,7 +215,7 @@ class LogisticBatch(IsotropicBatch[LogisticPerceptron]):
         along = abs(rng.standard_normal()) + self.spec.head_start
         return along, math.sqrt(rng.chisquare(self.spec.dimensions - 1))
 
-    def begin(self, specs: Sequence[LogisticPerceptron], task: Task) -> LogisticKernel:
+    def begin(self, specs: Sequence[LogisticPerceptron], scene: Scene) -> LogisticKernel:
         fields = self.shared_fields(column(specs, "learning_rate"))
         return LogisticKernel(*fields, steepness=self.spec.steepness)
 
@@ -208,5 +224,5 @@ class BayesianBatch(IsotropicBatch[Bayesian]):
     def untrained(self, rng: np.random.Generator) -> tuple[float, float]:
         return 0.0, 0.0  # the mean of the prior
 
-    def begin(self, specs: Sequence[Bayesian], task: Task) -> BayesianKernel:
+    def begin(self, specs: Sequence[Bayesian], scene: Scene) -> BayesianKernel:
         return BayesianKernel(*self.shared_fields(np.ones(self.size)))

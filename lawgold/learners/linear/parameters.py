@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
+from lawgold._support.errors import InputError
 from lawgold.learners.parameters import STRENGTH, Learner
 from lawgold.parameters.base import Values
 from lawgold.parameters.fields import Affects, Unless, field
+from lawgold.parameters.interventions import Forgetting, Intervention
 from lawgold.parameters.scale import Scale
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ class LinearLearner(Learner):
         "test_accuracy": "proportion correct at a stimulus strength of 1"
     }
     defaults: ClassVar[Values] = {"trials": 400, "schedule": {"kind": "oracle"}}
+    design_keys: ClassVar = ("task.prior", "feedback.share", "feedback.false_share")
 
     dimensions: int = field(50, "Dimensions of the stimulus.", ge=2, le=10**9)
     stimulus_noise: float = field(1.0, "SD of the stimulus in each dimension.", ge=0.01, le=100)
@@ -27,6 +30,12 @@ class LinearLearner(Learner):
     @property
     def scale(self) -> Scale:
         return STRENGTH._replace(start_level=3 * self.stimulus_noise)
+
+    def check_intervention(self, intervention: Intervention) -> None:
+        if not isinstance(intervention, Forgetting):
+            super().check_intervention(intervention)
+        if not intervention.reaches_all:
+            raise InputError(f"the learner {self.kind} has no neurons to choose among.")
 
 
 class Perceptron(LinearLearner):

@@ -14,8 +14,8 @@ from lawgold.learners.mlp.images import Images
 from lawgold.learners.mlp.network import Networks, margins, randomise, study
 from lawgold.learners.mlp.parameters import MLP
 from lawgold.learners.mlp.teacher import material_for
+from lawgold.learners.parameters import Scene
 from lawgold.parameters.evaluation import Evaluation
-from lawgold.parameters.task import Task
 from lawgold.trial.players import LearnerKernel
 from lawgold.trial.records import Outcome, Response, Trial, response_to
 
@@ -131,7 +131,7 @@ class StudentBatch(LearnerBatch[MLP]):
             "classes. Raise learner.imbalance."
         )
 
-    def begin(self, specs: Sequence[MLP], task: Task) -> StudentKernel:
+    def begin(self, specs: Sequence[MLP], scene: Scene) -> StudentKernel:
         material = self.material
         barred = np.zeros((self.size, material.easiness.size), bool)
         learner, slot = np.nonzero(self.recent >= 0)
@@ -144,7 +144,7 @@ class StudentBatch(LearnerBatch[MLP]):
             shown=np.zeros(1, int),
         )
 
-    def test(self, evaluation: Evaluation, seeds: Seeds) -> Variables:
+    def test(self, evaluation: Evaluation, seeds: Seeds, condition: int) -> Variables:
         images = self.material.test
         accuracy = [np.mean(margins(self.networks, i, images) > 0) for i in range(self.size)]
         return {

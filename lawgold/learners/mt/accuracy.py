@@ -8,6 +8,7 @@ from numpy import float32 as f32
 from lawgold._numerics.compiled import kernel, rows, vector_kernel
 from lawgold._numerics.noise import Noise, Seeds
 from lawgold._numerics.vectormath import normal_cdf
+from lawgold.learners.frozen import Viewing
 from lawgold.learners.mt.parameters import MT
 from lawgold.learners.mt.readout import Readout
 from lawgold.learners.mt.responses import MEAN, SLOPE, VARIANCE, Neurons
@@ -17,32 +18,33 @@ from lawgold.trial.records import Trial
 ENOUGH_NEURONS = 200
 NODES, SPACING = 81, 0.15  # of the quadrature over a standard normal value
 MOST_SECANTS = 40
+KEPT_BYTES = 200e6  # of moments, which many conditions and viewing times would multiply
 BLOCK = 1024  # neurons at a time, so that a whole batch meets their moments in the nearest cache
 
 
 class Accuracy:
-    """A batch's psychometric curves on one task.
+    """A batch's psychometric curves in one phase.
 
     Where the pooled response is Gaussian they follow from its moments. Elsewhere, responses are
     simulated. Most of their variance is linear in the neurons' noise, and so exactly Gaussian:
     that part and the decision noise are integrated out, and only the remainder is sampled.
     """
 
-    def __init__(self, spec: MT, neurons: Neurons, readout: Readout, duration: float) -> None:
-        self.spec, self.neurons, self.readout, self.duration = spec, neurons, readout, duration
-        self.tables: dict[bytes, tuple[np.ndarray, float]] = {}
+    def __init__(self, spec: MT, neurons: Neurons, readout: Readout) -> None:
+        self.spec, self.neurons, self.readout = spec, neurons, readout
+        self.tables: dict[tuple[Viewing, bytes], tuple[np.ndarray, float]] = {}
 
-    def is_known(self, levels: np.ndarray) -> bool:
+    def is_known(self, viewing: Viewing, levels: np.ndarray) -> bool:
         plain = not self.spec.correlation and self.spec.pooling_exponent == 1
-        return plain and self._table(levels)[1] >= ENOUGH_NEURONS
+        return plain and self._table(viewing, levels)[1] >= ENOUGH_NEURONS
 
-    def curve(self, levels: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
+    def curve(self, viewing: Viewing, levels: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
         """P(correct) as (learner, level, side)."""
-        table, _ = self._table(levels)
+        table, _ = self._table(viewing, levels)
         shape = len(self.readout.scale), levels.size, 2
         means, variances, right = np.zeros((*shape, 1)), np.zeros(shape), np.empty(shape)
         _add_pooled(self.readout, table, means, variances)
-        if not self.is_known(levels):
+        if not self.is_known(viewing, levels):
             remainders = np.empty((*shape, trials))
             stream, scratch = Noise.of(seeds, test=True).responses, rows(self.spec.neurons)
             _fill_linear(self.neurons, self.readout, table, variances)
@@ -51,7 +53,7 @@ class Accuracy:
                 self.readout,
                 table,
                 levels,
-                self.duration,
+                viewing,
                 stream,
                 scratch,
                 remainders,
@@ -62,17 +64,19 @@ class Accuracy:
         _fill_right(self.readout, means, variances, right)
         return right
 
-    def _table(self, levels: np.ndarray) -> tuple[np.ndarray, float]:
+    def _table(self, viewing: Viewing, levels: np.ndarray) -> tuple[np.ndarray, float]:
         """What `tabulate` finds. It does not depend on the weights."""
-        key = levels.tobytes()
+        key = viewing, levels.tobytes()
         if key not in self.tables:
+            if sum(table.nbytes for table, _ in self.tables.values()) > KEPT_BYTES:
+                self.tables.popitem()
             table = rows(levels.size, 2, 3, self.spec.neurons, make=np.empty)
-            self.tables[key] = table, tabulate(self.neurons, levels, self.duration, table)
+            self.tables[key] = table, tabulate(self.neurons, levels, viewing, table)
         return self.tables[key]
 
 
 @kernel
-def tabulate(neurons: Neurons, levels: np.ndarray, duration: float, table: np.ndarray) -> float:
+def tabulate(neurons: Neurons, levels: np.ndarray, viewing: Viewing, table: np.ndarray) -> float:
     """Fill in moments as (level, side, moment, neuron).
 
     Returns the effective number of neurons that carry the variance, where that is least.
@@ -80,7 +84,9 @@ def tabulate(neurons: Neurons, levels: np.ndarray, duration: float, table: np.nd
     fewest = math.inf
     for k in range(levels.size):
         for answer in range(2):
-            neurons.fill_moments(Trial(0, answer, levels[k], duration), table[k, answer])
+            neurons.fill_moments(
+                Trial(viewing.condition, answer, levels[k], viewing.duration), table[k, answer]
+            )
             fewest = min(fewest, _effective_number(table[k, answer, VARIANCE]))
     return fewest
 
@@ -154,7 +160,7 @@ def _fill_remainders(
     readout: Readout,
     table: np.ndarray,
     levels: np.ndarray,
-    duration: float,
+    viewing: Viewing,
     stream: np.ndarray,
     scratch: np.ndarray,
     out: np.ndarray,
@@ -163,7 +169,7 @@ def _fill_remainders(
     for number in range(out.shape[3]):
         neurons.draw_noise(stream)
         for k, answer in np.ndindex(levels.size, 2):
-            trial = Trial(0, answer, levels[k], duration)
+            trial = Trial(viewing.condition, answer, levels[k], viewing.duration)
             neurons.fill_remainder(trial, table[k, answer, SLOPE], scratch)
             for i in range(out.shape[0]):
                 out[i, k, answer, number] = _products(readout.weights[i], scratch)[0]
@@ -228,7 +234,8 @@ def level_with_accuracy(
     i: int,
     target: float,
     guess: float,
-    duration: float,
+    viewing: Viewing,
+    priors: np.ndarray,
     moments: np.ndarray,
 ) -> float:
     """The secant method from chance at zero coherence, kept inside a bracket.
@@ -243,11 +250,11 @@ def level_with_accuracy(
     for _ in range(MOST_SECANTS):
         miss = -target
         for answer in range(2):
-            neurons.fill_moments(Trial(0, answer, level, duration), moments)
+            neurons.fill_moments(Trial(viewing.condition, answer, level, viewing.duration), moments)
             mean, variance = _pool(weights, moments[MEAN], moments[VARIANCE])
             variance += neurons.correlation.covariance(weights, moments[SLOPE])
             moments[MEAN, 0] = mean  # as an array of one
-            miss += _right(readout, i, answer, moments[MEAN, :1], float(variance)) / 2
+            miss += priors[answer] * _right(readout, i, answer, moments[MEAN, :1], float(variance))
         if abs(miss) < tolerance or (level == 1 and miss <= 0):
             break
         if miss <= 0:

@@ -6,9 +6,10 @@ from typing import TypeVar
 import numpy as np
 
 from lawgold._support.errors import InputError
-from lawgold._support.variables import Variables, column
+from lawgold._support.variables import Variable, Variables, column
 from lawgold.learners.batch import Setup
 from lawgold.learners.frozen import PsychometricBatch
+from lawgold.learners.mt.interventions import altered, forgotten, reached
 from lawgold.learners.mt.parameters import PopulationLearner
 from lawgold.learners.mt.population import (
     Population,
@@ -18,7 +19,8 @@ from lawgold.learners.mt.population import (
     library_of,
 )
 from lawgold.learners.mt.readout import Readout
-from lawgold.parameters.task import Task
+from lawgold.learners.parameters import Scene
+from lawgold.parameters.interventions import Forgetting, Intervention
 
 Spec = TypeVar("Spec", bound=PopulationLearner)
 
@@ -31,16 +33,35 @@ class PopulationBatch(PsychometricBatch[Spec]):
         super().__init__(specs, setup)
         self.cells = draw_population(self.spec, setup.seeds, library_of(self.spec, setup.inputs))
         self.readout = Readout.untrained(specs, setup.seeds)
+        self.seeds, self.outline = setup.seeds, setup.outline
+        if every := dict(enumerate(self.outline.interventions)):  # to refuse any before training
+            altered(self.cells, self.spec.tuning_width, every, self.seeds)
 
-    def tune(self, specs: Sequence[Spec], task: Task) -> None:
-        """Take on a phase's task and adjustable parameters."""
+    def tune(self, specs: Sequence[Spec], scene: Scene) -> None:
+        """Take on a phase's tasks and adjustable parameters."""
         spec, readout = self.spec, self.settled()
-        self.task, self.gains = task, gains_for(self.cells, task, spec.tuning_width)
+        self.tasks = scene.tasks
+        self.active = altered(self.cells, spec.tuning_width, scene.interventions, self.seeds)
+        width = self.active["tuning_width"]
+        self.gains = np.array([gains_for(self.active, task, width) for task in self.tasks])
         for name in PopulationLearner.adjustable():
             getattr(readout, name)[:] = column(specs, name)
-        response = abs(task.duration * self.cells["baseline"].mean()) ** spec.pooling_exponent
+        shortest = min(min(task.durations) for task in self.tasks)
+        response = abs(shortest * self.cells["baseline"].mean()) ** spec.pooling_exponent
         weight = np.sqrt(spec.weight_norm / spec.neurons)
         readout.fine[:] = readout.learning_rate * response < FINEST_UPDATE * weight
+
+    def intervene(self, number: int, intervention: Intervention) -> None:
+        if isinstance(intervention, Forgetting):
+            weights = forgotten(self.weights(), self.cells, number, intervention, self.seeds)
+            self.adopt(self.cells, weights)
+
+    def records(self) -> Variables:
+        record, every = self.outline.record, enumerate(self.outline.interventions)
+        if not (self.outline.interventions and (record.weights or record.state)):
+            return {}
+        chosen = np.array([reached(self.cells, *one, self.seeds) for one in every], np.int8)
+        return {"reached": Variable(("intervention", "neuron"), np.array([chosen] * self.size))}
 
     def settled(self) -> Readout:
         """The readout, with no update still waiting to be made."""

@@ -6,14 +6,15 @@ import numpy as np
 
 from lawgold._numerics.compiled import kernel, rows, struct
 from lawgold._numerics.noise import Noise, Seeds, normal
+from lawgold.learners.frozen import Viewing
 from lawgold.learners.mt.accuracy import Accuracy, level_with_accuracy
 from lawgold.learners.mt.batch import PopulationBatch
 from lawgold.learners.mt.parameters import MT
 from lawgold.learners.mt.readout import Readout
 from lawgold.learners.mt.responses import Neurons
-from lawgold.parameters.task import Task
+from lawgold.learners.parameters import Scene
 from lawgold.trial.players import LearnerKernel
-from lawgold.trial.records import Outcome, Response, Trial, response_to
+from lawgold.trial.records import Offer, Outcome, Response, Trial, response_to
 
 
 @struct
@@ -21,7 +22,7 @@ class MTKernel(LearnerKernel):
     neurons: Neurons
     readout: Readout
     subtract_baseline: bool
-    duration: float  # the task's
+    priors: np.ndarray  # (condition, answer)
     # Scratch space for the current trial.
     decision_noise: np.ndarray
     responses: np.ndarray  # (learner, neuron)
@@ -48,10 +49,12 @@ class MTKernel(LearnerKernel):
         if self.readout.step[i]:
             self.neurons.fire(Trial(0, 1, 0.0, 0.0), self.readout, i, self.responses[i])
 
-    def level_for(self, i: int, margin: float, guess: float) -> float:
+    def level_for(self, i: int, offer: Offer, margin: float, guess: float) -> float:
         self.catch_up(i)
-        neurons, readout = self.neurons, self.readout
-        return level_with_accuracy(neurons, readout, i, margin, guess, self.duration, self.moments)
+        viewing, priors = Viewing(offer.condition, offer.duration), self.priors[offer.condition]
+        return level_with_accuracy(
+            self.neurons, self.readout, i, margin, guess, viewing, priors, self.moments
+        )
 
 
 @kernel
@@ -63,15 +66,15 @@ def _catch_up(learner: MTKernel) -> None:
 class MTBatch(PopulationBatch[MT]):
     kernel: MTKernel
 
-    def begin(self, specs: Sequence[MT], task: Task) -> MTKernel:
-        self.tune(specs, task)
-        neurons = Neurons.of(self.spec, self.cells, self.gains)
-        self.accuracy = Accuracy(self.spec, neurons, self.readout, task.duration)
+    def begin(self, specs: Sequence[MT], scene: Scene) -> MTKernel:
+        self.tune(specs, scene)
+        neurons = Neurons.of(self.spec, self.active, self.gains)
+        self.accuracy = Accuracy(self.spec, neurons, self.readout)
         self.kernel = MTKernel(
             neurons=neurons,
             readout=self.readout,
             subtract_baseline=self.spec.subtract_baseline,
-            duration=task.duration,
+            priors=np.array([task.priors(self.choices) for task in self.tasks]),
             decision_noise=np.zeros(1),
             responses=rows(self.size, self.spec.neurons),
             moments=rows(3, self.spec.neurons),
@@ -83,9 +86,9 @@ class MTBatch(PopulationBatch[MT]):
             _catch_up(self.kernel)
         return self.readout
 
-    def is_known(self, levels: np.ndarray) -> bool:
-        return self.accuracy.is_known(levels)
+    def is_known(self, viewing: Viewing, levels: np.ndarray) -> bool:
+        return self.accuracy.is_known(viewing, levels)
 
-    def curve(self, levels: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
+    def curve(self, viewing: Viewing, levels: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
         self.settled()
-        return self.accuracy.curve(levels, trials, seeds)
+        return self.accuracy.curve(viewing, levels, trials, seeds)

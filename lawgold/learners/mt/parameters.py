@@ -8,6 +8,7 @@ from pydantic import model_validator
 from lawgold._support.inputs import InputFile, Inputs
 from lawgold.learners.parameters import PsychometricLearner
 from lawgold.parameters.fields import Affects, Unless, When, field, within
+from lawgold.parameters.interventions import Intervention
 
 if TYPE_CHECKING:
     from lawgold.learners.batch import LearnerBatch, Setup
@@ -35,6 +36,7 @@ class PopulationLearner(PsychometricLearner):
         "preferred_gain": "kp, the gain for preferred motion, spikes/s",
         "null_gain": "kn, the gain for null motion, spikes/s",
         "fano_factor": "variance of a count over its mean",
+        "reached": "1 if the intervention reached the neuron, else 0",
     }
     trial_variables: ClassVar[dict[str, str]] = {"expected_reward": "float64"}
 
@@ -168,6 +170,9 @@ class PopulationLearner(PsychometricLearner):
     @property
     def size(self) -> int:
         return self.neurons
+
+    def check_intervention(self, intervention: Intervention) -> None:
+        pass
 
     def prepare(self, inputs: Inputs, seed: int) -> None:
         from lawgold.learners.mt.population import library_of

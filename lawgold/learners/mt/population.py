@@ -85,7 +85,7 @@ def neurometric_threshold(cells: Population, duration: float = 1.0) -> np.ndarra
     return root + np.where(cells["preferred_gain"] == cells["null_gain"], np.inf, 0)
 
 
-def gains_for(population: Population, task: Task, tuning_width: float) -> np.ndarray:
+def gains_for(population: Population, task: Task, tuning_width: float | np.ndarray) -> np.ndarray:
     """The change of rate for each unit of coherence, as (direction, neuron)."""
     distance = wrap(np.array(task.directions)[:, None] - population["preferred_direction"])
     tuning = np.exp(-0.5 * (distance / tuning_width) ** 2)

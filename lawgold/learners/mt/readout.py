@@ -66,10 +66,15 @@ class Readout:
 
     def credit(self, i: int, responses: np.ndarray, response: Response, outcome: Outcome) -> None:
         """Work out the learning rule's update, which may then wait for the next pass."""
+        if not outcome.feedback:
+            self.expected_reward[i] = math.nan
+            return
         if self.expectation.method == NONE:
-            surprise = 2 * outcome.reward - 1
+            surprise = 2 * outcome.reward - outcome.stake
         else:
-            self.expected_reward[i] = self.expectation.expect(i, response.decision, outcome.reward)
+            rewarded = 1.0 * (outcome.told == response.choice)
+            chance = self.expectation.expect(i, response.decision, rewarded)
+            self.expected_reward[i] = outcome.stake * chance
             surprise = outcome.reward - self.expected_reward[i]
         step = self.learning_rate[i] * (side_of(response.choice) * surprise)
         self.step[i] = 0.0 if abs(step) < LEAST_STEP else step

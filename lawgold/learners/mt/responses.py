@@ -25,7 +25,8 @@ NODE_WEIGHTS = _weights / _weights.sum()
 @struct
 class Neurons:
     baseline: np.ndarray
-    gains: np.ndarray  # (side, neuron)
+    rest: np.ndarray  # the baseline without any stimulation
+    gains: np.ndarray  # (condition, answer, neuron)
     spread: np.ndarray  # the root of the Fano factor
     exponent: float
     correlation: Correlation | Independence
@@ -35,7 +36,8 @@ class Neurons:
     def of(cls, spec: PopulationLearner, population: Population, gains: np.ndarray) -> Self:
         return cls(
             baseline=padded(population["baseline"]),
-            gains=padded(gains),
+            rest=padded(population.get("rest", population["baseline"])),
+            gains=padded(gains.reshape(-1, *gains.shape[-2:])),
             spread=padded(np.sqrt(population["fano_factor"])),
             exponent=spec.pooling_exponent,
             correlation=Correlation.of(spec) if spec.correlation else Independence(0.0),
@@ -53,18 +55,18 @@ class Neurons:
         The update that waits on the last responses in `out` is made on the way. One pass over
         memory for both takes two thirds of the time of two.
         """
-        gain, weights = self.gains[trial.answer], readout.weights[i]
+        gain, weights = self.gains[trial.condition, trial.answer], readout.weights[i]
         terms = readout.update_terms(i)
         pooled, squares = _respond(self.baseline, gain, self.noise, trial, weights, terms, out)
         readout.normalise(i, squares)
         return float(pooled if self.exponent == 1 else _raise(out, self.exponent, weights))
 
     def subtract_rest(self, responses: np.ndarray, duration: float) -> None:
-        _subtract(responses, self.baseline, duration, self.exponent)
+        _subtract(responses, self.rest, duration, self.exponent)
 
     def fill_moments(self, trial: Trial, out: np.ndarray) -> None:
         """Fill `out` with the moments of what the readout receives."""
-        gain = self.gains[trial.answer]
+        gain = self.gains[trial.condition, trial.answer]
         if self.exponent == 1:
             _moments(self.baseline, gain, self.spread, trial, out)
         else:
@@ -72,7 +74,7 @@ class Neurons:
 
     def fill_remainder(self, trial: Trial, slopes: np.ndarray, out: np.ndarray) -> None:
         """Fill `out` with what the readout receives, less `slopes` times this trial's z."""
-        _remainder(self, self.gains[trial.answer], trial, slopes, out)
+        _remainder(self, self.gains[trial.condition, trial.answer], trial, slopes, out)
 
 
 @inline

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Self
 from lawgold._support.errors import InputError
 from lawgold.learners.parameters import PsychometricLearner
 from lawgold.parameters.base import Values
+from lawgold.parameters.feedback import Feedback
 from lawgold.parameters.fields import field
 from lawgold.parameters.own import RECORDS, Own, optional_method
 from lawgold.parameters.scale import ENDS, Scale, Steps
@@ -54,13 +55,20 @@ class OwnLearner(Own, PsychometricLearner):
     def why_no_oracle(self) -> str | None:
         return "it has no method accuracy(level)" if self._lacks("accuracy") else None
 
-    def check_task(self, task: Task) -> None:
-        if not self._lacks("begin"):
+    def check_design(self, task: Task, feedback: Feedback) -> None:
+        super().check_design(task, feedback)
+        if self._instance is None:  # one that was read from a file has no object to ask
             return
-        if task.directions != Task().directions:
+        if task.directions != Task().directions and self._lacks("begin"):
             raise InputError(f"{self.name} would ignore [task]: it has no method begin(task).")
-        if task != Task() and not self.wants("respond"):
+        told_once = isinstance(task.duration, float) and not self._lacks("begin")
+        if task.duration != Task().duration and not (told_once or self.wants("respond")):
             raise self.ignores_duration()
+        if set(task.stakes(2)) != {1} and not self.wants("learn"):
+            raise InputError(
+                f"{self.name} would ignore task.rewards. To receive them, write its method as "
+                "learn(trial, outcome), and read outcome.reward."
+            )
 
     def ignores_duration(self) -> InputError:
         return InputError(
@@ -69,7 +77,6 @@ class OwnLearner(Own, PsychometricLearner):
         )
 
     def _lacks(self, method: str) -> bool:
-        """A learner that was read from a file has no object to ask."""
         return self._instance is not None and not optional_method(self._instance, method)
 
     def build(self, specs: Sequence[Self], setup: "Setup") -> "LearnerBatch":

@@ -12,16 +12,16 @@ from lawgold._numerics.noise import Noise, Seeds, uniform
 from lawgold._support.inputs import Inputs
 from lawgold._support.variables import Variable, Variables
 from lawgold.learners.batch import Setup
-from lawgold.learners.frozen import levels_of
+from lawgold.learners.frozen import Viewing, levels_of
 from lawgold.learners.mt.batch import PopulationBatch
 from lawgold.learners.mt.population import draw_population, library_of
+from lawgold.learners.parameters import Scene
 from lawgold.learners.spiking.decision import mean_decision
 from lawgold.learners.spiking.model import NeuronModel
 from lawgold.learners.spiking.monitors import attaching
 from lawgold.learners.spiking.network import Activity, Network
 from lawgold.learners.spiking.parameters import Spiking, check_fano_factor
 from lawgold.parameters.evaluation import Evaluation
-from lawgold.parameters.task import Task
 from lawgold.trial.players import LearnerKernel
 from lawgold.trial.records import Outcome, Response, Trial, response_to
 
@@ -62,16 +62,18 @@ class SpikingBatch(PopulationBatch[Spiking], LearnerKernel):
         self.recorded: dict[str, list[list[np.ndarray]]] = {
             name: [[] for _ in specs] for name in RECORDS
         }
+        self.active = self.cells
         for task in setup.outline.tasks:
-            self._check(task.duration)
+            for duration in task.durations:
+                self._check(duration)
 
     def _check(self, duration: float) -> None:
-        cells = self.cells
+        cells = self.active
         rates = cells["baseline"] + np.maximum(cells["preferred_gain"], cells["null_gain"]).clip(0)
         self.spec.check_trial(duration, rates.max().clip(0), cells["fano_factor"].max())
 
-    def begin(self, specs: Sequence[Spiking], task: Task) -> LearnerKernel:
-        self.tune(specs, task)
+    def begin(self, specs: Sequence[Spiking], scene: Scene) -> LearnerKernel:
+        self.tune(specs, scene)
         self.bounds = [spec.decision_bound or math.inf for spec in specs]
         if not self.networks:
             model = self.spec.model if isinstance(self.spec.model, NeuronModel) else None
@@ -89,7 +91,8 @@ class SpikingBatch(PopulationBatch[Spiking], LearnerKernel):
 
     def records(self) -> Variables:
         kept = {name: each for name, each in self.recorded.items() if each[0]}
-        return {name: Variable(RECORDS[name], np.array(each)) for name, each in kept.items()}
+        own = {name: Variable(RECORDS[name], np.array(each)) for name, each in kept.items()}
+        return super().records() | own
 
     def restore(self, saved: Variables) -> None:
         super().restore(saved)
@@ -107,7 +110,7 @@ class SpikingBatch(PopulationBatch[Spiking], LearnerKernel):
         return network
 
     def _mean_counts(self, trial: Trial) -> np.ndarray:
-        rates = self.cells["baseline"] + trial.level * self.gains[trial.answer]
+        rates = self.active["baseline"] + trial.level * self.gains[trial.condition, trial.answer]
         return (trial.duration * rates).clip(0)
 
     def respond(self, i: int, trial: Trial) -> Response:
@@ -148,11 +151,11 @@ class SpikingBatch(PopulationBatch[Spiking], LearnerKernel):
 
     # The frozen test.
 
-    def test(self, evaluation: Evaluation, seeds: Seeds) -> Variables:
+    def test(self, evaluation: Evaluation, seeds: Seeds, condition: int) -> Variables:
         self.counted: Timings = defaultdict(list)
         self.averaged: Timings = defaultdict(list)
         self.testing = True
-        variables = super().test(evaluation, seeds)
+        variables = super().test(evaluation, seeds, condition)
         self.testing = False
         timings, levels = self.counted or self.averaged, levels_of(evaluation)
         means = [[np.mean(timings[i, level], 0) for level in levels] for i in range(self.size)]
@@ -162,14 +165,16 @@ class SpikingBatch(PopulationBatch[Spiking], LearnerKernel):
             "test_timed_out": Variable(("test_level",), timed_out * evaluation.trials_per_level),
         }
 
-    def curve(self, levels: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
+    def curve(self, viewing: Viewing, levels: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
         """The chance of being right given each simulated trial's spikes, averaged over trials."""
-        right, duration = np.empty((self.size, levels.size, 2)), self.task.duration
+        right, (condition, duration) = np.empty((self.size, levels.size, 2)), viewing
         for i in range(self.size):
             noise = Noise.of(seeds, test=True)
             sd, bound = self.readout.decision_noise[i], self.bounds[i]
             for k, answer in np.ndindex(levels.size, 2):
-                drifts = self._drifts(i, Trial(0, answer, levels[k], duration), trials, noise)
+                drifts = self._drifts(
+                    i, Trial(condition, answer, levels[k], duration), trials, noise
+                )
                 decisions = [mean_decision(one, sd, bound, noise.responses) for one in drifts]
                 plus, time, timed_out = np.mean(decisions, 0)
                 right[i, k, answer] = plus if answer else 1 - plus

@@ -14,6 +14,7 @@ from lawgold.learners.mt.parameters import PopulationLearner
 from lawgold.learners.parameters import Outline
 from lawgold.learners.spiking.model import NeuronModel
 from lawgold.parameters.base import Values
+from lawgold.parameters.feedback import Feedback
 from lawgold.parameters.fields import Affects, Unless, field
 from lawgold.parameters.task import Task
 
@@ -113,10 +114,12 @@ class Spiking(PopulationLearner):
             )
         return self
 
-    def check_task(self, task: Task) -> None:
+    def check_design(self, task: Task, feedback: Feedback) -> None:
+        super().check_design(task, feedback)
         if self.cells is None:  # a table's are checked once it is read
             rate = self.baseline[1] + self.preferred_gain[1]
-            self.check_trial(task.duration, rate, self.fano_factor[1])
+            for duration in task.durations:
+                self.check_trial(duration, rate, self.fano_factor[1])
 
     def check_trial(self, duration: float, rate: float, fano_factor: float) -> None:
         """Refuse a trial that has no room for the spikes of the fastest, most variable neuron."""
@@ -167,7 +170,7 @@ class Spiking(PopulationLearner):
         """Trials, neurons and steps. The first phase sets the steps, so that a run can go on."""
         kept = self.record_trials if outline.record.trials else ()
         trials = sum(trial <= outline.trials for trial in kept)
-        return trials, len(self.recorded_neurons), self.steps(outline.tasks[0].duration)
+        return trials, len(self.recorded_neurons), self.steps(max(outline.tasks[0].durations))
 
     def labels(self, outline: Outline) -> "Labels":
         trials, _, steps = self.recording_shape(outline)

@@ -16,7 +16,8 @@ class Oracle(Targeted):
 
     kind: Literal["oracle"] = "oracle"
 
-    def check(self, learner: Learner) -> None:
+    def check(self, learner: Learner, choices: int) -> None:
+        super().check(learner, choices)
         if reason := learner.why_no_oracle:
             raise InputError(
                 f"the oracle schedule cannot drive the learner {learner.kind}: {reason}. "

@@ -8,12 +8,12 @@ import numpy as np
 
 from lawgold._support.errors import InputError
 from lawgold.parameters.own import optional_method
-from lawgold.parameters.task import MAX_DURATION, Task
+from lawgold.parameters.task import MAX_DURATION
 from lawgold.schedules.own.parameters import OwnSchedule
 from lawgold.schedules.parameters import Setting
 from lawgold.trial.own import tell
 from lawgold.trial.players import LearnerKernel, ScheduleKernel
-from lawgold.trial.records import Offer, Outcome, Response, Trial, side_of
+from lawgold.trial.records import Offer, Outcome, Response, Trial
 
 
 class OwnKernel(ScheduleKernel):
@@ -23,6 +23,8 @@ class OwnKernel(ScheduleKernel):
             setting.learners,
             specs[0].wants("update"),
         )
+        choices = setting.learners.choices
+        self.sides = [-1, 1] if choices == 2 else list(range(choices))
         schedules = [spec.fresh() for spec in specs]
         self.starts = [optional_method(schedule, "start") for schedule in schedules]
         self.nexts, self.updates = (
@@ -35,21 +37,21 @@ class OwnKernel(ScheduleKernel):
             start(np.random.default_rng(int(offer.chance * 2**52)))
         returned = self.nexts[i]()
         given = returned if isinstance(returned, tuple) else (returned,)
-        offered = None, side_of(offer.answer), offer.duration
+        offered = None, self.sides[offer.answer], offer.duration
         level, side, duration, *extra = given + offered[len(given) :]
         numbers = all(isinstance(value, Real) for value in (level, side, duration)) and not extra
         if not (
-            numbers and math.isfinite(level) and abs(side) == 1 and 0 < duration <= MAX_DURATION
+            numbers and math.isfinite(level) and side in self.sides and 0 < duration <= MAX_DURATION
         ):
             raise InputError(
                 f"{self.name}.next() returned {returned!r}, but it should return a finite level, "
-                "or (level, side), or (level, side, duration), with a side of -1 or +1 and up to "
-                f"{MAX_DURATION} s."
+                f"or (level, side), or (level, side, duration), with a side among {self.sides} and "
+                f"up to {MAX_DURATION} s."
             )
         self.learners.scale.check(f"the level from {self.name}.next()", float(level))
         if duration != offer.duration:
-            self.learners.spec.check_task(Task(duration=duration))
-        return Trial(offer.condition, int(side > 0), float(level), float(duration))
+            self.learners.spec.check_duration(duration)
+        return Trial(offer.condition, self.sides.index(side), float(level), float(duration))
 
     def update(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
-        tell(self.updates[i], self.wanted, trial, response, outcome)
+        tell(self.updates[i], self.wanted, trial, response, outcome, bool(outcome.correct))

@@ -36,19 +36,19 @@ class RampKernel(ScheduleKernel):
     first: np.ndarray
     last: np.ndarray
     geometric: np.ndarray
-    trials: int
+    trials: np.ndarray
     seen: np.ndarray
 
     state = ("seen",)
 
     @classmethod
-    def of(cls, specs: Sequence[Ramp], trials: int) -> Self:
+    def of(cls, specs: Sequence[Ramp], trials: Sequence[int]) -> Self:
         first, last = column(specs, "start_level"), column(specs, "end_level")
         geometric = np.array([spec.spacing == "log" for spec in specs])
-        return cls(first, last, geometric, trials, np.zeros(len(specs), int))
+        return cls(first, last, geometric, np.resize(trials, len(specs)), np.zeros(len(specs), int))
 
     def next(self, i: int, offer: Offer, learner: LearnerKernel) -> Trial:
-        done = min(self.seen[i] / max(self.trials - 1, 1), 1.0)
+        done = min(self.seen[i] / max(self.trials[i] - 1, 1), 1.0)
         first, last = self.first[i], self.last[i]
         if self.geometric[i]:
             return trial_at(offer, first ** (1 - done) * last**done)

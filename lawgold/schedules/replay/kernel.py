@@ -24,7 +24,7 @@ class ReplayKernel(ScheduleKernel):
 
     @classmethod
     def of(cls, specs: Sequence[Replay], setting: Setting) -> Self:
-        scale, directions = setting.learners.scale, setting.task.directions
+        scale, directions = setting.learners.scale, next(iter(setting.tasks.values())).directions
         session = setting.inputs.get(read_session, specs[0], scale, directions)
         return cls(session.level, session.side, session.duration, np.zeros(len(specs), int))
 

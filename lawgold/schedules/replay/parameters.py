@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from lawgold._support.errors import InputError
 from lawgold._support.inputs import InputFile, Inputs
@@ -23,6 +23,8 @@ OTHER_NAMES = {"level_column": "level", "direction_column": "side", "duration_co
 class Replay(Schedule, TableOptions):
     """The trials of a real session, in their order."""
 
+    leads: ClassVar[bool] = True
+
     kind: Literal["replay"] = "replay"
     file: InputFile | tuple[InputFile, ...] = required(
         "A table with a row for each trial, or a list of them. In Python, also DataFrames."
@@ -41,10 +43,13 @@ class Replay(Schedule, TableOptions):
             raise InputError("schedule.file is an empty list. Give it at least one table.")
         return [_as_file(each, f"table {i}") for i, each in enumerate(value, 1)]
 
-    def prepare(self, inputs: Inputs, learner: Learner, task: Task, trials: int) -> None:
+    def prepare(
+        self, inputs: Inputs, learner: Learner, tasks: Mapping[str, Task], trials: int
+    ) -> None:
         from lawgold.schedules.replay.session import read_session
 
-        inputs.get(read_session, self, learner.scale, task.directions).check(learner, task, trials)
+        task = next(iter(tasks.values()))
+        inputs.get(read_session, self, learner.scale, task.directions).check(learner, trials)
 
     def build(self, specs: Sequence[Self], setting: Setting) -> "ScheduleKernel":
         from lawgold.schedules.replay.kernel import ReplayKernel

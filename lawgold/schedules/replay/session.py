@@ -11,7 +11,6 @@ from lawgold._support.errors import InputError
 from lawgold._support.text import printable
 from lawgold.learners.parameters import Learner
 from lawgold.parameters.scale import Scale
-from lawgold.parameters.task import Task
 from lawgold.schedules.replay.parameters import Replay
 from lawgold.tables.trials import Trials, read_trials
 
@@ -24,7 +23,7 @@ class Session(NamedTuple):
     side: np.ndarray  # 0 leaves it to chance
     duration: np.ndarray  # empty leaves it to the task
 
-    def check(self, learner: Learner, task: Task, trials: int) -> None:
+    def check(self, learner: Learner, trials: int) -> None:
         if trials > self.level.size:
             raise InputError(
                 f"{self.name} has {self.level.size:,} trials, but the experiment needs "
@@ -32,7 +31,7 @@ class Session(NamedTuple):
             )
         if (seconds := self.duration[:trials]).size:
             for extreme in seconds.min(), seconds.max():
-                learner.check_task(task.model_copy(update={"duration": float(extreme)}))
+                learner.check_duration(float(extreme))
 
 
 def read_session(spec: Replay, scale: Scale, directions: tuple[float, ...]) -> Session:

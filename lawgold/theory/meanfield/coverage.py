@@ -29,6 +29,12 @@ def concerns(experiment: Experiment) -> bool:
 def _why_not(experiment: Experiment) -> str | None:
     if not isinstance(experiment.learner, MT):
         return f"it is a theory of the learner mt, not of {experiment.learner.kind}"
+    if any(
+        len(task.durations) > 1 or len(task.directions) > 2 for task in experiment.outline.tasks
+    ):
+        return "it has two task.directions, and one task.duration"
+    if experiment.condition_names:
+        return "it does not cover [[conditions]]"
     reasons = [
         *map(_schedule, experiment.stages),
         _unknown(experiment),

@@ -13,6 +13,7 @@ from numpy.polynomial.chebyshev import chebpts2
 
 from lawgold._numerics.angles import wrap
 from lawgold._numerics.compiled import rows
+from lawgold.learners.frozen import Viewing
 from lawgold.learners.mt.accuracy import tabulate
 from lawgold.learners.mt.correlation import direction_correlation, rank_correlation
 from lawgold.learners.mt.parameters import MT
@@ -67,7 +68,12 @@ class _Responses:
         gains = gains_for(population, task, spec.tuning_width)
         independent = spec.model_copy(update={"neurons": counts.size, "correlation": 0.0})
         table = rows(ROOTS.size, 2, 3, counts.size)
-        tabulate(Neurons.of(independent, population, gains), ROOTS**2, task.duration, table)
+        tabulate(
+            Neurons.of(independent, population, gains),
+            ROOTS**2,
+            Viewing(0, task.only_duration),
+            table,
+        )
         mean, self.variance, self.slope = np.moveaxis(table[..., : counts.size].astype(float), 2, 0)
         self.spec, self.counts, self.mean = spec, counts, mean * np.sqrt(counts)
         self.signal = self.mean[:, 1] - self.mean[:, 0]
