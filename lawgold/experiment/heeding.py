@@ -15,6 +15,7 @@ from lawgold._support.text import normal_key
 from lawgold.experiment.experiment import Experiment
 from lawgold.experiment.identity import changed
 from lawgold.experiment.layers import leaves, tables_in
+from lawgold.experiment.stages import TRACK_TABLES, Stage
 from lawgold.parameters.base import plain
 from lawgold.parameters.fields import When
 
@@ -42,10 +43,11 @@ def idle(experiment: Experiment) -> dict[str, Idle]:
     for stage in (experiment.top, *experiment.stages):
         if stage.has_conditions:
             layers.append(stage._replace(tracks=(stage.base,)))
-    part = "condition" if experiment.stages[-1].has_conditions else "phase"
     for one in (*changed(experiment, layers), *in_phases) if layers else in_phases:
         uses = [other for other in in_phases if other.key == one.key and other.value == one.value]
         if all(use.unmet for use in uses) and not _comes_unasked(experiment, one.key, one.value):
+            by_condition = one.key.startswith(TRACK_TABLES) and experiment.condition_names
+            part = "condition" if by_condition else "phase"
             found[one.key] = Idle(one.key, uses[0].unmet if uses else None, part)
     return found
 
@@ -72,6 +74,15 @@ def check_reaches(values: Mapping[str, object], keys: Iterable[str]) -> None:
             whole_table = isinstance(values.get(key), dict) or key == "name"
             if own and not whole_table and all(one.get(key) is not None for one in own):
                 raise InputError(str(Idle(key, None, part)))
+
+
+def check_not_overruled(experiment: Experiment, stage: Stage, reasons: Mapping[str, str]) -> None:
+    """Refuse a value that a stage's schedule overrules, unless it is meant for other stages too."""
+    if len({other.tracks[0].schedule.leads for other in experiment.stages}) > 1:
+        return
+    for one in changed(experiment, [stage]):
+        if one.key in reasons:
+            raise InputError(f"{one.key} would have no effect, because {reasons[one.key]}.")
 
 
 def _comes_unasked(experiment: Experiment, key: str, value: object) -> bool:

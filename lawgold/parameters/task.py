@@ -11,10 +11,11 @@ from lawgold.parameters.shares import Share, add_up_to_one, one_for_each
 
 MAX_DURATION = 60  # seconds
 MAX_DIRECTIONS = 360
+MAX_REWARD = 1_000_000
 
 Angle = Annotated[float, Field(ge=-360, le=360)]
 Seconds = Annotated[float, Field(gt=0, le=MAX_DURATION)]
-Amount = Annotated[float, Field(ge=0, le=1e6)]
+Amount = Annotated[float, Field(ge=0, le=MAX_REWARD)]
 
 
 class Task(Parameters):

@@ -7,11 +7,18 @@ import pandas as pd
 import xarray as xr
 
 from lawgold._support.errors import InputError
+from lawgold.experiment import Experiment
+from lawgold.experiment.stages import UNNAMED
+from lawgold.parameters.task import Task
 from lawgold.results.description import experiment_of, grid_of
 from lawgold.results.layout import with_own_names
 from lawgold.results.selections import as_run, with_replicates
 
-RECORDED = ("level", "side", "duration", "choice", "correct", "reaction_time", "timed_out")
+RECORDED = (
+    *("trial_condition", "level", "side", "answer", "duration", "choice", "correct", "reward"),
+    *("reaction_time", "timed_out"),
+)
+WHOLE_NUMBERS = {"side": np.int8, "answer": np.int16, "choice": np.int16, "correct": np.int8}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -22,25 +29,42 @@ def trials(result: xr.Dataset) -> pd.DataFrame:
         result: One that recorded its trials.
 
     Returns:
-        A row for each trial, replicate by replicate. `correct` is 1 or 0. With phases there is a
-        column `phase`, and if their tasks differ a column `task`.
+        A row for each trial, replicate by replicate. `correct` is 1 or 0, and `reward` is empty
+        without feedback. With phases there is a column `phase`, with conditions a column
+        `condition`, and if their tasks differ a column `task`. Only selected conditions are given.
     """
+    experiment, selected = experiment_of(result), _selected_conditions(result)
     result = _checked(result)
     names = [name for name in RECORDED if name in result and "trial" in result[name].dims]
     if not {"level", "correct"} <= {*names}:
         raise InputError("this result has no recorded trials. Run it again and record them.")
-    stages = experiment_of(result).stages
-    if len(stages) > 1:
+    if len(experiment.stages) > 1:
         names.insert(0, "trial_phase")
         result = result.assign(trial_phase=_phases(result))
-    rows = _rows(result, names, "trial").rename(columns={"trial_phase": "phase"})
+    rows = _rows(result, names, "trial")
+    rows = rows.rename(columns={"trial_phase": "phase", "trial_condition": "condition"})
     rows = rows.dropna(subset="correct")  # a scan pads its shorter cells
     if not rows.correct.isin([0, 1]).all():
         raise InputError("`correct` is no longer 1 or 0. Pass the result before it is averaged.")
-    if len({stage.task for stage in stages}) > 1 and "task" not in rows and not _has_axes(result):
-        tasks = np.array([stage.task.label for stage in stages], object)
-        rows.insert(rows.columns.get_loc("phase") + 1, "task", tasks[rows.phase])
-    return rows.astype({name: np.int8 for name in ("side", "choice", "correct") if name in rows})
+    if len(set(experiment.outline.tasks)) > 1 and "task" not in rows and not _has_axes(result):
+        rows.insert(rows.columns.get_loc("level"), "task", _task_labels(experiment, rows))
+    if experiment.condition_names:
+        labels = np.array(experiment.condition_names, object)[rows.condition.astype(int)]
+        rows = rows.assign(condition=labels)[np.isin(labels, selected)].reset_index(drop=True)
+    return rows.astype({name: kind for name, kind in WHOLE_NUMBERS.items() if name in rows})
+
+
+def _selected_conditions(result: xr.Dataset) -> list[str]:
+    return np.ravel(result.coords.get("condition", [])).tolist()
+
+
+def _task_labels(experiment: Experiment, rows: pd.DataFrame) -> np.ndarray:
+    names = experiment.condition_names or (UNNAMED,)
+    labels = np.empty((len(experiment.stages), len(names)), object)
+    for phase, stage in enumerate(experiment.stages):
+        for name, task in stage.tasks.items():
+            labels[phase, names.index(name)] = task.label
+    return labels[tuple(np.asarray(rows.get(name, 0), int) for name in ("phase", "condition"))]
 
 
 def counts(result: xr.Dataset, test: bool = False) -> pd.DataFrame:
@@ -55,12 +79,12 @@ def counts(result: xr.Dataset, test: bool = False) -> pd.DataFrame:
         The columns `level`, `n_correct` and `n_total`.
     """
     check_unmixed(result, "test_correct" if test else "correct")
-    result = as_run(result)
+    run = as_run(result)
     if not test:
         rows = trials(result).rename(columns={"correct": "n_correct"}).assign(n_total=1)
-    elif "test_correct" in result and "test_level" in result.dims:
+    elif "test_correct" in run and "test_level" in run.dims:
         names = {"test_level": "level", "test_correct": "n_correct", "test_trials": "n_total"}
-        rows = _rows(result, ["test_correct", "test_trials"], "test_level").rename(columns=names)
+        rows = _rows(run, ["test_correct", "test_trials"], "test_level").rename(columns=names)
         rows = rows.dropna(subset="n_correct")
     else:
         raise InputError("this result has no psychometric test.")
@@ -84,18 +108,25 @@ def check_unmixed(result: xr.Dataset, name: str, apart: Iterable[object] = ()) -
     apart = list(apart)
     dims = result[name].dims if name in result else ()
     if mixed := [dim for dim in dims if dim not in ("replicate", "trial", "test_level", *apart)]:
-        raise InputError(f"this would mix the cells of a scan: select one {mixed[0]} first.")
-    if "trial" not in dims or "phase" in apart or "task" in apart:
+        parts = "conditions" if mixed[0] == "condition" else "cells of a scan"
+        raise InputError(f"this would mix the {parts}: select one {mixed[0]} first.")
+    if "trial" not in dims or "task" in apart:
         return
-    result = _checked(result)
-    grid = grid_of(result)
+    selected, grid = _selected_conditions(result) or [UNNAMED], grid_of(result)
     for experiment in grid.cells if grid else [experiment_of(result)]:
-        tasks = [stage.task for stage in experiment.stages]
-        if len(set(tasks)) > 1 and len(set(tasks[_span(_phases(result))])) > 1:
-            raise InputError(
-                "this would mix phases with different tasks. Fit them by phase, or "
-                "export the trials, which have a column for the phase."
-            )
+        if len(set(experiment.outline.tasks)) == 1:
+            continue
+        span = _span(_phases(_checked(result)))
+        tasks: dict[tuple[object, object], Task] = {}
+        for phase, stage in enumerate(experiment.stages[span]):
+            for name in stage.tasks.keys() & selected:
+                group = "phase" in apart and phase, "condition" in apart and name
+                if tasks.setdefault(group, stage.tasks[name]) != stage.tasks[name]:
+                    part = "condition" if len(selected) > 1 else "phase"
+                    raise InputError(
+                        f"this would mix {part}s with different tasks. Fit them by {part}, or "
+                        f"export the trials, which have a column for the {part}."
+                    )
 
 
 def _span(phases: xr.DataArray) -> slice:

@@ -48,8 +48,12 @@ class Schedule(Kind):
 
     def prepare(
         self, inputs: Inputs, learner: Learner, tasks: Mapping[str, Task], trials: int
-    ) -> None:
-        """Load what `build` will ask of `inputs`, and check it against the trials to be run."""
+    ) -> dict[str, str]:
+        """Load what `build` will ask of `inputs`, and check it against the trials to be run.
+
+        It gives the keys of the experiment that it overrules, each with the reason.
+        """
+        return {}
 
     @property
     def target(self) -> float | None:

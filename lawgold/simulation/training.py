@@ -11,6 +11,7 @@ from lawgold._support.errors import InputError
 from lawgold._support.inputs import Inputs
 from lawgold._support.variables import Variable, Variables
 from lawgold.experiment import Experiment, Stage
+from lawgold.experiment.heeding import check_not_overruled
 from lawgold.learners.batch import LearnerBatch, Setup, restore_state
 from lawgold.learners.parameters import Learner
 from lawgold.schedules.interleaved import build_schedule
@@ -61,10 +62,10 @@ def load_inputs(experiments: Iterable[Experiment]) -> Inputs:
     for experiment in experiments:
         experiment.learner.prepare(inputs, experiment.seed)
         for stage in experiment.stages:
+            trials = stage.since + stage.trials
             for track in stage.tracks:
-                track.schedule.prepare(
-                    inputs, stage.learner, stage.tasks, stage.since + stage.trials
-                )
+                if overruled := track.schedule.prepare(inputs, stage.learner, stage.tasks, trials):
+                    check_not_overruled(experiment, stage, overruled)
     return inputs
 
 

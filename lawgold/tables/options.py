@@ -15,11 +15,11 @@ NO_COLUMN = "none"
 PAIRS = ("left_level", "right_level"), ("left_code", "right_code"), ("correct_code", "wrong_code")
 
 
-class Condition(NamedTuple):
+class RowFilter(NamedTuple):
     """One of `keep`. It is parsed, and never evaluated.
 
-    >>> Condition.of("phase = main | test")
-    Condition(column='phase', operator='=', values=('main', 'test'))
+    >>> RowFilter.of("phase = main | test")
+    RowFilter(column='phase', operator='=', values=('main', 'test'))
     """
 
     column: str
@@ -32,13 +32,13 @@ class Condition(NamedTuple):
         if not parts:
             raise ValueError(f"keep is {text!r}, but it should be like phase = main, or rt < 2.")
         values = tuple(value.strip().strip("'\"") for value in parts[3].split("|"))
-        condition = cls(parts[1].strip(), parts[2].replace("==", "="), values)
-        if condition.orders:
+        row_filter = cls(parts[1].strip(), parts[2].replace("==", "="), values)
+        if row_filter.orders:
             try:
                 float(parts[3])
             except ValueError:
                 raise ValueError(f"keep is {text!r}, but {parts[2]} needs one number.") from None
-        return condition
+        return row_filter
 
     @property
     def orders(self) -> bool:
@@ -117,7 +117,7 @@ class TableOptions(Parameters):
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except LookupError:
             raise ValueError(f"there is no text encoding {self.encoding}.") from None
-        self.conditions()
+        self.filters()
         return self
 
     @classmethod
@@ -132,8 +132,8 @@ class TableOptions(Parameters):
     def __repr_args__(self) -> list[tuple[str | None, object]]:
         return [(name, value) for name, value in super().__repr_args__() if value is not None]
 
-    def conditions(self) -> list[Condition]:
-        return [Condition.of(text) for text in self.keep or ()]
+    def filters(self) -> list[RowFilter]:
+        return [RowFilter.of(text) for text in self.keep or ()]
 
     def names(self, role: str) -> bool:
         """Whether the user gave a column for this role."""

@@ -13,7 +13,7 @@ from lawgold._support.errors import InputError, nearest
 from lawgold._support.text import counted
 from lawgold.tables.column import MOST_LISTED, Column
 from lawgold.tables.headings import Roles
-from lawgold.tables.options import Condition, TableOptions
+from lawgold.tables.options import RowFilter, TableOptions
 from lawgold.tables.sheet import MISSING, Sheet
 from lawgold.tables.sources import Source, load
 
@@ -44,15 +44,15 @@ def read_table(
     """
     options = options or TableOptions()
     named = {role: name for role, name in (given or {}).items() if name is not None}
-    named |= {str(condition): condition.column for condition in options.conditions()}
+    named |= {str(row_filter): row_filter.column for row_filter in options.filters()}
     filled = {f"fill_down {name}": name for name in options.fill_down or ()}
-    texts = [*labels, *(str(each) for each in options.conditions() if not each.orders)]
+    texts = [*labels, *(str(each) for each in options.filters() if not each.orders)]
     roles = Roles(usual, named | filled, texts)
     table = Table(load(source, roles, options), roles, options)
     for role in filled:
         table.fill_down(role)
-    for condition in options.conditions():
-        table.keep(condition)
+    for row_filter in options.filters():
+        table.keep(row_filter)
     return table
 
 
@@ -123,21 +123,21 @@ class Table:
         self.rows = self.rows[~unwanted]
         self._read = {i: column.take(~unwanted, self.rows) for i, column in self._read.items()}
 
-    def keep(self, condition: Condition) -> None:
-        role = str(condition)
+    def keep(self, row_filter: RowFilter) -> None:
+        role = str(row_filter)
         column = self.column(role)
-        if condition.orders:
+        if row_filter.orders:
             repeated = column.is_exactly([column.heading])
             column.refuse(
                 np.isnan(column.floats) & ~self.lacks(role) & ~repeated,
-                f"is not a number, so it cannot be held against {condition}. See `missing`.",
+                f"is not a number, so it cannot be held against {row_filter}. See `missing`.",
             )
-            wanted = COMPARISONS[condition.operator](column.floats, float(condition.values[0]))
+            wanted = COMPARISONS[row_filter.operator](column.floats, float(row_filter.values[0]))
             wanted &= ~self.lacks(role)
         else:
-            found = np.any([self._equals(role, value) for value in condition.values], axis=0)
-            wanted = found if condition.operator == "=" else ~found
-        self.skip(~wanted, f"outside {condition}")
+            found = np.any([self._equals(role, value) for value in row_filter.values], axis=0)
+            wanted = found if row_filter.operator == "=" else ~found
+        self.skip(~wanted, f"outside {row_filter}")
 
     def fill_down(self, role: str) -> None:
         position = self.position(role)

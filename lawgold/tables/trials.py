@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from lawgold._support.errors import InputError
+from lawgold.parameters.task import MAX_DURATION, MAX_REWARD
 from lawgold.tables.headings import among, unit, words_of
 from lawgold.tables.levels import LOGARITHMS, Levels, read_levels
 from lawgold.tables.options import TableOptions
@@ -14,6 +15,7 @@ from lawgold.tables.responses import (
     COUNTS,
     RIGHTWARD_COUNTS,
     SHARES,
+    TRUTHS,
     Responses,
     decode,
     holds_tallies,
@@ -39,10 +41,13 @@ USUAL = {
     f".corr .correct | {COUNTS} | {SHARES}",
     "total": "n_total total n_trials trials n num_trials number_of_trials total_trials count",
     "duration": "duration dur viewing_time view_time viewing_duration",
+    "reward": "reward rewarded reward_amount reward_size",
+    "answer": "answer",  # an index, as in our own tables of more than two choices
+    "condition": "condition",
     "task": "task",
     "replicate": "replicate",
 }
-LABELS = ("task", "replicate")
+LABELS = ("condition", "task", "replicate")
 NEEDED_BY = {
     "left_code": ("side", "choice"),
     "correct_code": ("correct",),
@@ -50,7 +55,6 @@ NEEDED_BY = {
     "duration_units": ("duration",),
 }
 TYPO = 0.8  # how alike two words are, at least
-LONGEST_VIEWING = 60  # seconds
 RELIABLE = 2  # standard errors
 
 
@@ -82,7 +86,7 @@ def read_trials(
     responses = [role for role in ("correct", "choice") if role in table]
     if options.no_response is None:  # otherwise a choice is only looked at for want of an outcome
         responses = responses[:1]
-    roles = [*responses, *named, *need]
+    roles = [*responses, *(role for role in named if role != "reward"), *need]
     if "correct" not in responses and "side" in table:
         roles.append("side")
     if not responses and "duration" in table:
@@ -232,11 +236,33 @@ class Trials:
         in_ms = (self.options.duration_units or unit(column.heading)) in ("ms", "msec")
         seconds = column.numbers() / (1000 if in_ms else 1)
         column.refuse(
-            (seconds <= 0) | (seconds > LONGEST_VIEWING),
-            f"is not a viewing time of up to {LONGEST_VIEWING} s. For milliseconds set "
+            (seconds <= 0) | (seconds > MAX_DURATION),
+            f"is not a viewing time of up to {MAX_DURATION} s. For milliseconds set "
             "`duration_units=ms`, and for something else `duration=none`.",
         )
         return seconds
+
+    def reward(self, alternatives: int = 2) -> np.ndarray:
+        """The amounts, with NaN for an empty cell, which means that there was no feedback.
+
+        Where just the errors are empty, though, they earned nothing.
+        """
+        column, lacking = self.table.use("reward"), self.table.lacks("reward")
+        amounts = np.where(np.isnan(column.floats), column.decoded(TRUTHS), column.floats)
+        column.refuse(
+            ~lacking & ~((amounts >= 0) & (amounts <= MAX_REWARD)),
+            f"is not an amount from 0 to {MAX_REWARD:,}. For something else, set `reward=none`.",
+        )
+        if lacking.any() and self.has_outcomes():
+            correct = self.correct(alternatives).hits
+            if lacking[correct == 0].all() and not lacking[correct == 1].any():
+                return np.where(lacking, 0.0, amounts)
+        return np.where(lacking, np.nan, amounts)
+
+    def has_outcomes(self) -> bool:
+        """Whether `correct` has anything to go by."""
+        has_sides = "side" in self.table or self.looks_signed()
+        return "correct" in self.table or ("choice" in self.table and has_sides)
 
     def correct(self, alternatives: int = 2) -> Responses:
         """The outcomes: the table's own, or else whether each choice was the side.

@@ -135,3 +135,75 @@ def test_skipped_rows_are_counted(replay):
 def test_a_bad_table_is_refused_with_its_cause(replay, text, said):
     with pytest.raises(lg.InputError, match=said):
         replay(text)
+
+
+DESIGNED = {
+    "learner.neurons": 200,
+    "record.checkpoints": 1,
+    "trials": 150,
+    "conditions": [{"name": "=a"}, {"name": "b", "task.directions": [-180, 0]}],
+}
+
+
+def test_an_exported_run_replays_to_the_same_trials_conditions_and_rewards(tmp_path):
+    changes = {"feedback": {"share": 0.6, "false_share": 0.2}, "task.rewards": [1, 2]}
+    run = lg.run(DESIGNED | changes | {"conditions.b.share": 0.8})
+    (tmp_path / "day.csv").write_text(lg.export.csv_text(lg.export.trials(run)), "utf-8")
+    replay = {"schedule": lg.Replay(file=tmp_path / "day.csv"), "task.rewards": [1, 2]}
+    again = lg.run(DESIGNED | replay)
+    for name in "trial_condition", "side", "choice", "reward", "weights":
+        np.testing.assert_allclose(again[name], run[name], atol=1e-7)
+    for idle in {"feedback.share": 0.5}, {"task.prior": 0.7}, {"block_trials": 5}:
+        with pytest.raises(lg.InputError, match="would have no effect, because"):
+            lg.run(DESIGNED | replay | idle)
+
+
+class Right:
+    def respond(self, trial, rng):
+        return trial.side
+
+    def learn(self, trial, outcome):
+        pass
+
+    def accuracy(self, level):
+        return 1.0
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"correct": [1, 1, 0, 0, 1], "reward": [3, 0, 0, 2, None]}, [3, 0, 1, 0, np.nan]),
+        ({"correct": [1, 1, 0, 0, 1], "reward": [2, 2, None, None, 1]}, [2, 2, 1, 1, 1]),
+        (
+            {"correct": [1, 1, 0, 0, 1], "rewarded": ["yes", "no", "no", "no", "yes"]},
+            [1, 0, 1, 1, 1],
+        ),
+        ({"reward": [2, 0, None, 1, 0.5]}, [2, 1, np.nan, 1, 0.5]),
+    ],
+)
+def test_a_learner_that_is_always_right_is_paid_on_the_observers_terms(columns, expected):
+    schedule = lg.Replay(file={"level": [0.5] * 5, **columns})
+    result = lg.run({"learner": Right(), "schedule": schedule, "trials": 5})
+    np.testing.assert_array_equal(result.reward[0], expected)
+
+
+def test_directions_are_those_of_each_rows_condition():
+    table = {"level": [0.5] * 3, "Condition": ["B", "=a", "b"], "direction": [180, 90, 0]}
+    result = lg.run(DESIGNED | {"schedule": lg.Replay(file=table), "trials": 3})
+    assert result.side.values.tolist() == [[-1, 1, 1]]
+    assert result.trial_condition.values.tolist() == [[1, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("columns", "changes", "message"),
+    [
+        ({"condition": ["b", "c"]}, DESIGNED, "c is none of the"),
+        ({"reward": [1, -1]}, {}, "is not an amount"),
+        ({"reward": [2, 2]}, {"learner": "perceptron"}, "has rewards, but task.rewards does not"),
+        ({}, DESIGNED | {"conditions.b.schedule": "fixed"}, "every condition must have the same"),
+    ],
+)
+def test_conditions_and_rewards_that_cannot_be_honoured(columns, changes, message):
+    schedule = lg.Replay(file={"level": [0.5, 0.5], **columns})
+    with pytest.raises(lg.InputError, match=message):
+        lg.run(changes | {"schedule": schedule, "trials": 2})

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import lawgold as lg
-from lawgold._support.errors import InputError
+from lawgold._support.errors import InputError, nearest
 from lawgold._support.files import check_exists
 from lawgold.cli.options import Overwrite, from_home
 
@@ -21,6 +21,9 @@ def command(
     test: Annotated[bool, typer.Option("--test", help="Give the frozen test's counts.")] = False,
     replicate: Annotated[
         int | None, typer.Option(metavar="N", help="Keep one replicate, counted from 0.")
+    ] = None,
+    condition: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Keep one of the interleaved conditions.")
     ] = None,
     out: Annotated[
         Path | None,
@@ -46,6 +49,11 @@ def command(
         if replicate not in (known := result["replicate"].to_numpy().ravel()):
             raise InputError(f"{path} has replicates {known[0]} to {known[-1]}, not {replicate}.")
         result = result.sel(replicate=[replicate])
+    if condition is not None:
+        if condition not in (names := lg.experiment_of(result).condition_names):
+            hint = nearest(condition, names) if names else "It has no conditions."
+            raise InputError(f"{path} has no condition {condition}. {hint}")
+        result = result.sel(condition=condition)
     text = export.csv_text(export.counts(result, test) if counts or test else export.trials(result))
     if out:
         print(*folder.write({out.name: text}))

@@ -8,12 +8,14 @@ from lawgold._support.errors import InputError
 from lawgold._support.inputs import InputFile, Inputs
 from lawgold._support.text import normal_key
 from lawgold.learners.parameters import Learner
-from lawgold.parameters.fields import required
+from lawgold.parameters.fields import field, required
+from lawgold.parameters.scale import Scale
 from lawgold.parameters.task import Task
 from lawgold.schedules.parameters import Schedule, Setting
 from lawgold.tables.options import TableOptions
 
 if TYPE_CHECKING:
+    from lawgold.schedules.replay.session import Session
     from lawgold.trial.players import ScheduleKernel
 
 # Saved experiment files hold these.
@@ -29,6 +31,8 @@ class Replay(Schedule, TableOptions):
     file: InputFile | tuple[InputFile, ...] = required(
         "A table with a row for each trial, or a list of them. In Python, also DataFrames."
     )
+    condition: str | None = field(None, "The column that names each trial's condition.")
+    reward: str | None = field(None, "The column of rewards. An empty cell means no feedback.")
 
     def __init__(self, /, **values: object) -> None:
         super().__init__(**{OTHER_NAMES.get(normal_key(k), k): v for k, v in values.items()})  # type: ignore[arg-type]
@@ -45,16 +49,29 @@ class Replay(Schedule, TableOptions):
 
     def prepare(
         self, inputs: Inputs, learner: Learner, tasks: Mapping[str, Task], trials: int
-    ) -> None:
-        from lawgold.schedules.replay.session import read_session
-
-        task = next(iter(tasks.values()))
-        inputs.get(read_session, self, learner.scale, task.directions).check(learner, trials)
+    ) -> dict[str, str]:
+        session = self._session(inputs, learner.scale, learner, tasks)
+        session.check(learner, trials)
+        return {
+            key: f"{session.name} gives each trial's {role}. Remove it, or set schedule.{role}=none"
+            for key, role in session.decides().items()
+        }
 
     def build(self, specs: Sequence[Self], setting: Setting) -> "ScheduleKernel":
         from lawgold.schedules.replay.kernel import ReplayKernel
 
-        return ReplayKernel.of(specs, setting)
+        learners = setting.learners
+        session = self._session(setting.inputs, learners.scale, learners.spec, setting.tasks)
+        return ReplayKernel.of(session, len(specs))
+
+    def _session(
+        self, inputs: Inputs, scale: Scale, learner: Learner, tasks: Mapping[str, Task]
+    ) -> "Session":
+        from lawgold.schedules.replay.session import read_session
+
+        choices = learner.choices_in(next(iter(tasks.values())))
+        directions = tuple((name, task.directions) for name, task in tasks.items())
+        return inputs.get(read_session, self, scale, choices, directions)
 
 
 def _as_file(table: object, name: str) -> object:
