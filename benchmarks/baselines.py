@@ -47,12 +47,6 @@ def perceptron(replicates=1000, trials=1000):
     compare("Figure 2", calls, {"NumPy": 5, "JAX": 2, "NumPy, two lengths": 2}, 2)
 
 
-def dense(images):
-    x = np.zeros((images.sides.size, images.inputs), np.float32)
-    x[np.repeat(np.arange(len(x)), np.diff(images.starts)), images.pixels] = images.values
-    return x - images.means[:, None], np.float32(images.sides > 0)
-
-
 def network(data, replicates=4, trials=5000):
     targets = np.arange(65, 100, 5) / 100
     learner = lg.MLP(data=data, imbalance=1, pretraining=0)
@@ -60,7 +54,7 @@ def network(data, replicates=4, trials=5000):
     batch = [base.replace({"schedule.target_accuracy": target}) for target in targets]
     inputs = load_inputs(batch)
     material = material_for(base.learner, inputs, base.seed)
-    training = *dense(material.training), np.float32(material.easiness)
+    training = *mlp_numpy.dense(material.training), np.float32(material.easiness)
     on_device = jax.device_put(training)
 
     def ours():
@@ -77,11 +71,11 @@ def network(data, replicates=4, trials=5000):
     }
     for name, images, goals in (
         ("training", 100, {"NumPy": 5, "JAX": 2}),
-        ("with the whole test", material.test.sides.size, {"NumPy": 2, "JAX": 2}),
+        ("with the whole test", material.test.labels.size, {"NumPy": 2, "JAX": 2}),
     ):
         shorter = material._replace(test=reordered(material.test, np.arange(images)))
         inputs.loaded = dict.fromkeys(inputs.loaded, shorter)
-        test = dense(shorter.test)
+        test = mlp_numpy.dense(shorter.test)
         compare(f"Network, {name}", calls, goals, 3)
 
 

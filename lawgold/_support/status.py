@@ -6,6 +6,11 @@ from enum import IntEnum
 THRESHOLD_ACCURACY = 1 - 0.5 / math.e  # 81.6 %, which a Weibull curve reaches at its scale
 
 
+def threshold_accuracy(choices: int) -> float:
+    """63.2 % of the way from chance to 1."""
+    return 1 - (1 - 1 / choices) / math.e
+
+
 class Status(IntEnum):
     """The outcome of a measurement. Result files store the numbers, so they never change."""
 

@@ -16,6 +16,7 @@ def planned(experiment: Described, saved: Experiment | None = None) -> Experimen
     given = pinned(as_values(experiment))
     whole = continued(saved, given) if saved else Experiment(**given).resolved()
     check_heeded([whole])
+    whole.learner.check_length(whole.total_trials)
     return whole
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from lawgold._numerics.noise import Seeds
-from lawgold._support.status import THRESHOLD_ACCURACY, Status
+from lawgold._support.status import Status, threshold_accuracy
 from lawgold._support.variables import Variable, Variables
 from lawgold.learners.batch import LearnerBatch, Spec
 from lawgold.parameters.evaluation import Evaluation
@@ -23,7 +23,7 @@ class ExactBatch(LearnerBatch[Spec]):
 
     @cached_property
     def _threshold_margin(self) -> np.ndarray:
-        return self.margin(np.array(THRESHOLD_ACCURACY))
+        return self.margin(np.array(threshold_accuracy(self.choices)))
 
     def test(self, evaluation: Evaluation, seeds: Seeds, condition: int) -> Variables:
         precision = self.precision()

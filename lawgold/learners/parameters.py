@@ -8,6 +8,7 @@ from lawgold._support.inputs import Inputs
 from lawgold.parameters.base import Values
 from lawgold.parameters.evaluation import Evaluation
 from lawgold.parameters.feedback import Feedback
+from lawgold.parameters.fields import field
 from lawgold.parameters.interventions import Intervention
 from lawgold.parameters.kinds import Kind
 from lawgold.parameters.record import Record
@@ -117,9 +118,25 @@ class Learner(Kind):
         """The coordinates of its `variables`."""
         return {}
 
+    def check_length(self, trials: int) -> None:
+        """Refuse a run of so many trials in all. It is asked when they are about to be run."""
+
     def kept_bytes(self, outline: Outline) -> float:
         """About how much room its `trial_variables`, and any other long records, take."""
         return 8 * len(self.trial_variables) * outline.trials if outline.record.trials else 0
+
+
+class BatchedLearner(Learner):
+    """A learner that can hold its parameters while the updates of several trials add up."""
+
+    batch: int = field(1, "Trials whose updates add up before any takes effect.", ge=1, le=10**9)
+
+    def check_length(self, trials: int) -> None:
+        if self.batch > trials:
+            raise InputError(
+                f"learner.batch is {self.batch:,}, but the run has only {trials:,} trials, so "
+                "nothing would be learned. Lower it, or raise trials."
+            )
 
 
 class PsychometricLearner(Learner):

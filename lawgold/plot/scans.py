@@ -42,6 +42,7 @@ from lawgold.results.cells import (
     mean_and_sem,
     target_axis,
 )
+from lawgold.results.description import experiment_of
 from lawgold.results.order import in_order
 from lawgold.results.summaries import status_counts
 from lawgold.theory.meanfield.comparison import theory_for
@@ -160,7 +161,7 @@ def curve(
         ax.plot(*dots, "o", color=GREY, alpha=0.3, markersize=2.5, mew=0, label="replicates")
     _means(ax, result, of, BLUE, name, theory)
     if target and of == "precision":
-        _rule(ax, mean_and_sem(y)[0])
+        _rule(ax, mean_and_sem(y)[0], _choices(result))
     if of == "precision" and not cells.mixed_axes(result):
         _mark(ax, cast(Optimum, optimum(result)), bool(target))
     if ax.get_legend_handles_labels()[0]:
@@ -208,12 +209,19 @@ def _mark(ax: Axes, best: Optimum, by_error_rate: bool) -> None:
         ax.axvspan(*interval, color=GREEN, alpha=0.15, linewidth=0)
 
 
-def _rule(ax: Axes, means: np.ndarray) -> None:
+def _choices(result: xr.Dataset) -> int:
+    return experiment_of(result).outline.choices if "experiment" in result.attrs else 2
+
+
+def _rule(ax: Axes, means: np.ndarray, choices: int) -> None:
     """The classical curve, whose height is unknown and so is set to the best mean."""
     if (means > 0).any():
         up, across = ax.get_ylim(), ax.get_xlim()
-        name = "85 % rule (scale fitted to the peak)"
-        gain_curve(ax, scale=np.nanmax(means), label=name, linestyle="--", linewidth=1)
+        rule = "85 % rule" if choices == 2 else f"theory for {choices} choices"
+        name = f"{rule} (scale fitted to the peak)"
+        gain_curve(
+            ax, scale=np.nanmax(means), choices=choices, label=name, linestyle="--", linewidth=1
+        )
         ax.set(xlim=across, ylim=up)
         make_room(ax, 0.27, "bottom")
 

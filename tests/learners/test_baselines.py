@@ -39,6 +39,25 @@ def test_a_saved_run_goes_on_as_if_never_stopped(kind, schedule, tmp_path):
     xr.testing.assert_equal(lg.evaluate(saved).precision, saved.precision)
 
 
+@pytest.mark.parametrize("choices", [2, 5])
+@pytest.mark.parametrize("kind", ["gradient", "mlp"])
+def test_a_run_goes_on_from_the_middle_of_a_batch(kind, choices, tmp_path):
+    experiment = lg.Experiment(learner={"kind": kind, "batch": 32, "choices": choices}, trials=50)
+    saved = lg.load(lg.save(lg.run(experiment), tmp_path))
+    continued = lg.run({"trials": 40}, start=lg.run({"trials": 10}, start=saved))
+    whole = lg.run(experiment.replace({"trials": 100}))
+    for name in "level", "decision", "precision":
+        xr.testing.assert_equal(continued[name], whole[name])
+
+
+@pytest.mark.parametrize("kind", ["gradient", "mlp"])
+def test_a_batch_longer_than_the_run_is_refused(kind):
+    with pytest.raises(lg.InputError, match="batch is 101, but the run has only 100 trials"):
+        lg.run({"learner": {"kind": kind, "batch": 101}, "trials": 100})
+    with pytest.raises(lg.InputError, match="batch is 101"):
+        lg.scan({"learner": kind, "trials": 100}, {"learner.batch": [1, 101]})
+
+
 @pytest.mark.parametrize("kind", ["perceptron", "logistic-perceptron", "gradient", "mlp"])
 def test_a_learner_in_a_batch_equals_its_own_run(kind):
     base = lg.Experiment(learner=kind, trials=200)
@@ -89,6 +108,11 @@ def test_the_kind_is_enough_on_the_command_line(kind, cli, tmp_path):
         ({"learner": {"kind": "perceptron", "hidden": 3}}, "belongs to the learner mlp"),
         ({"learner": {"kind": "bayesian", "learning_rate": 1}}, "not to bayesian"),
         ({"learner": "gradient", "task.duration": 2}, "does not apply"),
+        ({"learner": "gradient", "feedback.false_share": 0.1}, "false_share does not apply"),
+        ({"learner": {"kind": "perceptron", "choices": 3}}, "not to perceptron"),
+        ({"learner": {"kind": "bayesian", "batch": 3}}, "not to bayesian"),
+        ({"learner": {"kind": "mlp", "choices": 11}}, "there are 10 digits"),
+        ({"learner": lg.Gradient(choices=4), "schedule.target_accuracy": 0.25}, "chance"),
         (
             {"learner": "perceptron", "schedule": {"kind": "fixed", "level": -1}},
             "cannot be negative",

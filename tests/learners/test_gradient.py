@@ -55,6 +55,41 @@ def test_the_learning_curves_of_the_theory(schedule, expected):
     assert result.precision_curve.values[0] == pytest.approx(expected, abs=0.006)
 
 
+@pytest.mark.parametrize(("noise", "choices"), [("gaussian", 4), ("laplace", 3), ("cauchy", 10)])
+def test_accumulators_err_and_learn_as_the_theory_says(noise, choices):
+    learner = lg.Gradient(noise=noise, choices=choices)
+    schedule = {"kind": "oracle", "target_accuracy": 0.4}
+    result = lg.run(lg.Experiment(learner=learner, schedule=schedule, trials=40_000))
+    model = {"noise": noise, "choices": choices}
+    expected = lg.analytic.precision_at_fixed_error_rate(40_000, 0.6, **model)
+    assert result.precision.item() == pytest.approx(expected, rel=1e-3)
+    assert result.training_error_rate.item() == pytest.approx(0.6, abs=0.01)  # 4 SE
+    assert stats.chisquare(np.bincount(result.choice.values[0], minlength=choices)).pvalue > 1e-4
+    at_threshold = lg.analytic.error_rate(result.precision, result.threshold, **model)
+    assert at_threshold == pytest.approx((1 - 1 / choices) / np.e, rel=1e-4)
+
+
+@pytest.mark.parametrize("choices", [3, 10])
+def test_a_staircase_finds_the_theorys_optimum(choices):
+    learner, record = lg.Gradient(choices=choices), {"checkpoints": 0}
+    experiment = lg.Experiment(learner=learner, replicates=30, record=record)
+    result = lg.scan(experiment, {"schedule.target_accuracy": "0.45:0.05:0.95"}, workers=1)
+    best = lg.analytic.optimal_error_rate(choices=choices)
+    assert lg.optimum(result).error_rate == pytest.approx(best, abs=0.012)
+    lines = {line.get_label(): line for line in lg.plot.scan(result).axes[0].lines}
+    rates, curve = lines[f"theory for {choices} choices (scale fitted to the peak)"].get_data()
+    assert rates[curve.argmax()] == pytest.approx(best, abs=0.005)
+
+
+def test_precision_is_held_through_a_batch_and_trials_without_feedback_teach_nothing():
+    experiment = {"learner": lg.Gradient(batch=30), "feedback.share": 0.6, "trials": 100}
+    result = lg.run(experiment).squeeze("replicate")
+    levels, beta = result.level.where(result.reward.notnull(), 0).values, 1.0
+    for batch in levels[:90].reshape(3, 30):  # the last 10 trials still wait
+        beta += 0.01 * np.sum(batch * stats.norm.pdf(beta * batch))
+    assert result.precision.item() == pytest.approx(beta, rel=1e-5)
+
+
 def test_noise_is_checked():
     assert (
         lg.Experiment(learner={"kind": "gradient", "noise": "Normal"}).learner.noise == "gaussian"

@@ -1,4 +1,7 @@
-"""The learner of the analytic theory, trial by trial: h = s·Δ + n/β, and β += η·Δ·p(βΔ)."""
+"""The learner of the analytic theory, trial by trial: h = s·Δ + n/β, and β += η·Δ·p(βΔ).
+
+With more than two choices, each has its own h, and only the right one has the signal Δ.
+"""
 
 import math
 from collections.abc import Sequence
@@ -14,8 +17,9 @@ from lawgold.learners.batch import Setup
 from lawgold.learners.exact import ExactBatch
 from lawgold.learners.gradient.parameters import Gradient
 from lawgold.learners.parameters import Scene
+from lawgold.trial.choosing import response_among
 from lawgold.trial.players import LearnerKernel
-from lawgold.trial.records import Offer, Outcome, Response, Trial, response_to, side_of
+from lawgold.trial.records import Offer, Outcome, Response, Trial, side_of
 
 # The table reaches e**30 quartiles, and is within 0.01 % of a Gaussian density out to 5 SD.
 POINTS, SPACING = 2**15, 30 / 2**15
@@ -23,7 +27,7 @@ POINTS, SPACING = 2**15, 30 / 2**15
 
 @struct
 class NoiseTable:
-    """Any symmetric noise, in a form that kernels can use: at even steps of log(1 + u/quartile)."""
+    """Any distribution, in a form that kernels can use: at even steps of log(1 + u/quartile)."""
 
     quartile: float
     u: np.ndarray
@@ -49,8 +53,8 @@ class NoiseTable:
         return self.u[low] + share * (self.u[high] - self.u[low])
 
 
-def tabulate(name: str) -> NoiseTable:
-    noise = distribution(name)
+def tabulate(name: str, choices: int = 2) -> NoiseTable:
+    noise = distribution(name, choices)
     quartile = float(noise.signal(0.25))
     u = quartile * np.expm1(SPACING * np.arange(POINTS))
     with np.errstate(all="ignore"):
@@ -64,19 +68,36 @@ def tabulate(name: str) -> NoiseTable:
 class GradientKernel(LearnerKernel):
     beta: np.ndarray
     learning_rate: np.ndarray
-    table: NoiseTable
-    sample: np.ndarray  # this trial's noise
+    batch: int
+    pending: np.ndarray  # the steps of this batch, added up
+    waited: np.ndarray  # its trials so far
+    noise: NoiseTable  # of one decision variable
+    errors: NoiseTable  # of the choice among them all
+    samples: np.ndarray  # this trial's noise
+    decisions: np.ndarray
 
     def draw(self, noise: Noise) -> None:
-        offset = uniform(noise.decisions) - 0.5
-        self.sample[0] = math.copysign(self.table.signal_at(0.5 - abs(offset)), offset)
+        for k in range(self.samples.size):
+            offset = uniform(noise.decisions) - 0.5
+            self.samples[k] = math.copysign(self.noise.signal_at(0.5 - abs(offset)), offset)
 
     def respond(self, i: int, trial: Trial) -> Response:
-        return response_to(side_of(trial.answer) * trial.level + self.sample[0] / self.beta[i])
+        for k in range(self.samples.size):
+            self.decisions[k] = self.samples[k] / self.beta[i]
+        if self.samples.size == 1:
+            self.decisions[0] += side_of(trial.answer) * trial.level
+        else:
+            self.decisions[trial.answer] += trial.level
+        return response_among(self.decisions)
 
     def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
-        density = self.table.density_at(self.beta[i] * trial.level)
-        self.beta[i] += self.learning_rate[i] * trial.level * density
+        if outcome.feedback:
+            density = self.errors.density_at(self.beta[i] * trial.level)
+            self.pending[i] += self.learning_rate[i] * trial.level * density
+        self.waited[i] += 1
+        if self.waited[i] == self.batch:
+            self.beta[i] += self.pending[i]
+            self.pending[i], self.waited[i] = 0.0, 0
 
     def level_for(self, i: int, offer: Offer, margin: float, guess: float) -> float:
         return margin / self.beta[i]
@@ -85,17 +106,32 @@ class GradientKernel(LearnerKernel):
 class GradientBatch(ExactBatch[Gradient]):
     def __init__(self, specs: Sequence[Gradient], setup: Setup) -> None:
         super().__init__(specs, setup)
-        self.table = setup.inputs.get(tabulate, self.spec.noise)
+        self.noise = setup.inputs.get(tabulate, self.spec.noise, 2)
+        self.errors = setup.inputs.get(tabulate, self.spec.noise, self.spec.choices)
         self.beta = column(specs, "initial_precision")
+        self.pending, self.waited = np.zeros(self.size), np.zeros(self.size, int)
 
     def begin(self, specs: Sequence[Gradient], scene: Scene) -> GradientKernel:
-        return GradientKernel(self.beta, column(specs, "learning_rate"), self.table, np.zeros(1))
+        variables = 1 if self.spec.choices == 2 else self.spec.choices
+        return GradientKernel(
+            beta=self.beta,
+            learning_rate=column(specs, "learning_rate"),
+            batch=self.spec.batch,
+            pending=self.pending,
+            waited=self.waited,
+            noise=self.noise,
+            errors=self.errors,
+            samples=np.zeros(variables),
+            decisions=np.zeros(variables),
+        )
 
     def state(self) -> dict[str, np.ndarray]:
-        return {"beta": self.beta}
+        if self.spec.batch == 1:
+            return {"beta": self.beta}
+        return {"beta": self.beta, "pending": self.pending, "waited": self.waited}
 
     def precision(self) -> np.ndarray:
         return self.beta.copy()
 
     def margin(self, accuracy: np.ndarray) -> np.ndarray:
-        return np.vectorize(self.table.signal_at, otypes=[float])(1 - accuracy)
+        return np.vectorize(self.errors.signal_at, otypes=[float])(1 - accuracy)

@@ -1,4 +1,4 @@
-"""From arrays as users have them to what the network sees: two classes, cropped and scaled."""
+"""From arrays as users have them to what the network sees: in classes, cropped and scaled."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class Images(NamedTuple):
     pixels: np.ndarray
     values: np.ndarray
     means: np.ndarray
-    sides: np.ndarray
+    labels: np.ndarray  # the index of each one's class
     inputs: int
 
 
@@ -37,10 +37,15 @@ def ink_of(images: Images, k: int) -> tuple[np.ndarray, np.ndarray]:
     return images.pixels[start:stop], images.values[start:stop]
 
 
+@inline
+def label_of(images: Images, k: int) -> int:
+    return int(np.int64(images.labels[k]))  # they are stored narrow, to stay in the cache
+
+
 def reordered(images: Images, order: np.ndarray) -> Images:
     starts = np.r_[0, np.cumsum(np.diff(images.starts)[order])]
     ink = np.empty(starts[-1], np.uint16), np.empty(starts[-1], f32)
-    new = Images(starts, *ink, images.means[order], images.sides[order], images.inputs)
+    new = Images(starts, *ink, images.means[order], images.labels[order], images.inputs)
     _copy_ink(images, order, new)
     return new
 
@@ -54,18 +59,18 @@ def _copy_ink(old: Images, order: np.ndarray, new: Images) -> None:
 
 
 def training_and_test(
-    arrays: list[np.ndarray], grouping: str | None, border: int | None
+    arrays: list[np.ndarray], grouping: str | None, border: int | None, choices: int = 2
 ) -> tuple[Images, Images]:
     """`arrays` are images and their labels, and then any test images and theirs."""
     sets, label_sets = arrays[::2], arrays[1::2]
     for images, labels in zip(sets, label_sets, strict=True):
         _check(images, labels, sets[0].shape[1:])
-    sides = _sides([labels.ravel() for labels in label_sets], grouping)
+    classes = _classes([labels.ravel() for labels in label_sets], grouping, choices)
     sets = [_cropped(images, border) for images in sets]
     if len(sets) == 1:
-        held = _held_out(sides[0])
+        held = _held_out(classes[0])
         sets = [sets[0][~held], sets[0][held]]
-        sides = [sides[0][~held], sides[0][held]]
+        classes = [classes[0][~held], classes[0][held]]
     if (inputs := sets[0][0].size) > MAX_INPUTS:
         raise InputError(f"each image has {inputs:,} values, but the limit is {MAX_INPUTS:,}.")
     if (sets[0] == sets[0][0]).all():
@@ -78,7 +83,7 @@ def training_and_test(
         unit = np.sqrt(np.sum(sets[0] ** 2) / len(table)) / MNIST_LENGTH
     else:
         unit = max(float(sets[0].max()), -float(sets[0].min()))
-    training, test = (_sparse(part, side, unit) for part, side in zip(sets, sides, strict=True))
+    training, test = (_sparse(*pair, unit) for pair in zip(sets, classes, strict=True))
     return training, test
 
 
@@ -104,29 +109,33 @@ def _check(images: np.ndarray, labels: np.ndarray, shape: tuple[int, ...]) -> No
             raise InputError(f"the {name} of learner.data have missing or infinite values.")
 
 
-def _sides(labels: list[np.ndarray], grouping: str | None) -> list[np.ndarray]:
-    """The side of each label. That of the class that sorts last is +1."""
+def _classes(labels: list[np.ndarray], grouping: str | None, choices: int) -> list[np.ndarray]:
+    """The index of each label's class, in the order in which the classes sort."""
     if grouping:
         if not all(np.isin(part, DIGITS).all() for part in labels):
             raise InputError(f"the task {grouping} needs labels that are the digits 0 to 9.")
-        labels = [part % 2 == 1 if grouping == "parity" else part >= 5 for part in labels]
-    classes = np.unique(labels[0])
-    if classes.size != 2:
-        raise InputError(f"the labels must be two classes, but {_not_two(classes, grouping)}")
+        digits = np.array(DIGITS)
+        groups = digits % choices if grouping == "parity" else digits * choices // digits.size
+        labels = [groups[part.astype(int)] for part in labels]
+    classes, wanted = np.unique(labels[0]), "two" if choices == 2 else choices
+    if classes.size != choices:
+        raise InputError(f"the labels must be {wanted} classes, but {_found(classes, grouping)}")
     if not np.isin(labels[-1], classes).all():
-        raise InputError(f"the test labels must be the same two classes, {classes.tolist()}.")
-    return [np.where(part == classes[1], np.int8(1), np.int8(-1)) for part in labels]
+        raise InputError(f"the test labels must be the same {wanted} classes, {classes.tolist()}.")
+    return [classes.searchsorted(part).astype(np.int16) for part in labels]
 
 
-def _not_two(classes: np.ndarray, grouping: str | None) -> str:
+def _found(classes: np.ndarray, grouping: str | None) -> str:
     if grouping:
-        return f"the task {grouping} leaves 1."
+        return f"the task {grouping} leaves {classes.size}."
     shown = ", ".join(map(str, classes[:SHOWN_CLASSES].tolist()))
     if classes.size > SHOWN_CLASSES:
         shown += ", …"
     found = f"there are {classes.size} ({shown})."
+    if classes.size > 1:
+        found += f" To keep them all, set learner.choices={classes.size}."
     if 2 < classes.size <= len(DIGITS):
-        found += " For digits, set learner.task to parity or magnitude."
+        found += " To group digits, set learner.task to parity or magnitude."
     return found
 
 
@@ -140,22 +149,22 @@ def _cropped(images: np.ndarray, border: int | None) -> np.ndarray:
     return images[:, border:-border, border:-border] if border else images
 
 
-def _held_out(sides: np.ndarray) -> np.ndarray:
+def _held_out(labels: np.ndarray) -> np.ndarray:
     """The same random share of each class, whatever the experiment's seed."""
-    held, rng = np.zeros(sides.size, bool), np.random.default_rng(0)
-    for side in -1, 1:
-        members = np.flatnonzero(sides == side)
+    held, rng = np.zeros(labels.size, bool), np.random.default_rng(0)
+    for label in np.unique(labels):
+        members = np.flatnonzero(labels == label)
         if members.size < HELD_OUT:
             raise InputError(f"each class needs at least {HELD_OUT} images, or a test set.")
         held[rng.permutation(members)[::HELD_OUT]] = True
     return held
 
 
-def _sparse(images: np.ndarray, sides: np.ndarray, unit: float) -> Images:
+def _sparse(images: np.ndarray, labels: np.ndarray, unit: float) -> Images:
     flat = images.reshape(len(images), -1)
     inputs, inked = flat.shape[1], flat != 0
     starts = np.r_[0, np.cumsum(np.count_nonzero(inked, 1))]
     pixels = np.broadcast_to(np.arange(inputs, dtype=np.uint16), flat.shape)[inked]
     values = np.divide(flat[inked], unit, out=np.empty(pixels.size, f32), dtype=float)
     means = flat.mean(1, dtype=float) / unit if images.ndim > 2 else np.zeros(len(flat))
-    return Images(starts, pixels, values, means.astype(f32), sides, inputs)
+    return Images(starts, pixels, values, means.astype(f32), labels, inputs)

@@ -10,14 +10,15 @@ from lawgold._support.errors import InputError
 from lawgold._support.status import Status
 from lawgold._support.variables import Variable, Variables, column
 from lawgold.learners.batch import LearnerBatch, Setup
-from lawgold.learners.mlp.images import Images
-from lawgold.learners.mlp.network import Networks, margins, randomise, study
+from lawgold.learners.mlp.images import Images, label_of
+from lawgold.learners.mlp.network import Layers, Networks, margins, randomise, study
 from lawgold.learners.mlp.parameters import MLP
 from lawgold.learners.mlp.teacher import material_for
 from lawgold.learners.parameters import Scene
 from lawgold.parameters.evaluation import Evaluation
+from lawgold.trial.choosing import response_among
 from lawgold.trial.players import LearnerKernel
-from lawgold.trial.records import Outcome, Response, Trial, response_to
+from lawgold.trial.records import Outcome, Response, Trial
 
 MAX_DRAWS = 10_000
 # Most new students are so one-sided that a few pairs of images show it. The margin is 4 SE.
@@ -65,20 +66,26 @@ class StudentKernel(LearnerKernel):
     picker: Picker
     images: Images
     learning_rate: np.ndarray
+    batch: int
+    changes: Layers  # where updates go: in a batch of 1, straight to the networks' own layers
     shown: np.ndarray  # the rank of the current image
 
     def show(self, i: int, trial: Trial) -> Trial:
         self.shown[0] = self.picker.nearest_free(i, trial.level)
-        answer = int(self.images.sides[self.shown[0]] > 0)
+        answer = label_of(self.images, self.shown[0])
         return Trial(trial.condition, answer, trial.level, trial.duration)
 
     def respond(self, i: int, trial: Trial) -> Response:
-        return response_to(self.networks.forward(i, self.images, self.shown[0]))
+        self.networks.forward(i, self.images, self.shown[0])
+        return response_among(self.networks.outputs)
 
     def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
-        image = self.shown[0]
+        image, rate = self.shown[0], self.learning_rate[i]
         self.picker.bar(i, image)
-        self.networks.backward(i, self.images, image, response.decision, self.learning_rate[i])
+        if outcome.feedback:
+            self.networks.backward(i, self.images, image, outcome.told, rate, self.changes)
+        if self.batch > 1 and self.picker.seen[i] % self.batch == 0:
+            self.networks.layers.take_up(i, self.changes)
 
 
 class StudentBatch(LearnerBatch[MLP]):
@@ -95,13 +102,20 @@ class StudentBatch(LearnerBatch[MLP]):
         low, high, middle = easiness[0], easiness[-1], easiness.size // 2
         median = (easiness[middle] + easiness[~middle]) / 2
         self.scale = self.scale._replace(min_level=low, max_level=high, start_level=median)
-        self.networks = Networks.blank(self.size, training.inputs, spec.hidden)
-        self.layers = {name: getattr(self.networks, name) for name in ("first", "totals", "second")}
+        shape = self.size, training.inputs, spec.hidden
+        self.networks = Networks.blank(*shape, spec.choices, spec.squared)
+        self.changes = self.networks.layers
+        self.layers = self.networks.layers.arrays()
+        if spec.batch > 1:
+            self.changes = Layers.blank(*shape, self.networks.outputs.size)
         self.recent = np.full((self.size, spec.no_repeat + 1), -1)
         self.seen = np.zeros(self.size, int)
 
         rng = setup.seeds.generator(Purpose.WEIGHTS)
-        self._draw_balanced(rng, spec.imbalance)
+        if spec.choices == 2:
+            self._draw_balanced(rng, spec.imbalance)
+        else:  # hardly any new network is equally good at many classes
+            randomise(self.networks, rng)
         order = rng.integers(easiness.size, size=spec.pretraining)
         for layer in self.layers.values():
             layer[1:] = layer[0]
@@ -114,14 +128,17 @@ class StudentBatch(LearnerBatch[MLP]):
                 layer[i] = layer[twin]
 
     def state(self) -> dict[str, np.ndarray]:
-        return self.layers | {"recent": self.recent, "seen": self.seen}
+        state = self.layers | {"recent": self.recent, "seen": self.seen}
+        if self.spec.batch > 1:
+            state |= {f"pending_{name}": array for name, array in self.changes.arrays().items()}
+        return state
 
     def _draw_balanced(self, rng: np.random.Generator, most: float) -> None:
         def imbalance(pairs: np.ndarray) -> float:
             correct = margins(self.networks, 0, self.material.training, pairs.ravel()) > 0
             return abs(correct[::2].sum() - correct[1::2].sum()) / len(pairs)
 
-        pairs = self.material.pairs
+        pairs = self.material.samples
         for _ in range(MAX_DRAWS):
             randomise(self.networks, rng)
             if imbalance(pairs[:FEW]) <= most + FEW_MARGIN and imbalance(pairs) <= most:
@@ -141,6 +158,8 @@ class StudentBatch(LearnerBatch[MLP]):
             picker=Picker(material.easiness, self.recent, self.seen, barred),
             images=material.training,
             learning_rate=column(specs, "learning_rate"),
+            batch=self.spec.batch,
+            changes=self.changes,
             shown=np.zeros(1, int),
         )
 

@@ -4,29 +4,32 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
-from pydantic import StringConstraints
+from pydantic import StringConstraints, model_validator
 
 from lawgold._support.inputs import DataSet, Inputs
 from lawgold.learners.mlp import arrays
-from lawgold.learners.parameters import Learner
+from lawgold.learners.parameters import BatchedLearner
 from lawgold.parameters.base import Values
-from lawgold.parameters.fields import Affects, field
+from lawgold.parameters.fields import Affects, When, field
 from lawgold.parameters.scale import Scale
+from lawgold.parameters.task import Task
 
 if TYPE_CHECKING:
     from lawgold.learners.batch import LearnerBatch, Setup
 
 DIGIT_PIXELS, MNIST_PIXELS = 64, 400
+DIGITS = 10
 Held = Annotated[str, StringConstraints(pattern=f"^{arrays.PREFIX}")]
 
 
-class MLP(Learner):
+class MLP(BatchedLearner):
     """A two-layer network that sorts images, which a trained teacher has ranked by easiness."""
 
     precision_means: ClassVar[str] = "proportion correct on the test images"
     variables: ClassVar[dict[str, str]] = {
         "teacher_accuracy": "the teacher's proportion correct on the training images"
     }
+    design_keys: ClassVar = ("feedback.share", "feedback.false_share", "feedback.kind")
     defaults: ClassVar[Values] = {
         "trials": 5000,
         "schedule": {"window": 51, "gain": 1.0},
@@ -41,20 +44,28 @@ class MLP(Learner):
     )
     task: Literal["parity", "magnitude"] | None = field(
         None,
-        "How the digits make two classes: odd against even, or 5 and above against the rest. By "
-        "default parity, except that your own arrays keep their two classes.",
+        "How the digits make the classes: by their remainder, as odd against even, or in ranges, "
+        "as 5 and above against the rest. By default parity, but your own arrays keep theirs.",
     )
+    choices: int = field(2, "Classes. With 10, each digit is its own.", ge=2, le=360)
     border: int | None = field(
         None, "Pixels cut from each edge. By default 4 from 28 × 28 images, else 0.", ge=0
     )
     hidden: int = field(50, "Hidden units.", ge=1, le=10_000)
+    loss: Literal["squared", "cross-entropy"] | None = field(
+        None, "What learning lowers. By default squared with two classes, and else cross-entropy."
+    )
     learning_rate: float = field(
-        0.1, "The student's step on half the squared error.", affects=Affects.LEARNER, ge=0, le=1e6
+        0.1, "The student's step for each image.", affects=Affects.LEARNER, ge=0, le=1e6
     )
     teacher_learning_rate: float = field(0.1, "The teacher's step.", gt=0, le=1e6)
     teacher_epochs: int = field(10, "The teacher's passes over the training set.", ge=1, le=10_000)
     imbalance: float = field(
-        0.1, "The most by which a new student's accuracy may differ between classes.", gt=0, le=1
+        0.1,
+        "The most by which a new student's accuracy may differ between classes.",
+        When("learner.choices", 2),
+        gt=0,
+        le=1,
     )
     pretraining: int = field(500, "Random images learned before the first trial.", ge=0, le=10**8)
     no_repeat: int = field(50, "Trials for which an image is not shown again.", ge=0, le=100_000)
@@ -64,6 +75,12 @@ class MLP(Learner):
         if name == "data" and not isinstance(value, str | Path | DataSet):
             value = arrays.hold(value)
         return super()._clean(name, value)
+
+    @model_validator(mode="after")
+    def _enough_digits(self) -> Self:
+        if self.grouping and self.choices > DIGITS:
+            raise ValueError(f"learner.choices is {self.choices}, but there are {DIGITS} digits.")
+        return self
 
     @property
     def own_data(self) -> bool:
@@ -76,6 +93,11 @@ class MLP(Learner):
         return self.task or (None if self.own_data else "parity")
 
     @property
+    def squared(self) -> bool:
+        """With many classes, the squared error leaves some unlearned for thousands of trials."""
+        return self.loss == "squared" if self.loss else self.choices == 2
+
+    @property
     def data_title(self) -> str:
         if isinstance(self.data, DataSet):
             return f"the images in {self.data.path.name}"
@@ -84,8 +106,12 @@ class MLP(Learner):
 
     @property
     def title(self) -> str:
-        task = f", {self.grouping}" if self.grouping else ""
-        return f"Two-layer network on {self.data_title}{task}"
+        parts = [f"Two-layer network on {self.data_title}"]
+        if self.grouping and self.choices < DIGITS:
+            parts.append(self.grouping)
+        if self.choices > 2:
+            parts.append(f"{self.choices} classes")
+        return ", ".join(parts)
 
     @property
     def scale(self) -> Scale:
@@ -98,6 +124,9 @@ class MLP(Learner):
     @property
     def why_no_oracle(self) -> str:
         return "its accuracy on an image is not known before it answers"
+
+    def choices_in(self, task: Task) -> int:
+        return self.choices
 
     def prepare(self, inputs: Inputs, seed: int) -> None:
         from lawgold.learners.mlp.teacher import material_for

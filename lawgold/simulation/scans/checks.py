@@ -23,6 +23,8 @@ def check_scan(grid: Grid) -> None:
             f"{len(grid.cells):,} cells of {grid.base.replicates:,} replicates are {learners:,} "
             f"learners, but the limit is {MAX_LEARNERS:,}."
         )
+    for cell in grid.cells:
+        cell.learner.check_length(cell.total_trials)
     # Every cell takes as much room in the result as the largest.
     check_memory(learners * max(map(kept_bytes, grid.cells)), max(map(working_bytes, grid.cells)))
 
