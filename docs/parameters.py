@@ -7,12 +7,14 @@ from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from lawgold.experiment import Experiment, Phase
+from lawgold.experiment import Condition, Experiment, Phase
 from lawgold.experiment.layers import leaves, merge
 from lawgold.learners.parameters import Learner
 from lawgold.parameters.base import Parameters, plain
 from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.feedback import Feedback
 from lawgold.parameters.fields import effect_of
+from lawgold.parameters.interventions import Intervention
 from lawgold.parameters.record import Record
 from lawgold.parameters.task import Task
 from lawgold.schedules.parameters import Schedule
@@ -63,8 +65,10 @@ def table(cls: type[Parameters], like: type[Parameters] | None = None) -> list[s
             if needs := effect_of(field).needs:
                 meaning += f" It needs {' and '.join(map(str, needs))}."
             rows.append(f"| `{name}` | {default} | {allowed(field)} | {meaning} |")
-    also = f"\nAs for `{like.model_fields['kind'].default}`: {', '.join(shared)}." if like else ""
-    return ["\n".join(rows) + f"\n{also}" * bool(shared)]
+    blocks = ["\n".join(rows)] if len(rows) > 2 else []
+    if shared and (kind := like.model_fields["kind"].default):
+        blocks.append(f"As for `{kind}`: {', '.join(shared)}.")
+    return blocks
 
 
 def about(cls: type[Parameters]) -> str:
@@ -78,7 +82,9 @@ def own_defaults(cls: type[Learner]) -> list[str]:
     lines = [f"Its precision is the {cls.precision_means}."]
     lines += [f"It changes other defaults: {', '.join(settings)}."] * bool(settings)
     lines += [f"A phase may change {changing}."] * bool(changing)
-    lines += ["`[task]` and `[evaluation]` do not apply."] * (not cls.psychometric)
+    if not cls.psychometric:
+        keys = ", ".join(f"`{key}`" for key in cls.design_keys) or "nothing"
+        lines.append(f"Of `[task]`, `[feedback]` and `[evaluation]` it takes {keys}.")
     return ["\n".join(lines)]
 
 
@@ -90,9 +96,14 @@ def page() -> str:
             blocks += [f'### `kind = "{kind}"`', about(cls)]
             blocks += own_defaults(cls) if part is Learner else []
             blocks += table(cls, Learner.kinds["mt"] if part is Learner and kind != "mt" else None)
-    for cls in (Task, Evaluation, Record):
+    for cls in (Task, Feedback, Evaluation, Record):
         blocks += [f"## `[{cls.table}]`", about(cls), *table(cls)]
-    return "\n\n".join([*blocks, "## `[[phases]]`", about(Phase), *table(Phase)]) + "\n"
+    for name, cls in {"phases": Phase, "conditions": Condition}.items():
+        blocks += [f"## `[[{name}]]`", about(cls), *table(cls)]
+    blocks += ["## `[[interventions]]`", Intervention.__doc__, *table(Intervention)]
+    for kind, cls in Intervention.named_kinds().items():
+        blocks += [f'### `kind = "{kind}"`', about(cls), *table(cls, Intervention)]
+    return "\n\n".join(blocks) + "\n"
 
 
 if __name__ == "__main__":

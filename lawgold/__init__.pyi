@@ -61,6 +61,7 @@ from .schedules.staircase.parameters import (
     UpDown as UpDown,
     WeightedUpDown as WeightedUpDown,
 )
+from .simulation.responses import responses as responses
 from .simulation.running import evaluate as evaluate, run as run
 from .simulation.scans.driver import scan as scan
 from .theory import analytic as analytic

@@ -59,6 +59,10 @@ class LearnerBatch(ABC, Generic[Spec]):
         """A copy of the weights, as (learner, neuron), if it has such a vector."""
         return None
 
+    def set_weights(self, weights: np.ndarray) -> None:
+        """Take these for every learner, before `begin`."""
+        raise InputError(f"the weights of the learner {self.spec.kind} cannot be set.")
+
     def records(self) -> Variables:
         """Any long records of its own, since training began."""
         return {}

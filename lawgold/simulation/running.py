@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from lawgold._numerics.noise import Seeds
 from lawgold._support.checks import checked_workers
@@ -40,6 +41,7 @@ def run(
     experiment: Described = None,
     *,
     start: xr.Dataset | None = None,
+    weights: ArrayLike | None = None,
     workers: int | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
@@ -51,6 +53,8 @@ def run(
         experiment: An `Experiment`, or a dict of its values. By default the MT model.
         start: A saved run to go on from. Whatever `experiment` leaves out is then as in its last
             phase. Any edit to its weights or neurons is honoured.
+        weights: The readout's weights to start from: one for each neuron, or a row of them for
+            each replicate. `lg.responses` gives the neurons.
         workers: How many cores to use. By default all that are allowed.
         out: A folder for the result. Progress is saved there too, and the same call resumes it.
         overwrite: Whether to replace files in `out` that came from other work, or were edited.
@@ -63,7 +67,7 @@ def run(
     >>> result.precision.shape, result.level.shape
     ((2,), (2, 100))
     """
-    plan = PlannedRun(experiment, start, checked_workers(workers))
+    plan = PlannedRun(experiment, start, checked_workers(workers), weights)
     if out is None:
         return _carry_out(plan, None, progress)
     with ResultFolder(out, plan.work, plan.experiment, overwrite) as folder:
@@ -96,9 +100,10 @@ def _carry_out(plan: PlannedRun, journal: Journal | None, progress: bool) -> xr.
             return variables
         history = saved.history(replicate, inputs) if saved else None
         pause = page.pause() if page else None
+        weights = None if plan.weights is None else plan.weights[replicates.index(replicate)]
         if pause:
             bar.skip(pause.work)
-        variables = train([whole], replicate, inputs, tick, history, page, pause)
+        variables = train([whole], replicate, inputs, tick, history, page, pause, weights)
         if page:
             page.finish(variables)
         return variables

@@ -84,11 +84,13 @@ def train(
     saved: Variables | None = None,
     keeper: Keeper | None = None,
     pause: Pause | None = None,
+    weights: np.ndarray | None = None,
 ) -> Variables:
     """Train one replicate of resolved experiments that share a `batch_key`.
 
     `saved` is what an earlier call returned for the first of these phases; the rest are run.
     `pause` is one that the `keeper` of an interrupted call, with the same arguments, was given.
+    `weights` are those to start from.
     """
     seeds = Seeds(experiments[0].seed, replicate)
     phases = list(zip(*(experiment.stages for experiment in experiments), strict=True))
@@ -99,6 +101,8 @@ def train(
         elif saved:
             training.phase = saved["phase_error_rate"].values.shape[1]
             training.restore(saved, phases[training.phase], phases[training.phase][0].continues)
+        if weights is not None and not pause:
+            learners.set_weights(weights)
         for stages in phases[training.phase :]:
             training.run(stages)
         return training.variables()

@@ -86,6 +86,14 @@ class PopulationBatch(PsychometricBatch[Spec]):
         weights = saved["weights"].values if "weights" in saved else self.weights()
         self.adopt({name: saved[name].values[0] for name in self.cells}, weights)
 
+    def set_weights(self, weights: np.ndarray) -> None:
+        needed = self.weights().shape
+        if weights.shape != needed[1:]:
+            raise InputError(
+                f"the weights have the shape {weights.shape}, but a replicate's are {needed[1:]}."
+            )
+        self.adopt(self.cells, np.broadcast_to(weights, needed))
+
     def adopt(self, cells: Population, weights: np.ndarray) -> None:
         """Take these neurons and weights, before `begin`."""
         check_possible(self.spec, cells, weights)
