@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 
 
 def program() -> None:
@@ -10,6 +11,9 @@ def program() -> None:
     gc.set_threshold(500_000)
     # The workers supply the parallelism, and idle BLAS threads would spin on their cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Wherever Dask is installed, xarray imports it just to see that no array is Dask's.
+    if not any(argument.startswith("--scheduler") for argument in sys.argv):
+        sys.modules.setdefault("dask", None)  # type: ignore[arg-type]
     from lawgold.cli import main
 
     try:

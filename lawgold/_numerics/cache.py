@@ -41,7 +41,6 @@ class KernelCache(NullCache):
         self.function = function
 
     def load_overload(self, signature: Signature, context: BaseContext) -> CompileResult | None:
-        context.refresh()
         path = self._path(signature, context)
         if path is None:
             return None
@@ -57,6 +56,9 @@ class KernelCache(NullCache):
             return None
         with suppress(OSError):
             path.touch()
+        # Getting the compiler ready takes a tenth of a short command. Only its runtime may be used.
+        if b"NRT_" in code:
+            context.refresh()
         return CompileResult._rebuild(context, *pickle.loads(code))
 
     def save_overload(self, signature: Signature, result: CompileResult) -> None:

@@ -25,4 +25,6 @@ def column(specs: Iterable[object], name: str, dtype: type = float) -> np.ndarra
 
 def joined(chunks: Sequence[Variable]) -> Variable:
     """The same learners' values, one stretch after another along their first dimension."""
+    if len(chunks) == 1:
+        return chunks[0]
     return Variable(chunks[0].dims, np.concatenate([chunk.values for chunk in chunks], 1))

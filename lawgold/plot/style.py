@@ -1,6 +1,7 @@
 """The one look that all figures share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import wraps
 from pathlib import Path
 from string import ascii_lowercase
@@ -10,6 +11,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter
 from matplotlib.typing import ColorType
 
@@ -31,6 +33,7 @@ BLUE, ORANGE, GREEN, PINK, SKY, AMBER = COLOURS = (
 )
 GREY = "#777777"
 THEORY = "black"  # theory is always black, and simulation in colour
+DPI = 200
 
 STYLE = {
     "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
@@ -99,7 +102,11 @@ def panel(ax: Axes | None) -> tuple[Figure, Axes]:
 
 def letter_panels(axes: Iterable[Axes]) -> None:
     for letter, ax in zip(ascii_lowercase, axes, strict=False):
-        ax.set_title(f"{letter}   {ax.get_title('left')}")
+        formatter = ax.yaxis.get_major_formatter()
+        formatter.set_locs(ax.get_yticks().tolist())
+        # Seeking a title's height takes a sixth of the drawing. Only a "1e6" can be in its way.
+        height = None if formatter.get_offset() else 1.0
+        ax.set_title(f"{letter}   {ax.get_title('left')}", y=height)
 
 
 def log_axis(ax: Axes, which: Literal["x", "y"] = "x") -> None:
@@ -130,6 +137,21 @@ def shades(count: int) -> list[ColorType]:
     return [mpl.colormaps["viridis"](place) for place in np.linspace(0, 0.85, count)]
 
 
+@contextmanager
+def _laid_out(figure: Figure) -> Iterator[None]:
+    """Left to itself, `savefig` would draw the whole figure once more, only to lay it out."""
+    engine, dpi = figure.get_layout_engine(), figure.dpi
+    try:
+        if isinstance(engine, ConstrainedLayoutEngine):
+            figure.set_dpi(DPI)
+            engine.execute(figure)
+            figure.set_layout_engine(None)
+        yield
+    finally:
+        figure.set_dpi(dpi)
+        figure.set_layout_engine(engine)
+
+
 @styled
 def save(figure: Figure, path: str | Path) -> Path:
     """Write a figure to a file, which appears whole or not at all.
@@ -149,8 +171,8 @@ def save(figure: Figure, path: str | Path) -> Path:
         raise InputError(f"{path} does not end in a figure's format. {nearest(ending, known)}")
     check_writable(path.parent)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with atomic(path) as partial:
-        figure.savefig(partial, dpi=200)
+    with atomic(path) as partial, _laid_out(figure) if ending == "png" else nullcontext():
+        figure.savefig(partial, dpi=DPI)
         if ending == "svg":  # XML forbids control characters, which a label may hold
             partial.write_text(printable(partial.read_text("utf-8")), "utf-8")
     return path

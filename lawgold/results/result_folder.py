@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 RESULT, EXPERIMENT, SUMMARY, PIECES = "result.nc", "experiment.toml", "summary.csv", "pieces"
+UNFINISHED = f"{PIECES}/.piece-*"
 
 
 class ResultFolder(Folder):
@@ -75,14 +76,14 @@ class ResultFolder(Folder):
         if changed or not self._has_own_pieces():
             self.remove_pieces()
             saved = {}
-        for unfinished in self.path.glob(f"{PIECES}/.piece-*"):
+        for unfinished in self.path.glob(UNFINISHED):
             unfinished.unlink()
         self.write_record(entries | {PIECES: Entry(self.work, code={**saved, **code})})
         return self.path / PIECES
 
     def remove_pieces(self) -> None:
         self.lock.confirm()
-        for piece in self._pieces():
+        for piece in *self.pieces(), *self.path.glob(UNFINISHED):
             piece.unlink()
         with suppress(OSError):  # it is absent, or has something of the user's
             (self.path / PIECES).rmdir()
@@ -136,15 +137,15 @@ class ResultFolder(Folder):
                     for folder in Path(name).parents[:-1]:
                         (self.path / folder).rmdir()
 
-    def _pieces(self) -> list[Path]:
+    def pieces(self) -> list[Path]:
         return list(self.path.glob(f"{PIECES}/piece-*.npz"))
 
     def _has_own_pieces(self) -> bool:
         saved = read_record(self.path).get(PIECES)
-        return saved is not None and saved.work == self.work and bool(self._pieces())
+        return saved is not None and saved.work == self.work and bool(self.pieces())
 
     def _check_pieces(self) -> None:
-        if self._pieces() and not (self.overwrite or self._has_own_pieces()):
+        if self.pieces() and not (self.overwrite or self._has_own_pieces()):
             saved = read_record(self.path).get(PIECES)
             other = self.work.unlike(saved.work) if saved else "an unknown scan"
             raise InputError(f"{self.path} holds {PIECES} of {other}. {REPLACE}")

@@ -22,6 +22,10 @@ def code_versions(experiments: Iterable[Experiment]) -> dict[str, str]:
     return versions | _kinds_versions({type(table) for table in _tables(experiments)})
 
 
+def has_users_kinds(experiment: Experiment) -> bool:
+    return not all(in_package(type(table).__module__) for table in _tables([experiment]))
+
+
 class ExpectedCode:
     """The code that this process would run. Sent to a worker, it tells whether that has the same.
 

@@ -24,19 +24,21 @@ class History:
         self.conditions, self.saved = conditions, saved
         self.chunks: dict[str, list[Variable]] = {}
 
-    def add(self, dim: str, name: str, variable: Variable) -> None:
-        """One more step along `dim`."""
-        self.extend(name, Variable((dim, *variable.dims), variable.values[:, None]))
+    def add(self, dim: str, name: str, steps: Sequence[Variable]) -> None:
+        """More steps along `dim`."""
+        values = np.array([step.values for step in steps]).swapaxes(0, 1)
+        self.extend(name, Variable((dim, *steps[0].dims), values))
 
-    def add_mean(
+    def add_means(
         self, dim: str, name: str, stage: Stage, sums: np.ndarray, counts: np.ndarray
     ) -> None:
-        """A mean over trials, and that in each condition. `sums` are as (condition, learner)."""
-        self.add(dim, name, Variable((), sums.sum(0) / counts.sum()))
+        """Means over trials, and in each condition. `sums` are as (step, condition, learner)."""
+        self.extend(name, Variable((dim,), sums.sum(1).T / counts.sum(1)))
         if self.conditions:
-            means = sums / np.where(counts, counts, np.nan)[:, None]
-            each = by_condition(name, [Variable((), row) for row in means], stage, self.conditions)
-            self.add(dim, name + BY_CONDITION, each)
+            means = sums / np.where(counts, counts, np.nan)[..., None]
+            each = [[Variable((), row) for row in step] for step in means]
+            steps = [by_condition(name, step, stage, self.conditions) for step in each]
+            self.add(dim, name + BY_CONDITION, steps)
 
     def extend(self, name: str, chunk: Variable) -> None:
         if name not in self.chunks:

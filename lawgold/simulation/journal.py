@@ -7,8 +7,10 @@ is repeatable, so a stretch is right whichever attempt wrote it.
 
 import threading
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -32,8 +34,8 @@ Stretches = dict[str, list[tuple[int, Variable]]]  # by name, each with its offs
 class Journal:
     """Inside `with`, a thread of its own writes what the replicates hand in."""
 
-    def __init__(self, folder: ResultFolder, code: Mapping[str, str]) -> None:
-        self.folder, self.path = folder, folder.claim_pieces(code)
+    def __init__(self, folder: ResultFolder, code: Callable[[], Mapping[str, str]]) -> None:
+        self.folder, self.code = folder, code
         self.round = 0  # of saving
         self.failure: Exception | None = None
         self.lock, self.closed = threading.Lock(), threading.Event()
@@ -43,9 +45,14 @@ class Journal:
         # What earlier attempts left.
         self.finished: dict[int, Variables] = {}
         self.stretches: dict[int, Stretches] = defaultdict(lambda: defaultdict(list))
-        for path in self.path.glob("piece-*.npz"):
+        for path in self.path.glob("piece-*.npz") if folder.pieces() else ():
             for group in read_piece(path):
                 self._sort_in(group)
+
+    @cached_property
+    def path(self) -> Path:
+        """Claimed when first needed: most runs end sooner than their code can be digested."""
+        return self.folder.claim_pieces(self.code())
 
     def __enter__(self) -> Self:
         self.writer.start()
@@ -136,11 +143,9 @@ class Page:
         for name, chunks in pause.history.items():
             offset = self.lengths.get(name, 0)
             if new := chunks[self.chunks.get(name, 0) :]:
-                news[f"{name}@{offset}"] = stretch = joined(new) if len(new) > 1 else new[0]
-                self.chunks[name], self.lengths[name] = (
-                    len(chunks),
-                    offset + stretch.values.shape[1],
-                )
+                news[f"{name}@{offset}"] = stretch = joined(new)
+                self.chunks[name] = len(chunks)
+                self.lengths[name] = offset + stretch.values.shape[1]
             dims, values = chunks[-1]
             latest[f"{name}@{self.lengths[name]}"] = Variable(dims, values[:, :0])
         latest |= {name: Variable(v.dims, v.values.copy()) for name, v in pause.state.items()}

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import nullcontext
+from functools import cache
 from pathlib import Path
 
 import xarray as xr
@@ -29,7 +30,7 @@ from lawgold.parameters.task import Task
 from lawgold.results.description import checksums, dataset
 from lawgold.results.labels import labels_of
 from lawgold.results.result_folder import ResultFolder
-from lawgold.simulation.code import code_versions
+from lawgold.simulation.code import code_versions, has_users_kinds
 from lawgold.simulation.history import frozen_tests
 from lawgold.simulation.journal import Journal, Page
 from lawgold.simulation.planned import PlannedRun
@@ -77,7 +78,10 @@ def run(
 def run_into(folder: ResultFolder, plan: PlannedRun, progress: bool = True) -> xr.Dataset:
     """Go on from any progress in a locked folder, and leave the result there in its place."""
     start = digest(checksums(plan.saved.result)) if plan.saved else "untrained"
-    journal = Journal(folder, code_versions([plan.experiment]) | {"the learners": start})
+    code = cache(lambda: code_versions([plan.experiment]) | {"the learners": start})
+    if has_users_kinds(plan.experiment):
+        code()  # before training can change what their code refers to
+    journal = Journal(folder, code)
     if progress and (journal.finished or journal.states):
         print(f"Resuming the run in {folder.path}.", file=sys.stderr)
     result = _carry_out(plan, journal, progress)

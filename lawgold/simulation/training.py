@@ -133,6 +133,9 @@ class Training:
         self.latest_test: Variables = {}
         self.phase = self.work = 0
         self.trial = self.kept = 0  # of this phase: those done, and those in the history
+        # What the history still lacks. Adding it bit by bit would outweigh a small learner's work.
+        self.blocks: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        self.checkpoints: list[Variables] = []
         self.paused: Variables = {}
 
     def restore(self, saved: Variables, stages: Sequence[Stage], with_schedule: bool) -> None:
@@ -171,9 +174,9 @@ class Training:
             if stop > start:
                 self._block(kernel, stage, design, log, stop)
             self._checkpoint(stage)
-        self.history.add_mean("phase", "phase_error_rate", stage, log.errors, log.shown)
-        self.history.add_mean("phase", "phase_share_at_bound", stage, log.bounded, log.shown)
-        self._keep_trials(log, stage)
+        for name, sums in ("phase_error_rate", log.errors), ("phase_share_at_bound", log.bounded):
+            self.history.add_means("phase", name, stage, sums[None], log.shown[None])
+        self._update_history(log, stage)
         self.phase, self.trial, self.kept = self.phase + 1, 0, 0
 
     def _new_schedule(self, stages: Sequence[Stage]) -> ScheduleKernel:
@@ -194,7 +197,8 @@ class Training:
         while self.trial < stop:
             some = range(self.trial, min(self.trial + step, stop))
             advance(kernel, self.schedule, self.noise, log, some, design)
-            if log.broken.any() or (some.stop == stage.trials and not self._weights_are_finite()):
+            broken = np.count_nonzero(log.broken)
+            if broken or (some.stop == stage.trials and not self._weights_are_finite()):
                 raise InputError(
                     f"the learner diverged within {some.stop:,} trials: its answers are no longer "
                     "finite. Lower learner.learning_rate."
@@ -202,25 +206,32 @@ class Training:
             self.trial = some.stop
             self._report(len(some))
             if self.keeper and self.keeper.is_due():
-                self._keep_trials(log, stage)
+                self._update_history(log, stage)
                 self.keeper.save(self._pause(log))
         shown, errors = log.shown - self.earlier_shown, log.errors - self.earlier_errors
-        self.history.add_mean("block", "block_accuracy", stage, shown[:, None] - errors, shown)
-        self.history.add_mean("block", "block_level", stage, log.level_sum, shown)
+        self.blocks.append((shown, errors, log.level_sum.copy()))
         self.earlier_errors, self.earlier_shown = log.errors.copy(), log.shown.copy()
-        log.level_sum[:] = 0
+        log.level_sum.fill(0)
 
     def _report(self, trials: int) -> None:
         self.work += trials
         self.progress(self.learners.size * trials)
 
-    def _keep_trials(self, log: Log, stage: Stage) -> None:
-        """Move the trials that the history lacks into it."""
+    def _update_history(self, log: Log, stage: Stage) -> None:
+        if self.blocks:
+            shown, errors, levels = map(np.array, zip(*self.blocks, strict=True))
+            correct = shown[..., None] - errors
+            self.history.add_means("block", "block_accuracy", stage, correct, shown)
+            self.history.add_means("block", "block_level", stage, levels, shown)
+        for name, first in self.checkpoints[0].items() if self.checkpoints else ():
+            if first.dims in ((), ("condition",)) or self.record.state or self.record.weights:
+                steps = [checkpoint[name] for checkpoint in self.checkpoints]
+                self.history.add("checkpoint", f"{name}_curve", steps)
         if self.record.trials:
             new = trial_variables(log, stage, self.conditions, slice(self.kept, self.trial))
             for name in filter(self.record.keeps, new):
                 self.history.extend(name, Variable(("trial",), new[name]))
-        self.kept = self.trial
+        self.kept, self.blocks, self.checkpoints = self.trial, [], []
 
     def _totals(self, log: Log) -> dict[str, np.ndarray]:
         """With the learner first."""
@@ -244,11 +255,9 @@ class Training:
         self.latest_test = frozen_tests(
             self.learners, stage, self.conditions, evaluation, self.seeds
         )
-        for name, variable in self.latest_test.items():
-            if variable.dims in ((), ("condition",)) or self.record.state or self.record.weights:
-                self.history.add("checkpoint", f"{name}_curve", variable)
+        self.checkpoints.append(dict(self.latest_test))
         if self.record.weights and (weights := self.learners.weights()) is not None:
-            self.history.add("checkpoint", "weights_curve", Variable(("neuron",), weights))
+            self.checkpoints[-1]["weights"] = Variable(("neuron",), weights)
         if work := self.experiment.test_work:
             self._report(work)
 
