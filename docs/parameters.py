@@ -14,6 +14,7 @@ from lawgold.parameters.base import Parameters, plain
 from lawgold.parameters.evaluation import Evaluation
 from lawgold.parameters.feedback import Feedback
 from lawgold.parameters.fields import effect_of
+from lawgold.parameters.function import OwnFunction
 from lawgold.parameters.interventions import Intervention
 from lawgold.parameters.record import Record
 from lawgold.parameters.task import Task
@@ -33,7 +34,7 @@ WORDS = {"gt": "above", "ge": "from", "lt": "below", "le": "up to"}
 
 
 def allowed(field: FieldInfo) -> str:
-    kinds = field.annotation, *get_args(field.annotation)
+    kinds = field.annotation, *(k for k in get_args(field.annotation) if k is not OwnFunction)
     if all(get_origin(k) is Literal or k is type(None) for k in kinds[1:]) and kinds[1:]:
         kinds = kinds[1:2]
     if get_origin(kinds[0]) is Literal:

@@ -16,6 +16,7 @@ from lawgold.experiment.files import file_class, pinned
 from lawgold.experiment.layers import KINDS, LISTS, as_table
 from lawgold.experiment.reading import parse_value
 from lawgold.parameters.base import Parameters, Values, from_numpy, plain
+from lawgold.parameters.function import OwnFunction, is_description
 from lawgold.parameters.kinds import OWN
 
 Axes = (
@@ -25,6 +26,7 @@ Label = float | str
 
 MAX_CELLS = 100_000
 WHOLE = ("learner", "schedule", "task", "feedback", "evaluation")  # tables as an axis's values
+FUNCTIONS = ("rule",)  # the parameters that may be a user's function
 NOT_AXES = {
     "name": "it is only a label",
     "replicates": "every cell has the same replicates. Set it once",
@@ -105,12 +107,20 @@ def storable(key: str, value: object) -> object:
         if "instance" in table:
             return KINDS[name].of_kind(OWN).of(table).to_dict()
         return {k: storable(k, v) for k, v in sorted(table.items()) if v is not None}
+    if name in FUNCTIONS and callable(value):
+        return OwnFunction.of(value).to_dict()
     if isinstance(value, list | tuple):
         return [storable("", item) for item in value]
     value = str(value) if isinstance(value, Path) else plain(from_numpy(value))
     if isinstance(value, str | int | float | list | dict):
         return value
     return getattr(value, "__qualname__", repr(value))
+
+
+def shown(key: str, value: object) -> object:
+    """A value for a message."""
+    stored = storable(key, value)
+    return _text(stored) if is_description(stored) else stored
 
 
 def _number(word: str) -> object:
@@ -159,6 +169,8 @@ def _flattened(axes: object, prefix: str = "") -> Iterator[tuple[str, object]]:
 def _are_named_tables(key: str, values: Mapping[str, object]) -> bool:
     if file_class(key):
         return all(isinstance(value, str | Path | InputFile) for value in values.values())
+    if key.rpartition(".")[2] in FUNCTIONS:
+        return True
     if key.endswith(LISTS):
         return all(isinstance(value, list | tuple) for value in values.values())
     tables = (isinstance(v, Mapping | Parameters) or not _is_listed(v) for v in values.values())
@@ -206,6 +218,8 @@ def _text(value: object) -> str:
         return value
     if not isinstance(value, dict):
         return json.dumps(value)
+    if is_description(value):
+        return value["function"]
     if value.get("kind") == OWN:
         value = {**value["parameters"], "kind": value["name"]}
     details = ", ".join(f"{key}={_text(item)}" for key, item in value.items() if key != "kind")

@@ -8,6 +8,7 @@ from lawgold.experiment.files import pinned
 from lawgold.experiment.heeding import check_heeded, check_reaches
 from lawgold.experiment.layers import leaves, merge
 from lawgold.experiment.stages import Phase, check_adjustable
+from lawgold.parameters.function import check_at_hand, check_same_functions
 from lawgold.parameters.kinds import Kind
 
 
@@ -16,6 +17,8 @@ def planned(experiment: Described, saved: Experiment | None = None) -> Experimen
     given = pinned(as_values(experiment))
     whole = continued(saved, given) if saved else Experiment(**given).resolved()
     check_heeded([whole])
+    for stage in whole.stages[len(saved.stages) if saved else 0 :]:
+        check_at_hand(stage.learner)
     whole.learner.check_length(whole.total_trials)
     return whole
 
@@ -25,6 +28,7 @@ def continued(saved: Experiment, changes: Mapping[str, object]) -> Experiment:
     check_saves_state(saved.learner)
     more = last_phase(saved).replace(changes)
     check_adjustable(saved.learner, more.learner)
+    check_same_functions(saved.stages[-1].learner, more.learner)
     if not more.phases and not any(key.startswith("conditions") for key in changes):
         check_reaches(more.given(), dict(leaves(merge({}, changes))))
     for name in Experiment.model_fields.keys() - {"name", "phases", *Phase.model_fields}:

@@ -10,7 +10,16 @@ from pathlib import Path
 
 from lawgold._support.errors import InputError
 from lawgold._support.inputs import InputFile
-from lawgold.experiment.axes import MAX_CELLS, Axes, Axis, Label, read_axes, storable, with_overs
+from lawgold.experiment.axes import (
+    MAX_CELLS,
+    Axes,
+    Axis,
+    Label,
+    read_axes,
+    shown,
+    storable,
+    with_overs,
+)
 from lawgold.experiment.experiment import Experiment
 from lawgold.experiment.files import pinned, with_files
 from lawgold.experiment.heeding import check_heeded, check_reaches, idle
@@ -87,7 +96,7 @@ class Grid:
 
     def label(self, place: Sequence[int]) -> str:
         """A cell in words, such as `trials=100, schedule.window=20`."""
-        return ", ".join(f"{k}={storable(k, v)}" for k, v in self._changes(place).items())
+        return ", ".join(f"{k}={shown(k, v)}" for k, v in self._changes(place).items())
 
     def _check_distinct(self, number: int, axis: Axis) -> None:
         slices = defaultdict(list)

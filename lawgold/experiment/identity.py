@@ -14,6 +14,7 @@ from lawgold.experiment.experiment import Experiment
 from lawgold.experiment.stages import TRACK_TABLES, Condition, Phase, Stage, Track
 from lawgold.parameters.base import Parameters, Values, plain
 from lawgold.parameters.fields import Affects, Effect, When
+from lawgold.parameters.function import OwnFunction
 
 ORIGIN_DIGITS = 12  # hexadecimal; as a number, they fit a float exactly
 
@@ -140,7 +141,7 @@ def _is_file(value: object) -> bool:
 def _comparable(value: object) -> object:
     if isinstance(value, tuple):
         return list(map(_comparable, value))
-    return value.digest if isinstance(value, InputFile) else plain(value)
+    return value.digest if isinstance(value, InputFile | OwnFunction) else plain(value)
 
 
 def _digest(value: object) -> str:

@@ -66,6 +66,9 @@ class Learner(Kind):
     def prepare(self, inputs: Inputs, seed: int) -> None:
         """Load what `build` will ask of `inputs`, so that it is done once and fails early."""
 
+    def prepare_phase(self, inputs: Inputs, feedbacks: Sequence[Feedback]) -> None:
+        """Likewise for what only training needs, in a phase with these kinds of feedback."""
+
     @property
     def title(self) -> str:
         """How summaries and figures name it."""

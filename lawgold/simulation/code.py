@@ -67,7 +67,10 @@ def _kinds_versions(kinds: set[type]) -> dict[str, str]:
 
 def _tables(experiments: Iterable[Experiment]) -> list[object]:
     """The parameters that bring code along."""
-    return [table for one in experiments for table in (one.learner, *one.schedules, one.task)]
+    tables: list[object] = []
+    for one in experiments:
+        tables += [*(stage.learner for stage in one.stages), *one.schedules, one.task]
+    return tables
 
 
 def _name(definition: Definition) -> str:

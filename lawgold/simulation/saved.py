@@ -11,6 +11,7 @@ from lawgold._support.inputs import Inputs
 from lawgold._support.variables import Variable, Variables, joined
 from lawgold.experiment import fingerprint
 from lawgold.experiment.continuing import check_saves_state
+from lawgold.learners.mt.rules.record import MEMORY
 from lawgold.results.description import checksums, experiment_of
 from lawgold.results.labels import labels_of
 from lawgold.results.selections import as_run
@@ -21,6 +22,12 @@ NEW_STATE = {
     "state_learner_residual": "state_learner_weights",
     "state_schedule_heading": "state_schedule_streak",
     "state_schedule_reversals": "state_schedule_streak",
+}
+# Likewise what came with the rules, in format 3.
+RULE_STATE = {
+    "state_learner_memory": np.zeros(MEMORY),
+    "state_learner_memory_of": np.zeros(1, int),
+    "state_learner_mean_choice": np.zeros(1),
 }
 
 
@@ -71,6 +78,8 @@ class SavedRun:
             for name, array in self.result.data_vars.items()
             if array.dims[:1] == ("replicate",)
         )
+        if self.result.attrs["format_version"] < 3:
+            variables.update({name: Variable((), zeros) for name, zeros in RULE_STATE.items()})
         if self._is_format_1:
             for name, like in NEW_STATE.items():
                 if like in variables:

@@ -62,6 +62,7 @@ def load_inputs(experiments: Iterable[Experiment]) -> Inputs:
     for experiment in experiments:
         experiment.learner.prepare(inputs, experiment.seed)
         for stage in experiment.stages:
+            stage.learner.prepare_phase(inputs, [track.feedback for track in stage.tracks])
             trials = stage.since + stage.trials
             for track in stage.tracks:
                 if overruled := track.schedule.prepare(inputs, stage.learner, stage.tasks, trials):

@@ -253,7 +253,7 @@ def level_with_accuracy(
             neurons.fill_moments(Trial(viewing.condition, answer, level, viewing.duration), moments)
             mean, variance = _pool(weights, moments[MEAN], moments[VARIANCE])
             variance += neurons.correlation.covariance(weights, moments[SLOPE])
-            moments[MEAN, 0] = mean  # as an array of one
+            moments[MEAN, 0] = mean - readout.bias(i) / readout.scale[i]  # as an array of one
             miss += priors[answer] * _right(readout, i, answer, moments[MEAN, :1], float(variance))
         if abs(miss) < tolerance or (level == 1 and miss <= 0):
             break

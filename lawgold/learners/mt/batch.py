@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from lawgold._support.errors import InputError
-from lawgold._support.variables import Variable, Variables, column
+from lawgold._support.variables import Variable, Variables
 from lawgold.learners.batch import Setup
 from lawgold.learners.frozen import PsychometricBatch
 from lawgold.learners.mt.interventions import altered, forgotten, reached
@@ -32,7 +32,8 @@ class PopulationBatch(PsychometricBatch[Spec]):
     def __init__(self, specs: Sequence[Spec], setup: Setup) -> None:
         super().__init__(specs, setup)
         self.cells = draw_population(self.spec, setup.seeds, library_of(self.spec, setup.inputs))
-        self.readout = Readout.untrained(specs, setup.seeds)
+        minus, plus = gains_for(self.cells, setup.outline.tasks[0], self.spec.tuning_width)
+        self.readout = Readout.untrained(specs, setup.seeds, plus - minus)
         self.seeds, self.outline = setup.seeds, setup.outline
         if every := dict(enumerate(self.outline.interventions)):  # to refuse any before training
             altered(self.cells, self.spec.tuning_width, every, self.seeds)
@@ -44,8 +45,7 @@ class PopulationBatch(PsychometricBatch[Spec]):
         self.active = altered(self.cells, spec.tuning_width, scene.interventions, self.seeds)
         width = self.active["tuning_width"]
         self.gains = np.array([gains_for(self.active, task, width) for task in self.tasks])
-        for name in PopulationLearner.adjustable():
-            getattr(readout, name)[:] = column(specs, name)
+        readout.take_on(specs)
         shortest = min(min(task.durations) for task in self.tasks)
         response = abs(shortest * self.cells["baseline"].mean()) ** spec.pooling_exponent
         weight = np.sqrt(spec.weight_norm / spec.neurons)
@@ -76,7 +76,8 @@ class PopulationBatch(PsychometricBatch[Spec]):
 
     def state(self) -> dict[str, np.ndarray]:
         readout = self.settled()
-        state = {name: getattr(readout, name) for name in ("weights", "scale", "residual")}
+        own = "weights", "scale", "residual", "memory", "memory_of", "mean_choice"
+        state = {name: getattr(readout, name) for name in own}
         names = "confidence", "rewards", "slope", "seen"
         return state | {name: getattr(readout.expectation, name) for name in names}
 

@@ -57,8 +57,14 @@ class Expectation:
                 recent, rewards = self.confidence[i], self.rewards[i]
                 slope = logistic_slope(recent, rewards, self.ones, slope, TOLERANCE)
         self.slope[i] = slope
+        chance = self.chance(i, decision)
         self.seen[i] += 1
-        if self.seen[i] <= self.warmup:
+        return chance
+
+    def chance(self, i: int, decision: float) -> float:
+        """The expected reward, as the trials so far have it."""
+        confidence, slope = abs(decision), self.slope[i]
+        if self.seen[i] < self.warmup:
             return self.initial
         if math.isinf(slope):
             return 1.0 if slope > 0 else 0.0

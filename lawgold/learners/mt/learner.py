@@ -22,6 +22,7 @@ class MTKernel(LearnerKernel):
     neurons: Neurons
     readout: Readout
     subtract_baseline: bool
+    training: bool  # frozen trials have no bias control
     priors: np.ndarray  # (condition, answer)
     # Scratch space for the current trial.
     decision_noise: np.ndarray
@@ -34,12 +35,13 @@ class MTKernel(LearnerKernel):
 
     def respond(self, i: int, trial: Trial) -> Response:
         pooled = self.neurons.fire(trial, self.readout, i, self.responses[i])
-        return response_to(self.readout.decide(i, pooled, self.decision_noise[0]))
+        decision = self.readout.decide(i, pooled, self.decision_noise[0])
+        return response_to(decision - self.readout.bias(i) if self.training else decision)
 
     def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
         if self.subtract_baseline:
             self.neurons.subtract_rest(self.responses[i], trial.duration)
-        self.readout.credit(i, self.responses[i], response, outcome)
+        self.readout.credit(i, self.responses[i], self.readout.tell(i, trial, response, outcome))
 
     def note(self, i: int, row: np.ndarray) -> None:
         row[0] = self.readout.expected_reward[i]
@@ -74,12 +76,13 @@ class MTBatch(PopulationBatch[MT]):
             neurons=neurons,
             readout=self.readout,
             subtract_baseline=self.spec.subtract_baseline,
+            training=False,
             priors=np.array([task.priors(self.choices) for task in self.tasks]),
             decision_noise=np.zeros(1),
             responses=rows(self.size, self.spec.neurons),
             moments=rows(3, self.spec.neurons),
         )
-        return self.kernel
+        return self.kernel._replace(training=True)  # type: ignore[attr-defined]
 
     def settled(self) -> Readout:
         if self.readout.step.any():

@@ -6,8 +6,16 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 from pydantic import model_validator
 
 from lawgold._support.inputs import InputFile, Inputs
+from lawgold.learners.mt.rules.parameters import (
+    HEBBIAN_BIAS_CONTROL,
+    NEED_NOISE,
+    ReadsExpectation,
+    Rule,
+)
 from lawgold.learners.parameters import PsychometricLearner
+from lawgold.parameters.feedback import Feedback
 from lawgold.parameters.fields import Affects, Unless, When, field, within
+from lawgold.parameters.function import OwnFunction
 from lawgold.parameters.interventions import Intervention
 
 if TYPE_CHECKING:
@@ -20,8 +28,9 @@ Factors = Annotated[tuple[float, float], within(0, 1000)]
 
 DRAWN = When("learner.cells", None)
 LEARNS = Unless("learner.learning_rate", 0)
-EXPECTS = Unless("learner.expectation", "none")
-SEQUENTIAL = When("learner.expectation", "sequential")
+READS = ReadsExpectation("learner.rule", "law-gold")
+EXPECTS = READS, Unless("learner.expectation", "none")
+SEQUENTIAL = READS, When("learner.expectation", "sequential")
 CORRELATED = Unless("learner.correlation", 0)
 FEWEST_FOR_ORACLE = 100  # neurons
 
@@ -87,6 +96,27 @@ class PopulationLearner(PsychometricLearner):
         theory=True,
         ge=0,
     )
+    rule: Rule = field(
+        "law-gold",
+        "The [learning rule](rules.md). In Python, also your own function.",
+        affects=Affects.LEARNER,
+    )
+    bias_control: float | None = field(
+        None,
+        "How far training decisions lean against the recent mean choice, in units of "
+        f"`decision_noise`. {HEBBIAN_BIAS_CONTROL:g} under the rule `hebbian`, and otherwise 0.",
+        Unless("learner.decision_noise", 0),
+        affects=Affects.LEARNER,
+        ge=0,
+        le=1000,
+    )
+    initial_alignment: float = field(
+        0.0,
+        "The cosine between the first weights and the first task's difference of gains. "
+        "With 0 the weights are wholly random.",
+        ge=-1,
+        le=1,
+    )
     weight_norm: float = field(
         0.02, "The sum of the squared weights.", theory=True, ge=1e-12, le=1e12
     )
@@ -97,32 +127,34 @@ class PopulationLearner(PsychometricLearner):
         "window",
         "How reward is predicted: a fit to recent trials, a running estimate, or not at all, "
         "with rewards of ±1.",
+        READS,
         theory=True,
     )
     initial_expectation: float = field(
         0.5,
         "Expected reward during its warm-up.",
-        EXPECTS,
+        *EXPECTS,
         Unless("learner.expectation_warmup", 0),
         ge=0,
         le=1,
     )
     expectation_warmup: int = field(
-        50, "Trials before reward is predicted.", EXPECTS, theory=True, ge=0, le=10**9
+        50, "Trials before reward is predicted.", *EXPECTS, theory=True, ge=0, le=10**9
     )
     expectation_window: int = field(
         300,
         "Trials in the `window` fit.",
+        READS,
         When("learner.expectation", "window"),
         theory=True,
         ge=1,
         le=100_000,
     )
     expectation_rate: float = field(
-        0.1, "Step of the `sequential` estimate.", SEQUENTIAL, theory=True, ge=0, le=1e6
+        0.1, "Step of the `sequential` estimate.", *SEQUENTIAL, theory=True, ge=0, le=1e6
     )
     initial_slope: float = field(
-        1.0, "Start of the `sequential` estimate.", SEQUENTIAL, theory=True, ge=-1e6, le=1e6
+        1.0, "Start of the `sequential` estimate.", *SEQUENTIAL, theory=True, ge=-1e6, le=1e6
     )
     correlation: float = field(
         0.0, "ρ, the noise correlation of the most similar neurons.", theory=True, ge=0, le=1
@@ -167,6 +199,21 @@ class PopulationLearner(PsychometricLearner):
             )
         return self
 
+    @model_validator(mode="after")
+    def _has_noise(self) -> Self:
+        if self.rule in NEED_NOISE and not self.decision_noise:
+            raise ValueError(
+                f"learner.decision_noise is 0, but the rule {self.rule} divides by it."
+            )
+        return self
+
+    @property
+    def bias_strength(self) -> float:
+        """`bias_control`, or what the rule comes with."""
+        if self.bias_control is not None:
+            return self.bias_control
+        return HEBBIAN_BIAS_CONTROL if self.rule == "hebbian" else 0.0
+
     @property
     def size(self) -> int:
         return self.neurons
@@ -178,6 +225,15 @@ class PopulationLearner(PsychometricLearner):
         from lawgold.learners.mt.population import library_of
 
         library_of(self, inputs)
+
+    def prepare_phase(self, inputs: Inputs, feedbacks: Sequence[Feedback]) -> None:
+        if isinstance(self.rule, OwnFunction) and self.rule.function:
+            from lawgold.learners.mt.rules.loading import try_out
+
+            shares = [feedback.share for feedback in feedbacks]
+            met = {True: max(shares) > 0, False: min(shares) < 1}
+            given = tuple(filter(met.get, met))
+            inputs.get(try_out, self.rule, given, self.decision_noise, self.neurons, self.compiled)
 
 
 class MT(PopulationLearner):

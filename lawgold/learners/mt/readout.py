@@ -9,10 +9,16 @@ from numpy import float32 as f32
 
 from lawgold._numerics.compiled import inline, rows, struct, vector_kernel
 from lawgold._numerics.noise import Purpose, Seeds
+from lawgold._support.errors import InputError
 from lawgold._support.variables import column
 from lawgold.learners.mt.expectation import NONE, Expectation
 from lawgold.learners.mt.parameters import PopulationLearner
-from lawgold.trial.records import Outcome, Response, side_of
+from lawgold.learners.mt.rules.built_in import AVERAGING
+from lawgold.learners.mt.rules.calling import call_rule
+from lawgold.learners.mt.rules.loading import MISSING, load, tag_of
+from lawgold.learners.mt.rules.parameters import reads_expectation
+from lawgold.learners.mt.rules.record import MEMORY, RuleTrial
+from lawgold.trial.records import Outcome, Response, Trial, side_of
 
 LEAST_STEP = 1e-30  # less would change no weight, and denormal numbers are slow
 MOST_SQUARES = 1e38  # about the largest float32
@@ -34,12 +40,25 @@ class Readout:
     weight_norm: float
     subtractive: bool
     expectation: Expectation
-    expected_reward: np.ndarray  # on the last trial
+    expects: np.ndarray  # whether the rule reads it
+    rule: np.ndarray  # its address
+    per_synapse: np.ndarray
+    memory: np.ndarray
+    memory_of: np.ndarray  # the tag of the rule that wrote it
+    bias_control: np.ndarray
+    mean_choice: np.ndarray
+    # Of the last trial.
+    pooled: np.ndarray
+    noise_sd: np.ndarray
+    expected_reward: np.ndarray
 
     @classmethod
-    def untrained(cls, specs: Sequence[PopulationLearner], seeds: Seeds) -> Self:
+    def untrained(cls, specs: Sequence[PopulationLearner], seeds: Seeds, axis: np.ndarray) -> Self:
+        """`axis` is the difference of gains that `initial_alignment` refers to."""
         spec, size = specs[0], len(specs)
         start = seeds.generator(Purpose.WEIGHTS).standard_normal(spec.neurons)
+        if spec.initial_alignment:
+            start = _aligned(start, axis, spec.initial_alignment)
         weights = rows(size, spec.neurons)
         weights[:, : spec.neurons] = start * math.sqrt(spec.weight_norm / np.sum(start**2))
         return cls(
@@ -55,28 +74,79 @@ class Readout:
             weight_norm=spec.weight_norm,
             subtractive=spec.normalisation == "subtractive",
             expectation=Expectation.of(spec, size),
+            expects=np.zeros(size, bool),
+            rule=np.full(size, MISSING),
+            per_synapse=np.zeros(size, bool),
+            memory=np.zeros((size, MEMORY)),
+            memory_of=np.zeros(size, int),
+            bias_control=np.zeros(size),
+            mean_choice=np.zeros(size),
+            pooled=np.zeros(size),
+            noise_sd=np.zeros(size),
             expected_reward=np.zeros(size),
         )
+
+    def take_on(self, specs: Sequence[PopulationLearner]) -> None:
+        """A phase's adjustable parameters. A new rule starts with an empty memory."""
+        for name in ("learning_rate", "decision_noise", "multiplicative_noise"):
+            getattr(self, name)[:] = column(specs, name)
+        self.bias_control[:] = column(specs, "bias_strength")
+        for i, spec in enumerate(specs):
+            self.rule[i], self.per_synapse[i], _ = load(spec.rule, spec.compiled)
+            self.expects[i] = reads_expectation(spec.rule)
+            if self.memory_of[i] != tag_of(spec.rule):
+                self.memory[i], self.memory_of[i] = 0, tag_of(spec.rule)
 
     def decide(self, i: int, pooled: float, noise: float) -> float:
         """The decision variable, from `weights[i]`·responses and a standard normal value."""
         pooled *= self.scale[i]
         sd = self.decision_noise[i] + math.sqrt(self.multiplicative_noise[i] * abs(pooled))
+        self.pooled[i], self.noise_sd[i] = pooled, sd
         return pooled + sd * noise
 
-    def credit(self, i: int, responses: np.ndarray, response: Response, outcome: Outcome) -> None:
-        """Work out the learning rule's update, which may then wait for the next pass."""
-        if not outcome.feedback:
-            self.expected_reward[i] = math.nan
-            return
-        if self.expectation.method == NONE:
-            surprise = 2 * outcome.reward - outcome.stake
-        else:
+    def bias(self, i: int) -> float:
+        """What bias control takes off the decision variable, in training."""
+        return self.bias_control[i] * self.decision_noise[i] * self.mean_choice[i]
+
+    def tell(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> RuleTrial:
+        """Take note of a trial, and give it as the rule sees it."""
+        choice, reward = side_of(response.choice), outcome.reward
+        if self.bias_control[i]:
+            self.mean_choice[i] += AVERAGING * (choice - self.mean_choice[i])
+        if not self.expects[i]:
+            chance = math.nan
+        elif self.expectation.method == NONE:
+            chance, reward = 0.0, 2 * reward - outcome.stake
+        elif outcome.feedback:
             rewarded = 1.0 * (outcome.told == response.choice)
             chance = self.expectation.expect(i, response.decision, rewarded)
-            self.expected_reward[i] = outcome.stake * chance
-            surprise = outcome.reward - self.expected_reward[i]
-        step = self.learning_rate[i] * (side_of(response.choice) * surprise)
+        else:
+            chance = self.expectation.chance(i, response.decision)
+        self.expected_reward[i] = outcome.stake * chance
+        return RuleTrial(
+            choice,
+            side_of(trial.answer),
+            outcome.feedback,
+            side_of(outcome.told) if outcome.feedback else 0,
+            reward,
+            self.expected_reward[i],
+            response.decision,
+            self.pooled[i],
+            self.noise_sd[i],
+            trial.level,
+            trial.condition,
+        )
+
+    def credit(self, i: int, responses: np.ndarray, trial: RuleTrial) -> None:
+        """Work out the learning rule's update, which may then wait for the next pass."""
+        if self.rule[i] == MISSING:
+            raise InputError("learner.rule is known only from a file, so it cannot be run.")
+        if self.per_synapse[i]:
+            weights, x = self.weights[i][: self.neurons], responses[: self.neurons]
+            g = call_rule(self.rule[i], trial, (self.memory[i], weights, self.scale[i], x))
+        else:
+            g = call_rule(self.rule[i], trial, (self.memory[i],))
+        step = self.learning_rate[i] * g
         self.step[i] = 0.0 if abs(step) < LEAST_STEP else step
         if self.subtractive:
             _centre(responses[: self.neurons])
@@ -96,12 +166,22 @@ class Readout:
             )
         self.step[i] = 0
 
-    def reinforce(
-        self, i: int, responses: np.ndarray, response: Response, outcome: Outcome
-    ) -> None:
+    def reinforce(self, i: int, responses: np.ndarray, trial: RuleTrial) -> None:
         """`credit`, with the update made at once."""
-        self.credit(i, responses, response, outcome)
+        self.credit(i, responses, trial)
         self.normalise(i, _update(self.weights[i], self.update_terms(i), responses))
+
+
+def _aligned(start: np.ndarray, axis: np.ndarray, cosine: float) -> np.ndarray:
+    """A unit vector with this cosine to `axis`, whose rest lies along what `start` has of it."""
+    if axis.size < 2 or not np.sum(axis**2):
+        raise InputError(
+            "learner.initial_alignment needs at least two neurons, and some that tell the first "
+            "task's directions apart."
+        )
+    along = axis / math.sqrt(np.sum(axis**2))
+    across = start - np.sum(start * along) * along
+    return cosine * along + math.sqrt((1 - cosine**2) / np.sum(across**2)) * across
 
 
 @inline

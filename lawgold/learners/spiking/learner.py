@@ -117,9 +117,12 @@ class SpikingBatch(PopulationBatch[Spiking], LearnerKernel):
         self._check(trial.duration)  # a replayed session has a duration for each trial
         count, bound = self.spec.neurons, self.bounds[i]
         steps, noise = self.spec.steps(trial.duration), self.readout.decision_noise[i]
-        mean = self._mean_counts(trial)
-        self.activity = spikes, trace = self._network(i).trial(self.seed, mean, steps, noise, bound)
+        mean, bias = self._mean_counts(trial), 0.0 if self.testing else self.readout.bias(i)
+        network = self._network(i)
+        self.activity = spikes, trace = network.trial(self.seed, mean, steps, noise, bound, bias)
         self.responses[:count] = np.bincount(spikes.neurons, minlength=count)
+        self.readout.pooled[i] = np.sum(network.weights * self.responses[:count])
+        self.readout.noise_sd[i] = noise * math.sqrt(len(trace) / steps)
         self.timing = math.nan, False
         if bound < math.inf:
             self.timing = trial.duration * len(trace) / steps, abs(trace[-1]) < bound
@@ -131,7 +134,7 @@ class SpikingBatch(PopulationBatch[Spiking], LearnerKernel):
         self.trained[i] += 1
         if self.trained[i] in self.recorded_trials:
             self._record(i, self.activity)
-        self.readout.reinforce(i, self.responses, response, outcome)
+        self.readout.reinforce(i, self.responses, self.readout.tell(i, trial, response, outcome))
 
     def note(self, i: int, row: np.ndarray) -> None:
         row[:] = self.readout.expected_reward[i], *self.timing

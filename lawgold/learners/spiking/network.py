@@ -53,14 +53,22 @@ class Network:
         self.decision = cast("memoryview[float]", array(decision, "y").data)
 
     def trial(
-        self, seed: int, mean: np.ndarray, steps: int, noise: float, bound: float = math.inf
+        self,
+        seed: int,
+        mean: np.ndarray,
+        steps: int,
+        noise: float,
+        bound: float = math.inf,
+        bias: float = 0.0,
     ) -> Activity:
         """Run until the decision variable reaches ±`bound`, or for `steps`.
 
         `mean` is each neuron's mean count, and `noise` the SD of the decision noise, at the end.
+        By then `bias` has been taken off, evenly.
         """
         self._start(seed, mean, steps)
-        walk = self.chance.seeds.generator(Purpose.DECISIONS).normal(0, noise / steps**0.5, steps)
+        rng = self.chance.seeds.generator(Purpose.DECISIONS)
+        walk = rng.normal(-bias / steps, noise / steps**0.5, steps)
         y, before_step, run_step = self.decision, self.neurons.before_step, self.stepper.step
         y[0], trace = 0.0, []
         with self._blaming_the_model():

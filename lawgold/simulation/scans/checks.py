@@ -6,6 +6,7 @@ from lawgold._support.errors import InputError
 from lawgold.experiment.grid import Grid
 from lawgold.experiment.identity import settings
 from lawgold.experiment.memory import check_memory, kept_bytes, working_bytes
+from lawgold.parameters.function import check_at_hand
 from lawgold.results.folder import Work
 
 MAX_LEARNERS = 10_000_000
@@ -25,6 +26,8 @@ def check_scan(grid: Grid) -> None:
         )
     for cell in grid.cells:
         cell.learner.check_length(cell.total_trials)
+    for stage in (stage for cell in grid.cells for stage in cell.stages):
+        check_at_hand(stage.learner)
     # Every cell takes as much room in the result as the largest.
     check_memory(learners * max(map(kept_bytes, grid.cells)), max(map(working_bytes, grid.cells)))
 

@@ -1,10 +1,14 @@
 """The built-in rules, in the form that a user's own takes."""
 
-import math
+from __future__ import annotations
 
-import numpy as np
+import math
+from typing import TYPE_CHECKING
 
 from lawgold.learners.mt.rules.record import RuleTrial
+
+if TYPE_CHECKING:
+    import numpy as np
 
 AVERAGING = 0.02  # the weight of the latest trial in a running average
 FEEDBACK_WEIGHT = 2.0  # what feedback adds to the Hebbian output, in SDs of the decision noise

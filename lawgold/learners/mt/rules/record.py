@@ -13,7 +13,7 @@ class RuleTrial(NamedTuple):
     feedback: bool  # whether the learner is told anything
     told: int  # the side that the feedback implies; 0 without feedback
     reward: float  # NaN without feedback
-    expected_reward: float
+    expected_reward: float  # E
     decision: float  # y
     pooled: float  # w·x
     decision_noise: float  # its SD

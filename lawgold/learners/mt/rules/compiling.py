@@ -1,0 +1,220 @@
+"""Compiling a user's rule. Unlike our kernels, it may allocate, and its indices are checked.
+
+Whenever the compiled rule fails, the trial is put to it again as Python, which can say why.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from functools import partial
+from inspect import isfunction, signature
+from types import CellType, CodeType, FunctionType
+
+import numba
+import numpy as np
+from numba.core import types
+from numba.core.dispatcher import Dispatcher
+from numba.extending import is_jitted
+from numba.np.unsafe.ndarray import to_fixed_tuple
+
+from lawgold._numerics.compiled import VECTOR_MATH, vector_kernel
+from lawgold.learners.mt.rules.calling import SCALAR, Arguments, in_python
+from lawgold.learners.mt.rules.checking import LARGEST, CheckedRule
+from lawgold.learners.mt.rules.record import MEMORY, RuleTrial
+
+READ_ONLY = types.Array(types.float32, 1, "C", readonly=True)
+ANSWERS = types.Integer | types.Float | types.Boolean
+
+# Only compiled code calls these.
+_internal = partial(numba.njit, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+class NotCompiledError(Exception):
+    """Its message says why."""
+
+
+def through_python(key: int, per_synapse: bool) -> Dispatcher:
+    """What takes the GIL, and calls `in_python[key]`."""
+    if per_synapse:
+        return _internal(lambda t, m, w, scale, x: _ask_python(key, t, (m, w, scale, x)))
+    return _internal(lambda t, m: _ask_python(key, t, (m,)))
+
+
+def compiled(key: int, checked: CheckedRule) -> Dispatcher:
+    """The rule with its checks, in the form that `call_rule` calls."""
+    rule = _compile(checked)
+    if checked.per_synapse:
+        return _per_synapse(key, rule, checked.order)
+    return _scalar(key, rule, checked.order)
+
+
+def _scalar(key: int, rule: Dispatcher, order: tuple[int, ...]) -> Dispatcher:
+    first, second = order
+
+    @_internal
+    def attempt(arguments: tuple[RuleTrial, np.ndarray]) -> float:
+        try:
+            return 1.0 * rule(arguments[first], arguments[second])
+        except Exception:
+            return math.nan
+
+    @_internal
+    def entry(trial: RuleTrial, memory: np.ndarray) -> float:
+        before = to_fixed_tuple(memory, MEMORY)
+        g = attempt((trial, memory))
+        if math.isfinite(g) and _within(memory, math.inf):
+            return g
+        _put_back(memory, before)
+        return _ask_python(key, trial, (memory,))
+
+    return entry
+
+
+def _per_synapse(key: int, rule: Dispatcher, order: tuple[int, ...]) -> Dispatcher:
+    first, second, third, fourth = order
+
+    @_internal
+    def attempt(
+        given: tuple[RuleTrial, np.ndarray, np.ndarray, np.ndarray], out: np.ndarray
+    ) -> bool:
+        try:
+            changes = rule(given[first], given[second], given[third], given[fourth])
+        except Exception:
+            return False
+        if changes.size != out.size or not _within(changes, LARGEST):
+            return False
+        if not _within(given[1], math.inf):
+            return False
+        for j in range(out.size):
+            out[j] = changes[j]
+        return True
+
+    @_internal
+    def entry(
+        trial: RuleTrial, memory: np.ndarray, weights: np.ndarray, scale: float, x: np.ndarray
+    ) -> float:
+        before = to_fixed_tuple(memory, MEMORY)
+        if attempt((trial, memory, _read_only(weights * np.float32(scale)), _read_only(x)), x):
+            return 1.0
+        _put_back(memory, before)
+        return _ask_python(key, trial, (memory, weights, scale, x))
+
+    return entry
+
+
+@_internal
+def _ask_python(key: int, trial: RuleTrial, arguments: Arguments) -> float:
+    with numba.objmode(g="float64"):
+        g = _in_python(key, trial, arguments)
+    return g
+
+
+def _in_python(key: int, trial: RuleTrial, arguments: Arguments) -> float:
+    return in_python[key](trial, *arguments)
+
+
+@_internal(locals={"view": READ_ONLY})
+def _read_only(values: np.ndarray) -> np.ndarray:
+    view = values
+    return view
+
+
+@vector_kernel
+def _within(values: np.ndarray, limit: float) -> bool:
+    inside = True
+    for j in range(values.size):
+        inside &= abs(values[j]) < limit
+    return inside
+
+
+@vector_kernel
+def _put_back(memory: np.ndarray, before: tuple[float, ...]) -> None:
+    for j in range(MEMORY):
+        memory[j] = before[j]
+
+
+def _compile(checked: CheckedRule) -> Dispatcher:
+    options = {"boundscheck": True, "fastmath": VECTOR_MATH if checked.per_synapse else False}
+    rule = _with_helpers(_plain(checked.function), _internal(**options), {})
+    kinds = (*SCALAR, READ_ONLY, READ_ONLY)
+    try:
+        rule.get_call_template(tuple(kinds[k] for k in checked.order), {})
+    except Exception as error:  # Numba has many kinds, and not all are its own
+        raise NotCompiledError(_reason(error)) from None
+    answer = rule.nopython_signatures[0].return_type
+    if isinstance(answer, types.Optional) and not checked.per_synapse:
+        answer = answer.type  # None then fails, if it is ever returned
+    is_row = isinstance(answer, types.Array) and answer.ndim == 1
+    if is_row != checked.per_synapse or not isinstance(answer.dtype if is_row else answer, ANSWERS):
+        raise NotCompiledError(f"it returns {answer}")
+    return rule
+
+
+def _plain(function: Callable[..., object]) -> FunctionType:
+    """A function that does the same. The keywords of a `partial` become its defaults."""
+    keywords = {}
+    if isinstance(function, partial) and not function.args:
+        keywords, function = function.keywords, function.func
+    function = getattr(function, "py_func", function)  # to compile it again, with our checks
+    if not isfunction(function):
+        raise NotCompiledError("it is not a plain function")
+    code, every = function.__code__, signature(function, follow_wrapped=False).parameters.values()
+    values = [keywords.get(one.name, one.default) for one in every]
+    defaults = tuple(value for value in values if value is not signature(function).empty)
+    # Numba has no arguments that are keywords only.
+    code = code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)
+    return FunctionType(code, function.__globals__, None, defaults or None, function.__closure__)
+
+
+def _with_helpers(
+    function: FunctionType,
+    jit: Callable[[FunctionType], Dispatcher],
+    made: dict[FunctionType, Dispatcher],
+) -> Dispatcher:
+    """A compiled copy, which calls compiled copies of the plain functions that it names."""
+
+    def helper(value: object) -> object:
+        if is_jitted(value):
+            value = value.py_func  # type: ignore[attr-defined]
+        elif not isfunction(value) or _is_known(value):
+            return value
+        assert isfunction(value)
+        return made[value] if value in made else _with_helpers(value, jit, made)
+
+    scope, cells = dict(function.__globals__), function.__closure__ or ()
+    closure = tuple(CellType() for _ in cells)
+    copy = FunctionType(function.__code__, scope, None, function.__defaults__, closure)
+    made[function] = jit(copy)
+    for name in _names(function.__code__) & scope.keys():
+        scope[name] = helper(scope[name])
+    for new, old in zip(closure, cells, strict=True):
+        new.cell_contents = helper(old.cell_contents)
+    return made[function]
+
+
+def _is_known(function: FunctionType) -> bool:
+    """Whether Numba has its own form of it, as of many of NumPy's."""
+    context = numba.core.registry.cpu_target.typing_context
+    context.refresh()
+    try:
+        context.resolve_value_type(function)
+    except ValueError:
+        return False
+    return True
+
+
+def _names(code: CodeType) -> set[str]:
+    inner = (_names(value) for value in code.co_consts if isinstance(value, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+def _reason(error: Exception) -> str:
+    """The line of Numba's long message that names the cause, and the code that it points to."""
+    text = re.sub(r"\x1b\[\d+m", "", str(error))
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    causes = [line for line in lines if not line.startswith(("Failed in", "Internal error"))]
+    cause = causes[0] if causes else type(error).__name__
+    if len(causes) > 1 and causes[1].startswith(">>>"):
+        cause = f"Numba has no {causes[1].removeprefix('>>> ')}"
+    place = re.search(r'File ".*", line (\d+)', text)
+    return cause[:200].rstrip(".:") + (f", in line {place[1]}" if place else "")

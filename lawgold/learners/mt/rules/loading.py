@@ -1,0 +1,87 @@
+"""Any rule, made ready for `call_rule`: compiled, or else as Python with a note that says why."""
+
+import threading
+import warnings
+from functools import cache
+from typing import NamedTuple
+
+from numba import config
+
+from lawgold._numerics.compiled import kernel
+from lawgold.learners.mt.rules.built_in import RULES
+from lawgold.learners.mt.rules.calling import PER_SYNAPSE, SCALAR, address_of, in_python
+from lawgold.learners.mt.rules.checking import CheckedRule
+from lawgold.parameters.function import OwnFunction
+
+MISSING = 0  # the address of a rule that is known only from a file. Frozen trials never call it
+
+
+class Loaded(NamedTuple):
+    address: int
+    per_synapse: bool = False
+    note: str = ""  # why it runs as Python, if it was to be compiled and is not
+
+
+_lock = threading.Lock()
+_loaded: dict[tuple[str, bool], Loaded] = {}
+_kept: list[object] = []  # the code at the addresses
+
+
+def load(rule: str | OwnFunction, for_kernel: bool = True) -> Loaded:
+    """`rule` is what `as_rule` gives. Each is compiled once in a process.
+
+    The address always serves Python, and with `for_kernel` it serves kernels too.
+    """
+    for_kernel = for_kernel and not config.DISABLE_JIT
+    with _lock:
+        if isinstance(rule, str):
+            return _built_in(rule, for_kernel)
+        if rule.function is None:
+            return Loaded(MISSING)
+        checked, key = CheckedRule(rule.name, rule.function), tag_of(rule)
+        if (rule.digest, for_kernel) not in _loaded:
+            made = _own(key, checked) if for_kernel else Loaded(key, checked.per_synapse)
+            _loaded[rule.digest, for_kernel] = made
+        loaded = _loaded[rule.digest, for_kernel]
+        in_python[key] = in_python[loaded.address] = checked
+        return loaded
+
+
+def tag_of(rule: str | OwnFunction) -> int:
+    """A number for a rule, which is the same in every process, and is no address."""
+    return -1 - list(RULES).index(rule) if isinstance(rule, str) else -int(rule.digest, 16)
+
+
+def try_out(
+    rule: OwnFunction, feedbacks: tuple[bool, ...], noise: float, neurons: int, for_kernel: bool
+) -> None:
+    """Refuse a rule that fails on typical trials with or without feedback, and give any notes."""
+    assert rule.function
+    if not CheckedRule(rule.name, rule.function).try_out(feedbacks, noise, neurons):
+        warnings.warn(
+            f"the rule {rule} gave two answers to the same trials, so a seed will not repeat its "
+            "results. Keep its state in memory, and draw no random numbers.",
+            stacklevel=1,
+        )
+    if note := load(rule, for_kernel).note:
+        warnings.warn(f"the rule {rule} runs as Python, which is slower: {note}.", stacklevel=1)
+
+
+@cache
+def _built_in(name: str, for_kernel: bool) -> Loaded:
+    _kept.append(function := kernel(RULES[name]))
+    address = address_of(function, SCALAR) if for_kernel else tag_of(name)
+    in_python[address] = RULES[name]
+    return Loaded(address)
+
+
+def _own(key: int, checked: CheckedRule) -> Loaded:
+    from lawgold.learners.mt.rules.compiling import NotCompiledError, compiled, through_python
+
+    try:
+        entry, note = compiled(key, checked), ""
+    except NotCompiledError as error:
+        entry, note = through_python(key, checked.per_synapse), str(error)
+    _kept.append(entry)
+    address = address_of(entry, PER_SYNAPSE if checked.per_synapse else SCALAR)
+    return Loaded(address, checked.per_synapse, note)
