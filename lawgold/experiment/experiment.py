@@ -116,6 +116,11 @@ class Experiment(Parameters):
                 "every phase and condition needs the same number of task.directions, but they "
                 f"have {' and '.join(map(str, sorted(counts)))}."
             )
+        if self.evaluation.solver != "newton" and self.choices > 2:
+            raise InputError(
+                f"evaluation.solver={self.evaluation.solver} fits two choices only, but "
+                f"task.directions has {self.choices}."
+            )
 
     @cached_property
     def top(self) -> Stage:

@@ -130,11 +130,20 @@ class Stage(NamedTuple):
         return self.learner.choices_in(self.tracks[0].task)
 
     @property
+    def pools(self) -> int:
+        return self.learner.pools_for(self.choices)
+
+    @property
+    def trial_cost(self) -> int:
+        return self.pools * self.learner.trial_cost
+
+    @property
     def scene(self) -> Scene:
         every = enumerate((*self.earlier_interventions, *self.interventions))
         first_own = len(self.earlier_interventions)
         in_force = {number: one for number, one in every if one.lasts or number >= first_own}
-        return Scene(tuple(self.tasks.values()), in_force)
+        feedbacks = tuple(track.feedback for track in self.tracks)
+        return Scene(tuple(self.tasks.values()), in_force, feedbacks)
 
     def after(self, before: "Stage") -> "Stage":
         """This stage, with what carries over from the one before."""

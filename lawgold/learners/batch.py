@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -32,6 +32,8 @@ class LearnerBatch(ABC, Generic[Spec]):
     The specs differ only in their `adjustable` parameters.
     """
 
+    weight_dims: ClassVar[tuple[str, ...]] = ("neuron",)
+
     def __init__(self, specs: Sequence[Spec], setup: Setup) -> None:
         self.spec, self.size = specs[0], len(specs)
         self.scale, self.choices = self.spec.scale, setup.outline.choices
@@ -56,7 +58,7 @@ class LearnerBatch(ABC, Generic[Spec]):
         return {}
 
     def weights(self) -> np.ndarray | None:
-        """A copy of the weights, as (learner, neuron), if it has such a vector."""
+        """A copy of the weights, as (learner, *weight_dims), if it has such an array."""
         return None
 
     def set_weights(self, weights: np.ndarray) -> None:

@@ -1,6 +1,7 @@
 """What a frozen test says of a learner's own psychometric curve, without assuming its shape.
 
 A curve is P(correct) as (learner, level, side). It has one side where they are not told apart.
+With more than two choices it is P(choice), as (learner, level, answer, choice).
 """
 
 import math
@@ -10,7 +11,7 @@ import numpy as np
 
 from lawgold._numerics.compiled import inline, kernel
 from lawgold._numerics.slope import logistic_slope
-from lawgold._support.status import THRESHOLD_ACCURACY
+from lawgold._support.status import Status
 from lawgold._support.variables import Variable, Variables
 
 Curve = Callable[[np.ndarray], np.ndarray]  # of levels in ascending order
@@ -20,17 +21,54 @@ LADDER = np.geomspace(1e-6, 1, 39)  # shares of the easiest level, for where the
 NEIGHBOURS = 4  # the points of a cubic
 CERTAIN = 1e-12  # a probability nearer than this to 0 or 1 counts as this near
 HALVINGS = 30
+WIDEST_SEARCH = 64  # for the inverse sinh of a precision
 
 
-def thresholds(curve: Curve, levels: np.ndarray, right: np.ndarray, easiest: float) -> np.ndarray:
-    """The level at which each learner reaches 81.6 %, or NaN. `right` is `curve(levels)`.
+def right_in(chances: np.ndarray) -> np.ndarray:
+    """P(correct) as (learner, level, side). More than two answers count as one side."""
+    if chances.ndim == 3:
+        return chances
+    return chances.diagonal(axis1=2, axis2=3).mean(2, keepdims=True)
+
+
+def precisions_among(
+    choices: int, levels: np.ndarray, accuracy: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The likeliest β of P(correct) = e^(βc) / (e^(βc) + choices − 1), and its `Status`."""
+    precision, status = np.empty(len(accuracy)), np.zeros(len(accuracy), np.int8)
+    _fill_precisions(levels, (accuracy * levels).sum(1), choices, precision)
+    status[(accuracy == 1).all(1)] = Status.ALL_CORRECT
+    status[(accuracy == 0).all(1)] = Status.ALL_WRONG
+    return np.where(status, np.nan, precision), status
+
+
+@kernel
+def _fill_precisions(levels: np.ndarray, found: np.ndarray, choices: int, out: np.ndarray) -> None:
+    """At the likeliest β, the expected Σ level·accuracy is the one that was `found`."""
+    for i in range(out.size):
+        low, step = -WIDEST_SEARCH / 2, 1.0 * WIDEST_SEARCH
+        for _ in range(2 * HALVINGS):
+            step /= 2
+            precision, expected = math.sinh(low + step), 0.0
+            for level in levels:
+                expected += level / (1 + (choices - 1) * math.exp(-precision * level))
+            if expected < found[i]:
+                low += step
+        out[i] = math.sinh(low)
+
+
+def thresholds(
+    curve: Curve, levels: np.ndarray, chances: np.ndarray, easiest: float, accuracy: float
+) -> np.ndarray:
+    """The level at which each learner reaches `accuracy`, or NaN. `chances` is `curve(levels)`.
 
     Where `levels` do not pin that down, the curve is measured at further ones, up to `easiest`.
     """
-    found = _crossings(levels, right, THRESHOLD_ACCURACY)
+    right = right_in(chances)
+    found = _crossings(levels, right, accuracy)
     if levels[1] <= WIDEST_STEP * levels[0] and not np.isnan(found).any():
         return found
-    reached = right.mean(2) >= THRESHOLD_ACCURACY
+    reached = right.mean(2) >= accuracy
     above = np.where(reached.any(1), reached.argmax(1), levels.size)
     ends = np.r_[0, levels, max(easiest, levels[-1])]
     low, high = ends[above], ends[above + 1]
@@ -40,7 +78,7 @@ def thresholds(curve: Curve, levels: np.ndarray, right: np.ndarray, easiest: flo
         first, last = np.searchsorted(ladder, ends_of_one)
         ladder = ladder[max(first - 2, 0) : last + 2]
         alike = vague & (low == ends_of_one[0])
-        found[alike] = _crossings(ladder, curve(ladder), THRESHOLD_ACCURACY)[alike]
+        found[alike] = _crossings(ladder, right_in(curve(ladder)), accuracy)[alike]
     return found
 
 

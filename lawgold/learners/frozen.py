@@ -12,10 +12,10 @@ import numpy as np
 from lawgold._numerics.compiled import struct
 from lawgold._numerics.noise import Noise, Purpose, Seeds
 from lawgold._numerics.slope import fit_slopes
-from lawgold._support.status import Status
+from lawgold._support.status import Status, threshold_accuracy
 from lawgold._support.variables import Labels, Variable, Variables
 from lawgold.learners.batch import LearnerBatch, Spec
-from lawgold.learners.curve import Curve, choices, signed, thresholds
+from lawgold.learners.curve import Curve, choices, precisions_among, right_in, signed, thresholds
 from lawgold.parameters.evaluation import Evaluation
 from lawgold.parameters.feedback import Feedback
 from lawgold.parameters.task import Task
@@ -47,31 +47,32 @@ class PsychometricBatch(LearnerBatch[Spec]):
         levels, trials = levels_of(evaluation), evaluation.trials_per_level
         durations = self.tasks[condition].durations
         viewings = [Viewing(condition, duration) for duration in durations]
-        trials_each = -(-trials // (2 * len(viewings)))
+        trials_each = -(-trials // (self.choices * len(viewings)))
 
         def curve(levels: np.ndarray) -> np.ndarray:
             curves = [self.curve(viewing, levels, trials_each, seeds) for viewing in viewings]
             return np.add.reduce(curves) / len(curves)
 
-        right = curve(levels)
+        chances = curve(levels)
+        accuracy = right_in(chances).mean(2)
         if evaluation.method == "expected":
-            correct = trials * right.mean(2)
+            correct = trials * accuracy
         elif evaluation.method == "auto" and all(self.is_known(one, levels) for one in viewings):
-            correct = _binomial_draws(right.mean(2), trials, seeds)
+            correct = _binomial_draws(accuracy, trials, seeds)
         else:
             noise, design = Noise.of(seeds, test=True), self.frozen_design(condition, durations)
             correct = np.column_stack(
                 [self.count(design, x, EITHER, trials, noise) for x in levels]
             )
         easiest = 1 if self.scale.steps == "logit" else self.scale.max_level or 0
-        return summarise(curve, right, correct.astype(float), evaluation, easiest)
+        return summarise(curve, chances, correct.astype(float), evaluation, easiest)
 
     def is_known(self, viewing: Viewing, levels: np.ndarray) -> bool:
         """Whether `curve` needs no simulated trials."""
         return False
 
     def curve(self, viewing: Viewing, levels: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
-        """P(correct) as (learner, level, side), from at most `trials` trials for each.
+        """The learners' `Curve` at some levels. Any that is simulated has `trials` for each answer.
 
         Counting answers is the last resort: a learner that can, gives probabilities instead.
         """
@@ -105,20 +106,26 @@ class OneStimulus(ScheduleKernel):
 
 
 def summarise(
-    curve: Curve, right: np.ndarray, correct: np.ndarray, evaluation: Evaluation, easiest: float
+    curve: Curve, chances: np.ndarray, correct: np.ndarray, evaluation: Evaluation, easiest: float
 ) -> Variables:
-    """The test's variables. `right` is the curve at the test's levels, and `correct` its counts."""
+    """The test's variables. `chances` is the curve at its levels, and `correct` its counts."""
     levels = levels_of(evaluation)
     total = np.full(levels.size, evaluation.trials_per_level)
-    precision, status = fit_slopes(levels, correct, total, evaluation.solver)
-    threshold = thresholds(curve, levels, right, easiest)
+    count = max(chances.shape[2], 2)
+    if count == 2:
+        precision, status = fit_slopes(levels, correct, total, evaluation.solver)
+        details = choices(levels, chances)
+    else:
+        precision, status = precisions_among(count, levels, correct / total)
+        details = {"confusion": Variable(("test_level", "shown", "chosen"), chances.astype("f4"))}
+    threshold = thresholds(curve, levels, chances, easiest, threshold_accuracy(count))
     status[np.isfinite(precision) & np.isnan(threshold)] = OUT_OF_RANGE
     return {
         "precision": Variable((), precision),
         "threshold": Variable((), threshold),
         "status": Variable((), status),
         "test_correct": Variable(("test_level",), correct),
-        **choices(levels, right),
+        **details,
     }
 
 
@@ -128,13 +135,15 @@ def levels_of(evaluation: Evaluation) -> np.ndarray:
     return np.geomspace(evaluation.min_level, evaluation.max_level, evaluation.levels)
 
 
-def test_labels(evaluation: Evaluation) -> Labels:
+def test_labels(evaluation: Evaluation, choices: int = 2) -> Labels:
     levels = levels_of(evaluation).copy()
-    return {
+    labels: Labels = {
         "test_level": ("test_level", levels),
         "test_trials": ("test_level", np.full(levels.size, evaluation.trials_per_level)),
-        "signed_level": ("signed_level", signed(levels)),
     }
+    if choices == 2:
+        return labels | {"signed_level": ("signed_level", signed(levels))}
+    return labels | {name: (name, np.arange(choices)) for name in ("shown", "chosen")}
 
 
 def _binomial_draws(accuracy: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:

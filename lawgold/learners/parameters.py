@@ -39,6 +39,7 @@ class Scene(NamedTuple):
 
     tasks: tuple[Task, ...]  # of each condition
     interventions: Mapping[int, Intervention] = {}  # those in force, by their place among all
+    feedbacks: tuple[Feedback, ...] = ()  # of each condition
 
 
 class Learner(Kind):
@@ -88,13 +89,16 @@ class Learner(Kind):
         """A trial's work, in weight updates."""
         return self.size + LOOP_COST
 
-    @property
-    def why_no_oracle(self) -> str | None:
+    def why_no_oracle(self, choices: int) -> str | None:
         """Why its accuracy at a level is not known, if it is not."""
         return None
 
     def choices_in(self, task: Task) -> int:
         return 2
+
+    def pools_for(self, choices: int) -> int:
+        """How many sets of `size` weights it has."""
+        return 1
 
     def heeds(self, key: str) -> bool:
         return key in self.design_keys
@@ -153,6 +157,7 @@ class PsychometricLearner(Learner):
         "pse": "signed level at which both choices are equally likely",
         "sensitivity": "slope of the logistic regression of choice on signed level, about the pse",
         "signed_level": "the level, times the side",
+        "confusion": "frozen probability of the choice `chosen`, when the answer is `shown`",
     }
     psychometric: ClassVar[bool] = True
 
@@ -173,4 +178,4 @@ class PsychometricLearner(Learner):
     def labels(self, outline: Outline) -> "Labels":
         from lawgold.learners.frozen import test_labels
 
-        return test_labels(outline.evaluation)
+        return test_labels(outline.evaluation, outline.choices)

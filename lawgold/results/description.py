@@ -83,7 +83,7 @@ def checksums(result: xr.Dataset) -> np.ndarray:
     """For each replicate, a checksum of its weights and its neurons, which shows a later edit."""
     sums = [0] * result.sizes["replicate"]
     for name in sorted(meanings().keys() & set(map(str, result.data_vars))):
-        if result[name].dims == ("replicate", "neuron"):
+        if result[name].dims in (("replicate", "neuron"), ("replicate", "pool", "neuron")):
             rows = np.ascontiguousarray(result[name].values)
             sums = [zlib.crc32(row.data, before) for row, before in zip(rows, sums, strict=True)]
     return np.array(sums, np.int64)

@@ -13,6 +13,7 @@ from lawgold.experiment.axes import read_axes
 INNER = (
     *("replicate", "checkpoint", "phase", "curve", "readout", "rotation", "group"),
     *("block", "lapse_block", "condition", "intervention", "trial", "test_level", "signed_level"),
+    *("shown", "chosen", "pool"),
     *("recorded_trial", "recorded_neuron", "time", "neuron", "direction", "sensitivity_rank"),
 )
 JOINED = "A join keeps the first result's experiment alone, so pass each result by itself."

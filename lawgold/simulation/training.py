@@ -194,7 +194,7 @@ class Training:
         """The trials up to the next checkpoint."""
         size, step = self.learners.size, PLAIN_TRIALS_PER_CALL
         if kernel.compiled and self.schedule.compiled:
-            step = WORK_PER_CALL // (size * stage.learner.trial_cost) + 1
+            step = WORK_PER_CALL // (size * stage.trial_cost) + 1
         while self.trial < stop:
             some = range(self.trial, min(self.trial + step, stop))
             advance(kernel, self.schedule, self.noise, log, some, design)
@@ -256,9 +256,11 @@ class Training:
         self.latest_test = frozen_tests(
             self.learners, stage, self.conditions, evaluation, self.seeds
         )
-        self.checkpoints.append(dict(self.latest_test))
+        # A matrix is not kept for each checkpoint: it grows as the square of the choices.
+        tested = self.latest_test.items()
+        self.checkpoints.append({n: v for n, v in tested if len({*v.dims} - {"condition"}) < 2})
         if self.record.weights and (weights := self.learners.weights()) is not None:
-            self.checkpoints[-1]["weights"] = Variable(("neuron",), weights)
+            self.checkpoints[-1]["weights"] = Variable(self.learners.weight_dims, weights)
         if work := self.experiment.test_work:
             self._report(work)
 
@@ -280,7 +282,7 @@ class Training:
             shared = np.broadcast_to(values, (self.learners.size, values.size))
             variables[name] = Variable(("neuron",), shared)
         if (weights := self.learners.weights()) is not None:
-            variables["weights"] = Variable(("neuron",), weights)
+            variables["weights"] = Variable(self.learners.weight_dims, weights)
         return variables
 
     def _state(self) -> Variables:

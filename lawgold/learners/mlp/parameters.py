@@ -121,8 +121,7 @@ class MLP(BatchedLearner):
     def size(self) -> int:
         return self.hidden * (DIGIT_PIXELS if self.data == "digits" else MNIST_PIXELS)
 
-    @property
-    def why_no_oracle(self) -> str:
+    def why_no_oracle(self, choices: int) -> str:
         return "its accuracy on an image is not known before it answers"
 
     def choices_in(self, task: Task) -> int:

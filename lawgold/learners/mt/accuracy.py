@@ -1,11 +1,13 @@
 """The MT learner's accuracy, without counting answers."""
 
 import math
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 from numpy import float32 as f32
 
-from lawgold._numerics.compiled import kernel, rows, vector_kernel
+from lawgold._numerics.compiled import inline, kernel, rows, vector_kernel
 from lawgold._numerics.noise import Noise, Seeds
 from lawgold._numerics.vectormath import normal_cdf
 from lawgold.learners.frozen import Viewing
@@ -14,12 +16,32 @@ from lawgold.learners.mt.readout import Readout
 from lawgold.learners.mt.responses import MEAN, SLOPE, VARIANCE, Neurons
 from lawgold.trial.records import Trial
 
+Subject = TypeVar("Subject")
+
 # With this many neurons' worth of independent variance, the pooled response counts as Gaussian.
 ENOUGH_NEURONS = 200
 NODES, SPACING = 81, 0.15  # of the quadrature over a standard normal value
 MOST_SECANTS = 40
 KEPT_BYTES = 200e6  # of moments, which many conditions and viewing times would multiply
 BLOCK = 1024  # neurons at a time, so that a whole batch meets their moments in the nearest cache
+
+
+class Moments:
+    """Tables of the responses' moments. They do not depend on the weights, so they are kept."""
+
+    def __init__(self, neurons: Neurons) -> None:
+        self.neurons = neurons
+        self.tables: dict[tuple[Viewing, bytes], tuple[np.ndarray, float]] = {}
+
+    def at(self, viewing: Viewing, levels: np.ndarray) -> tuple[np.ndarray, float]:
+        """What `tabulate` finds."""
+        key, (_, answers, size) = (viewing, levels.tobytes()), self.neurons.gains.shape
+        if key not in self.tables:
+            if sum(table.nbytes for table, _ in self.tables.values()) > KEPT_BYTES:
+                self.tables.popitem()
+            table = rows(levels.size, answers, 3, size, make=np.empty)
+            self.tables[key] = table, tabulate(self.neurons, levels, viewing, table)
+        return self.tables[key]
 
 
 class Accuracy:
@@ -32,15 +54,15 @@ class Accuracy:
 
     def __init__(self, spec: MT, neurons: Neurons, readout: Readout) -> None:
         self.spec, self.neurons, self.readout = spec, neurons, readout
-        self.tables: dict[tuple[Viewing, bytes], tuple[np.ndarray, float]] = {}
+        self.moments = Moments(neurons)
 
     def is_known(self, viewing: Viewing, levels: np.ndarray) -> bool:
         plain = not self.spec.correlation and self.spec.pooling_exponent == 1
-        return plain and self._table(viewing, levels)[1] >= ENOUGH_NEURONS
+        return plain and self.moments.at(viewing, levels)[1] >= ENOUGH_NEURONS
 
     def curve(self, viewing: Viewing, levels: np.ndarray, trials: int, seeds: Seeds) -> np.ndarray:
         """P(correct) as (learner, level, side)."""
-        table, _ = self._table(viewing, levels)
+        table, _ = self.moments.at(viewing, levels)
         shape = len(self.readout.scale), levels.size, 2
         means, variances, right = np.zeros((*shape, 1)), np.zeros(shape), np.empty(shape)
         _add_pooled(self.readout, table, means, variances)
@@ -64,26 +86,16 @@ class Accuracy:
         _fill_right(self.readout, means, variances, right)
         return right
 
-    def _table(self, viewing: Viewing, levels: np.ndarray) -> tuple[np.ndarray, float]:
-        """What `tabulate` finds. It does not depend on the weights."""
-        key = viewing, levels.tobytes()
-        if key not in self.tables:
-            if sum(table.nbytes for table, _ in self.tables.values()) > KEPT_BYTES:
-                self.tables.popitem()
-            table = rows(levels.size, 2, 3, self.spec.neurons, make=np.empty)
-            self.tables[key] = table, tabulate(self.neurons, levels, viewing, table)
-        return self.tables[key]
-
 
 @kernel
 def tabulate(neurons: Neurons, levels: np.ndarray, viewing: Viewing, table: np.ndarray) -> float:
-    """Fill in moments as (level, side, moment, neuron).
+    """Fill in moments as (level, answer, moment, neuron).
 
     Returns the effective number of neurons that carry the variance, where that is least.
     """
     fewest = math.inf
     for k in range(levels.size):
-        for answer in range(2):
+        for answer in range(table.shape[1]):
             neurons.fill_moments(
                 Trial(viewing.condition, answer, levels[k], viewing.duration), table[k, answer]
             )
@@ -238,23 +250,47 @@ def level_with_accuracy(
     priors: np.ndarray,
     moments: np.ndarray,
 ) -> float:
-    """The secant method from chance at zero coherence, kept inside a bracket.
+    """The pooled response is taken as Gaussian, with correlations to first order."""
+    subject = neurons, readout, i, viewing, priors, moments
+    return secant_level(_excess, subject, target, 0.5, guess)
 
-    The pooled response is taken as Gaussian, with correlations to first order.
+
+@inline
+def _excess(
+    subject: tuple[Neurons, Readout, int, Viewing, np.ndarray, np.ndarray],
+    level: float,
+    target: float,
+) -> float:
+    neurons, readout, i, viewing, priors, moments = subject
+    weights, excess = readout.weights[i], -target
+    for answer in range(2):
+        neurons.fill_moments(Trial(viewing.condition, answer, level, viewing.duration), moments)
+        mean, variance = _pool(weights, moments[MEAN], moments[VARIANCE])
+        variance += neurons.correlation.covariance(weights, moments[SLOPE])
+        moments[MEAN, 0] = mean - readout.bias(i) / readout.scale[i]  # as an array of one
+        excess += priors[answer] * _right(readout, i, answer, moments[MEAN, :1], float(variance))
+    return excess
+
+
+@inline
+def secant_level(
+    excess: Callable[[Subject, float, float], float],
+    subject: Subject,
+    target: float,
+    chance: float,
+    guess: float,
+) -> float:
+    """The level at which `excess(subject, level, target)`, the accuracy less the target, is 0.
+
+    This is the secant method from `chance` at zero coherence, kept inside a bracket.
     """
-    if target <= 0.5:
+    if target <= chance:
         return 0.0
-    weights, tolerance = readout.weights[i], min(1e-4, (1 - target) / 100)
+    tolerance = min(1e-4, (1 - target) / 100)
     low, high, bracketed = 0.0, 1.0, False
-    before, miss_before, level = 0.0, 0.5 - target, guess
+    before, miss_before, level = 0.0, chance - target, guess
     for _ in range(MOST_SECANTS):
-        miss = -target
-        for answer in range(2):
-            neurons.fill_moments(Trial(viewing.condition, answer, level, viewing.duration), moments)
-            mean, variance = _pool(weights, moments[MEAN], moments[VARIANCE])
-            variance += neurons.correlation.covariance(weights, moments[SLOPE])
-            moments[MEAN, 0] = mean - readout.bias(i) / readout.scale[i]  # as an array of one
-            miss += priors[answer] * _right(readout, i, answer, moments[MEAN, :1], float(variance))
+        miss = excess(subject, level, target)
         if abs(miss) < tolerance or (level == 1 and miss <= 0):
             break
         if miss <= 0:

@@ -1,5 +1,6 @@
 """What the rate and spiking models share: the neurons' parameters, and the readout."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -28,28 +29,36 @@ Spec = TypeVar("Spec", bound=PopulationLearner)
 FINEST_UPDATE = 500 * 2.0**-24
 
 
-class PopulationBatch(PsychometricBatch[Spec]):
+class NeuronsBatch(PsychometricBatch[Spec]):
+    """The neurons and what is done to them, whatever reads them out."""
+
     def __init__(self, specs: Sequence[Spec], setup: Setup) -> None:
         super().__init__(specs, setup)
         self.cells = draw_population(self.spec, setup.seeds, library_of(self.spec, setup.inputs))
-        minus, plus = gains_for(self.cells, setup.outline.tasks[0], self.spec.tuning_width)
-        self.readout = Readout.untrained(specs, setup.seeds, plus - minus)
         self.seeds, self.outline = setup.seeds, setup.outline
         if every := dict(enumerate(self.outline.interventions)):  # to refuse any before training
             altered(self.cells, self.spec.tuning_width, every, self.seeds)
 
-    def tune(self, specs: Sequence[Spec], scene: Scene) -> None:
-        """Take on a phase's tasks and adjustable parameters."""
-        spec, readout = self.spec, self.settled()
+    @abstractmethod
+    def weights(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def overwrite(self, weights: np.ndarray) -> None:
+        """Put these in the place of the weights, unchecked."""
+
+    def meet(self, scene: Scene) -> None:
+        """Take on a phase's tasks and interventions."""
         self.tasks = scene.tasks
-        self.active = altered(self.cells, spec.tuning_width, scene.interventions, self.seeds)
+        self.active = altered(self.cells, self.spec.tuning_width, scene.interventions, self.seeds)
         width = self.active["tuning_width"]
         self.gains = np.array([gains_for(self.active, task, width) for task in self.tasks])
-        readout.take_on(specs)
-        shortest = min(min(task.durations) for task in self.tasks)
+
+    def too_fine(self, learning_rate: np.ndarray) -> np.ndarray:
+        """Whether each learner's updates in this phase are too small for single precision."""
+        spec, shortest = self.spec, min(min(task.durations) for task in self.tasks)
         response = abs(shortest * self.cells["baseline"].mean()) ** spec.pooling_exponent
         weight = np.sqrt(spec.weight_norm / spec.neurons)
-        readout.fine[:] = readout.learning_rate * response < FINEST_UPDATE * weight
+        return learning_rate * response < FINEST_UPDATE * weight
 
     def intervene(self, number: int, intervention: Intervention) -> None:
         if isinstance(intervention, Forgetting):
@@ -63,23 +72,8 @@ class PopulationBatch(PsychometricBatch[Spec]):
         chosen = np.array([reached(self.cells, *one, self.seeds) for one in every], np.int8)
         return {"reached": Variable(("intervention", "neuron"), np.array([chosen] * self.size))}
 
-    def settled(self) -> Readout:
-        """The readout, with no update still waiting to be made."""
-        return self.readout
-
     def population(self) -> Population:
         return self.cells
-
-    def weights(self) -> np.ndarray:
-        readout = self.settled()
-        return readout.weights[:, : self.spec.neurons] * readout.scale[:, None].astype(np.float32)
-
-    def state(self) -> dict[str, np.ndarray]:
-        readout = self.settled()
-        own = "weights", "scale", "residual", "memory", "memory_of", "mean_choice"
-        state = {name: getattr(readout, name) for name in own}
-        names = "confidence", "rewards", "slope", "seen"
-        return state | {name: getattr(readout.expectation, name) for name in names}
 
     def restore(self, saved: Variables) -> None:
         """The result's own `weights` and neurons count, so that an edit to them is honoured."""
@@ -100,9 +94,43 @@ class PopulationBatch(PsychometricBatch[Spec]):
         check_possible(self.spec, cells, weights)
         self.cells = cells
         if not np.array_equal(weights, self.weights()):
-            self.readout.weights[:, : self.spec.neurons] = weights
-            self.readout.scale[:] = 1
-            self.readout.residual[:] = 0
+            self.overwrite(weights)
+
+
+class PopulationBatch(NeuronsBatch[Spec]):
+    """With two choices, and so one readout."""
+
+    def __init__(self, specs: Sequence[Spec], setup: Setup) -> None:
+        super().__init__(specs, setup)
+        minus, plus = gains_for(self.cells, setup.outline.tasks[0], self.spec.tuning_width)
+        self.readout = Readout.untrained(specs, setup.seeds, plus - minus)
+
+    def tune(self, specs: Sequence[Spec], scene: Scene) -> None:
+        """Take on a phase's tasks and adjustable parameters."""
+        readout = self.settled()
+        self.meet(scene)
+        readout.take_on(specs)
+        readout.fine[:] = self.too_fine(readout.learning_rate)
+
+    def settled(self) -> Readout:
+        """The readout, with no update still waiting to be made."""
+        return self.readout
+
+    def weights(self) -> np.ndarray:
+        readout = self.settled()
+        return readout.weights[:, : self.spec.neurons] * readout.scale[:, None].astype(np.float32)
+
+    def state(self) -> dict[str, np.ndarray]:
+        readout = self.settled()
+        own = "weights", "scale", "residual", "memory", "memory_of", "mean_choice"
+        state = {name: getattr(readout, name) for name in own}
+        names = "confidence", "rewards", "slope", "seen"
+        return state | {name: getattr(readout.expectation, name) for name in names}
+
+    def overwrite(self, weights: np.ndarray) -> None:
+        self.readout.weights[:, : self.spec.neurons] = weights
+        self.readout.scale[:] = 1
+        self.readout.residual[:] = 0
 
 
 def check_possible(spec: PopulationLearner, cells: Population, weights: np.ndarray) -> None:

@@ -74,20 +74,22 @@ def altered(
 def forgotten(
     weights: np.ndarray, cells: Population, number: int, one: Forgetting, seeds: Seeds
 ) -> np.ndarray:
-    """New weights, as (learner, neuron). All learners meet the same noise."""
+    """New weights, with the learner first and the neuron last. All learners meet the same noise."""
     chosen = reached(cells, number, one, seeds)
     rng = seeds.generator(Purpose.INTERVENTIONS, number, FORGETTING)
-    noise = _for_each(cells, rng.standard_normal(chosen.size))[chosen]
+    noise = _for_each(cells, rng.standard_normal(weights.shape[1:]))[..., chosen]
+    if noise.ndim > 1:
+        noise -= noise.mean(0)  # the pools' weights sum to zero
     weights = weights.copy()
     for row in weights:
-        if norm := np.linalg.norm(row[chosen]):
-            kept = np.sqrt(1 - one.amount) * row[chosen] / norm
+        if norm := np.linalg.norm(row[..., chosen]):
+            kept = np.sqrt(1 - one.amount) * row[..., chosen] / norm
             mixed = kept + np.sqrt(one.amount) * noise / np.linalg.norm(noise)
-            row[chosen] = mixed * norm / np.linalg.norm(mixed)
+            row[..., chosen] = mixed * norm / np.linalg.norm(mixed)
     return weights
 
 
 def _for_each(cells: Population, values: np.ndarray) -> np.ndarray:
     """Hand out random values so that a neuron gets the same one however a result is sorted."""
     order = np.lexsort((cells["baseline"], cells["preferred_direction"]))
-    return values[np.argsort(order)]
+    return values[..., np.argsort(order)]

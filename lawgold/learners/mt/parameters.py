@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
+from lawgold._support.errors import InputError
 from lawgold._support.inputs import InputFile, Inputs
 from lawgold.learners.mt.rules.parameters import (
     HEBBIAN_BIAS_CONTROL,
@@ -12,13 +13,15 @@ from lawgold.learners.mt.rules.parameters import (
     ReadsExpectation,
     Rule,
 )
-from lawgold.learners.parameters import PsychometricLearner
+from lawgold.learners.parameters import Outline, PsychometricLearner
 from lawgold.parameters.feedback import Feedback
 from lawgold.parameters.fields import Affects, Unless, When, field, within
 from lawgold.parameters.function import OwnFunction
 from lawgold.parameters.interventions import Intervention
+from lawgold.parameters.task import Task
 
 if TYPE_CHECKING:
+    from lawgold._support.variables import Labels
     from lawgold.learners.batch import LearnerBatch, Setup
 
 Angles = Annotated[tuple[float, float], within(-360, 360)]
@@ -33,6 +36,7 @@ EXPECTS = READS, Unless("learner.expectation", "none")
 SEQUENTIAL = READS, When("learner.expectation", "sequential")
 CORRELATED = Unless("learner.correlation", 0)
 FEWEST_FOR_ORACLE = 100  # neurons
+MOST_GAUSSIAN_POOLS = 16  # beyond them, the frozen test simulates the responses
 
 
 class PopulationLearner(PsychometricLearner):
@@ -245,13 +249,43 @@ class MT(PopulationLearner):
     def title(self) -> str:
         return f"{self.neurons:,} MT neurons"
 
-    @property
-    def why_no_oracle(self) -> str | None:
+    def why_no_oracle(self, choices: int) -> str | None:
         if self.neurons < FEWEST_FOR_ORACLE:
             return f"its accuracy is known only from {FEWEST_FOR_ORACLE} neurons up"
+        if choices > MOST_GAUSSIAN_POOLS:
+            return f"its accuracy is known only up to {MOST_GAUSSIAN_POOLS} task.directions"
         return None
 
+    def choices_in(self, task: Task) -> int:
+        return len(task.directions)
+
+    def pools_for(self, choices: int) -> int:
+        return choices if choices > 2 else 1
+
+    def check_design(self, task: Task, feedback: Feedback) -> None:
+        for_two_choices = {
+            "learner.rule other than law-gold": self.rule != "law-gold",
+            "learner.bias_control": self.bias_control,
+            "learner.multiplicative_noise": self.multiplicative_noise,
+            "learner.expectation=none": self.expectation == "none",
+            "learner.initial_expectation": self.initial_expectation != 0.5,
+        }
+        for name, used in for_two_choices.items():
+            if used and len(task.directions) > 2:
+                raise InputError(
+                    f"{name} is defined for two choices only, but task.directions has "
+                    f"{len(task.directions)}."
+                )
+
+    def labels(self, outline: Outline) -> "Labels":
+        pools = {"pool": ("pool", range(outline.choices))} if outline.choices > 2 else {}
+        return super().labels(outline) | pools
+
     def build(self, specs: Sequence[Self], setup: "Setup") -> "LearnerBatch":
+        if setup.outline.choices > 2:
+            from lawgold.learners.mt.pools.learner import PoolsBatch
+
+            return PoolsBatch(specs, setup)
         from lawgold.learners.mt.learner import MTBatch
 
         return MTBatch(specs, setup)

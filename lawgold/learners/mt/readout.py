@@ -58,7 +58,7 @@ class Readout:
         spec, size = specs[0], len(specs)
         start = seeds.generator(Purpose.WEIGHTS).standard_normal(spec.neurons)
         if spec.initial_alignment:
-            start = _aligned(start, axis, spec.initial_alignment)
+            start = aligned(start, axis, spec.initial_alignment)
         weights = rows(size, spec.neurons)
         weights[:, : spec.neurons] = start * math.sqrt(spec.weight_norm / np.sum(start**2))
         return cls(
@@ -149,10 +149,10 @@ class Readout:
         step = self.learning_rate[i] * g
         self.step[i] = 0.0 if abs(step) < LEAST_STEP else step
         if self.subtractive:
-            _centre(responses[: self.neurons])
+            centre(responses[: self.neurons])
         if self.fine[i] and self.step[i]:
             weights, residual = self.weights[i], self.residual[i]
-            self.normalise(i, _update_finely(weights, residual, self.scale[i], step, responses))
+            self.normalise(i, update_finely(weights, residual, self.scale[i], step, responses))
 
     def update_terms(self, i: int) -> tuple[f32, f32]:
         """What `updated` needs. With no update waiting, they leave a weight exactly as it is."""
@@ -169,11 +169,11 @@ class Readout:
     def reinforce(self, i: int, responses: np.ndarray, trial: RuleTrial) -> None:
         """`credit`, with the update made at once."""
         self.credit(i, responses, trial)
-        self.normalise(i, _update(self.weights[i], self.update_terms(i), responses))
+        self.normalise(i, update(self.weights[i], self.update_terms(i), responses))
 
 
-def _aligned(start: np.ndarray, axis: np.ndarray, cosine: float) -> np.ndarray:
-    """A unit vector with this cosine to `axis`, whose rest lies along what `start` has of it."""
+def aligned(start: np.ndarray, axis: np.ndarray, cosine: float) -> np.ndarray:
+    """A unit array with this cosine to `axis`, whose rest lies along what `start` has of it."""
     if axis.size < 2 or not np.sum(axis**2):
         raise InputError(
             "learner.initial_alignment needs at least two neurons, and some that tell the first "
@@ -190,7 +190,7 @@ def updated(weight: f32, terms: tuple[f32, f32], response: f32) -> f32:
 
 
 @vector_kernel
-def _update(weights: np.ndarray, terms: tuple[f32, f32], responses: np.ndarray) -> f32:
+def update(weights: np.ndarray, terms: tuple[f32, f32], responses: np.ndarray) -> f32:
     squares = f32(0)
     for j in range(weights.size):
         weights[j] = updated(weights[j], terms, responses[j])
@@ -199,7 +199,7 @@ def _update(weights: np.ndarray, terms: tuple[f32, f32], responses: np.ndarray) 
 
 
 @vector_kernel
-def _update_finely(
+def update_finely(
     weights: np.ndarray, residual: np.ndarray, scale: float, step: float, responses: np.ndarray
 ) -> float:
     squares = 0.0
@@ -212,7 +212,7 @@ def _update_finely(
 
 
 @vector_kernel
-def _centre(responses: np.ndarray) -> None:
+def centre(responses: np.ndarray) -> None:
     total = f32(0)
     for j in range(responses.size):
         total += responses[j]

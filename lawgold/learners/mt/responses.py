@@ -61,6 +61,10 @@ class Neurons:
         readout.normalise(i, squares)
         return float(pooled if self.exponent == 1 else _raise(out, self.exponent, weights))
 
+    def fill_responses(self, trial: Trial, out: np.ndarray) -> None:
+        """Fill `out` with what a readout receives."""
+        _fill(self, self.gains[trial.condition, trial.answer], trial, out)
+
     def subtract_rest(self, responses: np.ndarray, duration: float) -> None:
         _subtract(responses, self.rest, duration, self.exponent)
 
@@ -74,7 +78,8 @@ class Neurons:
 
     def fill_remainder(self, trial: Trial, slopes: np.ndarray, out: np.ndarray) -> None:
         """Fill `out` with what the readout receives, less `slopes` times this trial's z."""
-        _remainder(self, self.gains[trial.condition, trial.answer], trial, slopes, out)
+        self.fill_responses(trial, out)
+        _subtract_linear(out, slopes, self.noise, self.spread)
 
 
 @inline
@@ -129,15 +134,19 @@ def _raise(responses: np.ndarray, exponent: float, weights: np.ndarray) -> f32:
 
 
 @vector_kernel
-def _remainder(
-    neurons: Neurons, gain: np.ndarray, trial: Trial, slopes: np.ndarray, out: np.ndarray
-) -> None:
-    baseline, noise, spread = neurons.baseline, neurons.noise, neurons.spread
+def _fill(neurons: Neurons, gain: np.ndarray, trial: Trial, out: np.ndarray) -> None:
+    baseline, noise = neurons.baseline, neurons.noise
     for j in range(out.size):
         out[j] = _count(_mean_count(baseline[j], gain[j], trial), noise[j])
     if neurons.exponent != 1:
         for j in range(out.size):
             out[j] = _power(out[j], neurons.exponent)
+
+
+@vector_kernel
+def _subtract_linear(
+    out: np.ndarray, slopes: np.ndarray, noise: np.ndarray, spread: np.ndarray
+) -> None:
     for j in range(out.size):
         out[j] -= slopes[j] * noise[j] / max(spread[j], f32(1e-15))
 

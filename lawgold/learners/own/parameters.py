@@ -51,8 +51,7 @@ class OwnLearner(Own, PsychometricLearner):
     def scale(self) -> Scale:
         return Scale(*self.levels)
 
-    @property
-    def why_no_oracle(self) -> str | None:
+    def why_no_oracle(self, choices: int) -> str | None:
         return "it has no method accuracy(level)" if self._lacks("accuracy") else None
 
     def check_design(self, task: Task, feedback: Feedback) -> None:

@@ -192,8 +192,7 @@ class Spiking(PopulationLearner):
     def title(self) -> str:
         return f"{self.neurons:,} spiking MT neurons"
 
-    @property
-    def why_no_oracle(self) -> str | None:
+    def why_no_oracle(self, choices: int) -> str | None:
         return "the accuracy of spiking neurons is known only by simulating trials"
 
 

@@ -18,7 +18,7 @@ class Oracle(Targeted):
 
     def check(self, learner: Learner, choices: int) -> None:
         super().check(learner, choices)
-        if reason := learner.why_no_oracle:
+        if reason := learner.why_no_oracle(choices):
             raise InputError(
                 f"the oracle schedule cannot drive the learner {learner.kind}: {reason}. "
                 "Use schedule.kind=running-average."

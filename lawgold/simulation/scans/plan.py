@@ -40,7 +40,7 @@ Job = list[Batch]
 
 
 def learner_work(experiment: Experiment) -> float:
-    work = experiment.work * experiment.learner.trial_cost
+    work = experiment.work * experiment.stages[0].trial_cost
     return work if experiment.compiled else work * PYTHON_SLOWDOWN
 
 
@@ -88,7 +88,7 @@ class Plan:
     def _batch_size(self, cell: Experiment, workers: int) -> int:
         if not cell.compiled:
             return 1
-        in_cache = BATCH_WEIGHTS / cell.learner.trial_cost
+        in_cache = BATCH_WEIGHTS / cell.stages[0].trial_cost
         in_memory = BATCH_BYTES / kept_bytes(cell)
         fair_share = math.ceil(self.work / (workers * learner_work(cell)))  # none is left idle
         return max(int(min(in_cache, in_memory, fair_share)), 1)

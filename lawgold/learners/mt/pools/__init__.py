@@ -1,0 +1,1 @@
+"""The MT learner with more than two directions, and a pool for each."""
