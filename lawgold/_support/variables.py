@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+BY_CONDITION = "_by_condition"  # ends the name of a mean over trials, taken in each condition
+
 
 class Variable(NamedTuple):
     """Values for a batch: the first axis is the learner, and `dims` names the rest."""

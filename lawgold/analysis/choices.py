@@ -56,7 +56,8 @@ def choice_probability(
 ) -> xr.Dataset:
     """The ROC area of each neuron's responses, split by choice, on frozen trials at coherence 0.
 
-    All checkpoints see the same responses, so they differ by their weights alone.
+    A phase's checkpoints see the same responses, so they differ by their weights alone. Trials are
+    compared only with those of the same viewing time, and the groups leave out silenced neurons.
 
     Args:
         result: A run, or one cell of a scan that kept its weights.
@@ -80,13 +81,14 @@ def choice_probability(
 
     def areas(snapshots: Snapshots) -> Variables:
         seeds = Seeds(tested.seed, snapshots.seeds.replicate)
-        responses, choices = zero_coherence_trials(snapshots, trials, seeds)
+        responses, choices, durations = zero_coherence_trials(snapshots, trials, seeds)
         side = np.broadcast_to(_preferred_side(snapshots), snapshots.weights.shape)
-        area, share = roc_areas(responses, choices), choices.mean(1)
-        status = np.where((share > 0) & (share < 1), Status.OK, Status.ONE_CHOICE)
+        area, share = _areas_within(durations, responses, choices), choices.mean(1)
+        status = np.where(np.isnan(area[:, 0]), Status.ONE_CHOICE, Status.OK)
         area = np.where(side < 0, 1 - area, area)
         sensitivity = 1 / np.maximum(task_threshold(snapshots), 1e-9)
         order = np.argsort(-sensitivity, kind="stable")
+        order = order[snapshots.cells["alive"][order]]
         means = [_group_means(v[:, order]) for v in np.broadcast_arrays(area, sensitivity)]
         return {
             "choice_probability": Variable(("neuron",), area),
@@ -106,6 +108,23 @@ def choice_probability(
     return labelled(found, result, readouts.experiment, "choice_probability", LONG_NAMES)
 
 
+def _areas_within(durations: np.ndarray, responses: np.ndarray, choices: np.ndarray) -> np.ndarray:
+    """`roc_areas` over the pairs of trials that share a viewing time.
+
+    A longer time raises every count and any bias together, which would pass for a choice signal.
+    """
+    if (durations == durations[0]).all():  # without a copy of the responses
+        return roc_areas(responses, choices)
+    total, count = np.zeros((len(choices), responses.shape[1])), np.zeros((len(choices), 1))
+    for duration in np.unique(durations):
+        alike = durations == duration
+        plus = choices[:, alike].sum(1, keepdims=True)
+        pairs = plus * (alike.sum() - plus)
+        total += pairs * np.nan_to_num(roc_areas(responses[alike], choices[:, alike]))
+        count += pairs
+    return total / np.where(count, count, np.nan)
+
+
 def _group_means(ordered: np.ndarray) -> np.ndarray:
     """In a small population, groups may share a neuron, so that none is empty."""
     edges = np.array((0, *GROUP_ENDS)) * ordered.shape[1] // 100
@@ -113,7 +132,7 @@ def _group_means(ordered: np.ndarray) -> np.ndarray:
 
 
 def _preferred_side(snapshots: Snapshots) -> np.ndarray:
-    cells, directions = snapshots.population, snapshots.stage.task.directions
+    cells, directions = snapshots.cells, snapshots.stage.task.directions
     minus, plus = (np.abs(wrap(cells["preferred_direction"] - d)) for d in directions)
     tuned = np.sign(cells["preferred_gain"] - cells["null_gain"])
     return (np.sign(np.round(minus - plus, 9)) * tuned).astype(np.int8)
@@ -149,8 +168,8 @@ def _copy(source: np.ndarray, out: np.ndarray) -> None:
 
 def zero_coherence_trials(
     snapshots: Snapshots, trials: int, seeds: Seeds
-) -> tuple[np.ndarray, np.ndarray]:
-    """The responses as (trial, neuron), and whether the choice was +1 as (checkpoint, trial)."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Responses as (trial, neuron); choices of +1 as (checkpoint, trial); and viewing times."""
     size, neurons = snapshots.weights.shape
     responses, log = np.empty((trials, neurons), np.float32), Log.empty(size, trials=trials)
     with snapshots.learners() as learners:
@@ -158,7 +177,7 @@ def zero_coherence_trials(
         noise = Noise.of(seeds, test=True)
         design = learners.frozen_design(0, snapshots.stage.task.durations)
         advance(electrode, OneStimulus(0.0, EITHER), noise, log, range(trials), design, False)
-    return responses, log.decision > 0
+    return responses, log.decision > 0, log.duration[0]
 
 
 def roc_areas(responses: np.ndarray, choices: np.ndarray) -> np.ndarray:

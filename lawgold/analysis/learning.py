@@ -10,10 +10,13 @@ from lawgold._support.checks import checked
 from lawgold._support.errors import InputError
 from lawgold._support.status import Status
 from lawgold.analysis.decay import fit_decay
-from lawgold.analysis.snapshots import labelled, opened
+from lawgold.analysis.snapshots import labelled, opened, over_conditions
 from lawgold.experiment import Experiment
+from lawgold.experiment.stages import Track
 from lawgold.observers.psychometrics.counts import fit_counts
 from lawgold.observers.psychometrics.pooling import Counts
+from lawgold.results.conditions import name_of, names_in, own_trials, track_in
+from lawgold.results.description import experiment_of
 from lawgold.results.order import need
 
 MAX_LEVELS = 30  # more are pooled into this many bins
@@ -65,8 +68,8 @@ def learning_curves(
         result: A run, or one cell of a scan.
         source: The training trials, or the frozen tests at the checkpoints. By default it is the
             trials under constant stimuli or replay, and otherwise the tests, because a staircase
-            does not sample the whole curve.
-        block: Trials for each threshold.
+            does not sample the whole curve, and unequal priors let a bias pass for skill.
+        block: Trials for each threshold, counting those of every condition.
         lapse_block: Trials for each lapse.
         lapse: That of the Weibull fits.
         pool: Whether to pool the replicates' trials, or to give each curves of its own.
@@ -74,7 +77,7 @@ def learning_curves(
     Returns:
         `threshold` and `lapse` in each block. For each `phase` and `curve`, the fit's
         `time_constant`, `initial` and `final`, each with a 95 % interval from `_low` to `_high`,
-        and a `time_constant_status`.
+        and a `time_constant_status`. Where a phase lacks a condition, the statuses are NOT_TESTED.
     """
     result, experiment = opened(result)
     block = checked("block", block, int, ge=10, le=10**9)
@@ -83,23 +86,27 @@ def learning_curves(
         lapse = checked('lapse, unless "free",', lapse, float, ge=0, le=0.5)
     used = _source(result, experiment, source)
     easiest = 1 if experiment.learner.scale.steps == "logit" else np.inf
-    phases, start = [], 0
-    for number, stage in enumerate(experiment.stages):
-        if used == "tests":
-            curves, top = _tests(result, number, start)
-        else:
-            curves, top = _trials(result, start, stage.trials, block, lapse_block)
-        labels = {
-            "phase_trials": ("phase", [stage.trials]),
-            "lapse_level": ("phase", top.level),
-            "block_trial": ("block", start + curves.trial),
-            "block_phase": ("block", np.full(curves.trial.size, number)),
-            "lapse_block_trial": ("lapse_block", start + top.trial),
-            "lapse_block_phase": ("lapse_block", np.full(top.trial.size, number)),
-        }
-        phases.append(_phase(curves, top, lapse, easiest, pool).assign_coords(labels))
-        start += stage.trials
-    found = xr.merge(_joined(phases, dim) for dim in ("block", "lapse_block", "phase"))
+
+    def one_condition(part: xr.Dataset) -> xr.Dataset:
+        phases, start = [], 0
+        for number, stage in enumerate(experiment.stages):
+            if used == "tests":
+                curves, top = _tests(part, number, start)
+            else:
+                curves, top = _trials(part, slice(start, start + stage.trials), block, lapse_block)
+            labels = {
+                "phase_trials": ("phase", [stage.trials]),
+                "lapse_level": ("phase", top.level),
+                "block_trial": ("block", start + curves.trial),
+                "block_phase": ("block", np.full(curves.trial.size, number)),
+                "lapse_block_trial": ("lapse_block", start + top.trial),
+                "lapse_block_phase": ("lapse_block", np.full(top.trial.size, number)),
+            }
+            phases.append(_phase(curves, top, lapse, easiest, pool).assign_coords(labels))
+            start += stage.trials
+        return xr.merge(_joined(phases, dim) for dim in ("block", "lapse_block", "phase"))
+
+    found = over_conditions(result, one_condition, ["lapse_level"])
     found.attrs["source"] = used
     if pool:
         found = found.isel(replicate=0).assign_attrs(replicates=result.sizes["replicate"])
@@ -121,14 +128,23 @@ def _source(result: xr.Dataset, experiment: Experiment, source: str | None) -> s
         "trials": "level" in result and "correct" in result,
         "tests": "test_correct_curve" in result,
     }
+    found = (
+        track_in(stage, name) for stage in experiment.stages for name in names_in(result) or [""]
+    )
+    tracks = list(filter(None, found))
     if source is None:
-        constant = all(stage.schedule.kind in CONSTANT_STIMULI for stage in experiment.stages)
-        source = "trials" if (constant and held["trials"]) or not held["tests"] else "tests"
+        sampled = all(map(_samples_its_curve, tracks))
+        source = "trials" if (sampled and held["trials"]) or not held["tests"] else "tests"
     if source not in held:
         raise InputError(f'source is {source!r}, but it should be "trials" or "tests".')
     if not held[source]:
         setting = "record.trials" if source == "trials" else "record.state"
         raise InputError(f"this result does not hold its {source}. A run with {setting}=true does.")
+    if source == "trials" and not all(map(_is_even, tracks)):
+        raise InputError(
+            "under an unequal task.prior, a bias raises the accuracy of training trials. Use "
+            'source="tests", on a run with record.state=true.'
+        )
     if source == "trials" and result.sizes.get("trial") != experiment.total_trials:
         raise InputError("pass the result with all of its trials, and select from the curves.")
     if source == "tests":
@@ -138,30 +154,40 @@ def _source(result: xr.Dataset, experiment: Experiment, source: str | None) -> s
     return source
 
 
+def _is_even(track: Track) -> bool:
+    return track.task.priors(2) == (0.5, 0.5)
+
+
+def _samples_its_curve(track: Track) -> bool:
+    return track.schedule.kind in CONSTANT_STIMULI and track.share > 0 and _is_even(track)
+
+
 def _tests(result: xr.Dataset, phase: int, start: int) -> Iterator[Blocks]:
     correct = result.test_correct_curve[:, result.checkpoint_phase.values == phase]
-    total = np.broadcast_to(result.test_trials.values, correct.shape)
+    tested = track_in(experiment_of(result).stages[phase], name_of(result)) is not None
+    total = np.broadcast_to(tested * result.test_trials.values, correct.shape)
     trial, level = correct.checkpoint_trial.values - start, result.test_level.values
     for used in (slice(None), slice(-1, None)):
-        yield Blocks(trial, level[used], correct.values[..., used], total[..., used])
+        counts = np.where(tested, correct.values[..., used], 0)
+        yield Blocks(trial, level[used], counts, total[..., used])
 
 
-def _trials(
-    result: xr.Dataset, start: int, trials: int, block: int, lapse_block: int
-) -> Iterator[Blocks]:
-    level, correct = (
-        result[name].values[:, start : start + trials] for name in ("level", "correct")
-    )
-    counts = Counts.of(level.ravel(), correct.ravel())
+def _trials(result: xr.Dataset, phase: slice, block: int, lapse_block: int) -> Iterator[Blocks]:
+    level, correct = (result[name].values[:, phase] for name in ("level", "correct"))
+    own = own_trials(result)[:, phase]
+    known = own if own.any() else ~own  # without any trials, any levels serve for empty counts
+    counts = Counts.of(level[known], correct[known])
     bins = counts.bins("weibull", MAX_LEVELS)
     place = np.searchsorted(counts.level[bins], level, "right") - 1
-    yield _count(counts.pooled(bins).level, place, correct, block)
-    top = _count(counts.level[[0, -1]], level == counts.level[-1], correct, lapse_block)
+    yield _count(counts.pooled(bins).level, place * own, correct, own, block)
+    top = _count(counts.level[[0, -1]], level == counts.level[-1], correct, own, lapse_block)
     yield Blocks(top.trial, *(values[..., 1:] for values in top[1:]))
 
 
-def _count(levels: np.ndarray, place: np.ndarray, correct: np.ndarray, block: int) -> Blocks:
-    """Count trials by block and by `place` in `levels`. The last block may be short."""
+def _count(
+    levels: np.ndarray, place: np.ndarray, correct: np.ndarray, own: np.ndarray, block: int
+) -> Blocks:
+    """Count the `own` trials by block and by `place` in `levels`. The last block may be short."""
     replicates, trials = correct.shape
     starts = np.arange(0, trials, block)
     cells = (
@@ -169,7 +195,7 @@ def _count(levels: np.ndarray, place: np.ndarray, correct: np.ndarray, block: in
     ) * levels.size
     cells += place
     shape = replicates, starts.size, levels.size
-    counts = (np.bincount(cells.ravel(), w, np.prod(shape)) for w in (correct.ravel(), None))
+    counts = (np.bincount(cells[own], w, np.prod(shape)) for w in (correct[own], None))
     middles = (starts + np.minimum(starts + block, trials)) / 2
     return Blocks(middles, levels, *(values.reshape(shape) for values in counts))
 
@@ -225,6 +251,13 @@ def _phase(curves: Blocks, top: Blocks, lapse: Lapse, easiest: float, pool: bool
         "lapse_trials": total,
         "lapse_status": np.where(total, Status.OK, Status.TOO_FEW).astype(np.int8),
     }
+    if not curves.total.any():
+        for statuses in (
+            by_block["status"],
+            by_lapse_block["lapse_status"],
+            fitted["time_constant_status"],
+        ):
+            statuses[:] = Status.NOT_TESTED
     kept = slice(1 if pool else None)
     return xr.Dataset(
         {name: (("replicate", "block"), v[kept]) for name, v in by_block.items()}

@@ -1,14 +1,18 @@
 """Single neurons: their sensitivity, and maps of any value by direction and sensitivity."""
 
+from statistics import NormalDist, fmean
+
 import numpy as np
 import xarray as xr
 
 from lawgold._numerics.angles import wrap
 from lawgold._support.errors import InputError
-from lawgold._support.status import Status
+from lawgold._support.roots import boundary
+from lawgold._support.status import THRESHOLD_ACCURACY, Status
 from lawgold._support.variables import Variable, Variables
 from lawgold.analysis.snapshots import Readouts, Snapshots, TaskChanges, labelled
 from lawgold.learners.mt.population import neurometric_threshold
+from lawgold.parameters.task import Task
 
 RANK_BINS = 10
 
@@ -18,7 +22,8 @@ def neurometric_thresholds(result: xr.Dataset, *, task: TaskChanges = None) -> x
 
     The observer compares a count from each of two directions: the neuron's preferred and null
     directions for `threshold`, and those of the task for `task_threshold`. Counts are taken as
-    Gaussian.
+    Gaussian, and accuracy is the mean over the viewing times. The neurons are as they were at the
+    end, so a silenced one has an infinite threshold.
 
     Args:
         result: A run, or one cell of a scan that kept its weights.
@@ -30,7 +35,7 @@ def neurometric_thresholds(result: xr.Dataset, *, task: TaskChanges = None) -> x
     """
 
     def thresholds(snapshots: Snapshots) -> Variables:
-        best = neurometric_threshold(snapshots.population, snapshots.stage.task.only_duration)
+        best = neurometric_threshold(snapshots.cells, _equivalent_duration(snapshots.stage.task))
         found = {}
         for prefix, threshold in (("", best[None]), ("task_", task_threshold(snapshots)[None])):
             status = np.where(threshold <= 1, Status.OK, Status.THRESHOLD_OUT_OF_RANGE)
@@ -50,8 +55,22 @@ def neurometric_thresholds(result: xr.Dataset, *, task: TaskChanges = None) -> x
 
 def task_threshold(snapshots: Snapshots) -> np.ndarray:
     minus, plus = snapshots.gains
-    pair = snapshots.population | {"preferred_gain": plus, "null_gain": minus}
-    return neurometric_threshold(pair, snapshots.stage.task.only_duration)
+    pair = snapshots.cells | {"preferred_gain": plus, "null_gain": minus}
+    return neurometric_threshold(pair, _equivalent_duration(snapshots.stage.task))
+
+
+def _equivalent_duration(task: Task) -> float:
+    """The one viewing time that gives every neuron the threshold that a mixture of them does.
+
+    A neuron's d′ grows as the root of the time, so this does not depend on the neuron.
+    """
+    durations, normal = task.durations, NormalDist()
+    z = normal.inv_cdf(THRESHOLD_ACCURACY)
+
+    def is_too_short(time: float) -> bool:
+        return fmean(normal.cdf(z * (one / time) ** 0.5) for one in durations) > THRESHOLD_ACCURACY
+
+    return boundary(is_too_short, min(durations), max(durations))
 
 
 def neuron_map(values: xr.DataArray) -> xr.DataArray:

@@ -14,6 +14,7 @@ from lawgold._support.text import counted
 from lawgold.analysis import peaks
 from lawgold.analysis.peaks import Criteria, Failure, Interval, Peak, find_peak
 from lawgold.results import cells
+from lawgold.results.achieved import achieved
 from lawgold.results.cells import by_replicate, label, mean_and_sem
 from lawgold.results.order import in_order
 
@@ -36,7 +37,7 @@ class Optimum:
         rivals: On an axis of words, the other values that cannot be told from the best.
         best_cell: The value tried that has the highest mean, whatever the status.
         missing: How many learners have no precision, and are left out of the means.
-        at: The values on any further axes.
+        at: The values on any further axes, and the condition.
     """
 
     status: Literal["ok"] | Failure
@@ -85,6 +86,9 @@ def optimum(
 ) -> Optimum | Optima:
     """The best value of an axis, and the error rate that was achieved there.
 
+    That rate is over the phases and conditions that the axis changes. A condition that it changes
+    goes by its own trials.
+
     Args:
         result: A scan or a prediction.
         over: The axis: by default the target accuracy, or else the only one.
@@ -93,7 +97,7 @@ def optimum(
         confidence: That of the intervals.
 
     Returns:
-        An `Optimum`; or if the result has further axes, a list with one for each of their cells.
+        An `Optimum`; or with further axes or conditions, a list with one for each.
     """
     result = in_order(result)
     over = _axis(result, over)
@@ -107,14 +111,15 @@ def optimum(
         within=checked("within", within, float, gt=0, lt=1),
         confidence=checked("confidence", confidence, float, gt=0, lt=1),
     )
-    others = [dim for dim in cells.axes_of(result) if dim != over]
-    rates = by_replicate(cells.achieved(result, over), *others, over)
+    others = [str(dim) for dim in result[of].dims if dim not in (over, "replicate")]
+    rates = by_replicate(achieved(result, over, of), *others, over)
     scores = by_replicate(result[of], *others, over)
     targets = cells.targets_along(result, over)
     found = Optima()
     for place in np.ndindex(scores.shape[:-2]):
         curve = _Curve(over, result[over].values, rates[place], scores[place], criteria)
-        best = curve.over_targets(targets[0]) if targets else curve.over_values()
+        by_rate = targets and np.isfinite(curve.rates).any()
+        best = curve.over_targets(targets[0]) if by_rate else curve.over_values()
         message = best.message
         if missing := int(np.count_nonzero(~np.isfinite(curve.scores))):
             lack = "are not predicted" if criteria.exact else f"have no {of}"

@@ -45,7 +45,8 @@ def optimal_readout(
     "learned" is the result's. "optimal" is w ∝ (Σ + SD²/Σw²·I)⁻¹·Δm, which has the highest d′
     under additive decision noise of SD `decision_noise`; by default that is the learner's additive
     part. "authors" is Law and Gold's simpler Δm / variance, which ignores correlations and
-    decision noise.
+    decision noise. Δm and Σ are of the neurons as they were in each checkpoint's phase, and are
+    means over its viewing times.
 
     Args:
         result: A run, or one cell of a scan that kept its weights.
@@ -114,26 +115,29 @@ def mapped(readouts: xr.Dataset) -> xr.Dataset:
 
 
 class Responses:
-    """Δm and Σ of what the readout receives. Σ is the mean of the two sides', and is never formed.
+    """Δm and Σ of what the readout receives. Σ is never formed.
 
-    Means and variances allow for rectification and pooling. Covariances do so to first order in
-    the correlation.
+    Both are means over the viewing times, and Σ over the two sides. Means and variances allow for
+    rectification and pooling. Covariances do so to first order in the correlation.
     """
 
     def __init__(self, snapshots: Snapshots, coherence: float) -> None:
         spec = snapshots.spec
-        cells, task, gains = snapshots.population, snapshots.stage.task, snapshots.gains
+        cells, gains, durations = snapshots.cells, snapshots.gains, snapshots.stage.task.durations
         if isinstance(spec, MT):
-            neurons, moments = Neurons.of(spec, cells, gains), rows(2, 3, spec.neurons)
-            for answer, out in enumerate(moments):
-                neurons.fill_moments(Trial(0, answer, float(coherence), task.only_duration), out)
-            means, variances, self.slopes = (
-                moments[..., : spec.neurons].astype(float).swapaxes(0, 1)
-            )
+            neurons = Neurons.of(spec, cells, gains)
+            moments = rows(len(durations), 2, 3, spec.neurons)
+            for k, answer in np.ndindex(moments.shape[:2]):
+                trial = Trial(0, answer, float(coherence), durations[k])
+                neurons.fill_moments(trial, moments[k, answer])
+            means, variances, slopes = np.moveaxis(moments[..., : spec.neurons].astype(float), 2, 0)
+            self.slopes = slopes.reshape(-1, spec.neurons)
         else:  # spike counts need no rectifying
-            means = np.maximum(task.only_duration * (cells["baseline"] + coherence * gains), 0)
+            rates = np.maximum(cells["baseline"] + coherence * gains, 0)
+            means = np.multiply.outer(durations, rates)
             variances = cells["fano_factor"] * means
-        self.signal, self.variance = means[1] - means[0], variances.mean(0)
+        minus, plus = means.mean(0)
+        self.signal, self.variance = plus - minus, variances.mean((0, 1))
         self.floor = 1e-12 * (self.variance.mean() or 1.0)  # for neurons without noise
         self.strength = spec.correlation
         if self.strength:
@@ -153,7 +157,7 @@ class Responses:
             spaced[:, : grid.shape[1]] = self.across @ grid
             shared = np.convolve(spaced.ravel(), self.along)[lead : lead + spaced.size]
             shared = shared.reshape(spaced.shape)[:, : grid.shape[1]] - self.strength * grid
-            product += slopes * shared.ravel() / 2
+            product += slopes * shared.ravel() / len(self.slopes)
         return product
 
     def solve(self, ridge: float) -> tuple[np.ndarray, Status]:

@@ -74,7 +74,8 @@ def specificity(
             for name, (dims, _) in tests[0].items()
         }
 
-    with ProgressBar("testing", readouts.weights[..., 0].size * angles.size, progress) as bar:
+    tests = readouts.weights[..., 0].size * angles.size * result.sizes.get("condition", 1)
+    with ProgressBar("testing", tests, progress) as bar:
         found = readouts.measure(
             turn,
             workers,

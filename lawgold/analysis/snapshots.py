@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property, partial
 from numbers import Real
 from typing import Literal, cast
 
@@ -17,11 +18,14 @@ from lawgold._support.variables import Variable, Variables
 from lawgold.experiment import Experiment, Stage
 from lawgold.learners.batch import Setup
 from lawgold.learners.mt.batch import PopulationBatch, check_possible
+from lawgold.learners.mt.interventions import altered
 from lawgold.learners.mt.parameters import PopulationLearner
 from lawgold.learners.mt.population import HEADINGS, Population, gains_for, neurometric_threshold
 from lawgold.learners.parameters import Outline
 from lawgold.parameters.task import Task
+from lawgold.results.conditions import each_condition, name_of, track_in
 from lawgold.results.description import check_is_result, describe, experiment_of, stack
+from lawgold.results.order import INNER
 from lawgold.results.selections import as_run
 from lawgold.simulation.running import each_replicate
 from lawgold.simulation.training import Progress
@@ -40,7 +44,28 @@ def opened(result: xr.Dataset) -> tuple[xr.Dataset, Experiment]:
     result = as_run(result)
     if failed := np.count_nonzero(result.get("status", 0) == Status.FAILED):
         raise InputError(f"{failed} replicates of this cell failed. Select the others.")
-    return result, experiment_of(result)
+    experiment = experiment_of(result)
+    check_two_choices(experiment.choices)
+    return result, experiment
+
+
+def check_two_choices(choices: int) -> None:
+    if choices != 2:
+        raise InputError(f"this analysis is of two choices, but the task has {choices}.")
+
+
+def over_conditions(
+    result: xr.Dataset, analyse: Callable[[xr.Dataset], xr.Dataset], differing: list[str]
+) -> xr.Dataset:
+    """An analysis of each condition that a result holds. `differing` are coordinates that may."""
+    found = {name: analyse(part) for name, part in each_condition(result).items()}
+    if "" in found:
+        return found[""]
+    each = [one.assign_coords(condition=name) for name, one in found.items()]
+    if "condition" not in result.dims:
+        return each[0]
+    joined = xr.concat(each, "condition", "all", differing, compat="override", join="exact")
+    return joined.transpose(*INNER, missing_dims="ignore")
 
 
 def labelled(
@@ -63,22 +88,28 @@ def labelled(
 
 @dataclass(frozen=True)
 class Snapshots:
-    """One replicate's readouts at some checkpoints of one phase."""
+    """One replicate's readouts at some checkpoints of one phase, which has one task."""
 
     seeds: Seeds
     stage: Stage
     outline: Outline
-    population: Population
+    drawn: Population
     weights: np.ndarray  # (checkpoint, neuron)
 
     @property
     def spec(self) -> PopulationLearner:
         return cast(PopulationLearner, self.stage.learner)
 
+    @cached_property
+    def cells(self) -> Population:
+        """The neurons as they responded in this phase, after any interventions."""
+        in_force = self.stage.scene.interventions
+        return altered(self.drawn, self.spec.tuning_width, in_force, self.seeds)
+
     @property
     def gains(self) -> np.ndarray:
         """As (side, neuron)."""
-        return gains_for(self.population, self.stage.task, self.spec.tuning_width)
+        return gains_for(self.cells, self.stage.task, self.cells["tuning_width"])
 
     @contextmanager
     def learners(self) -> Iterator[PopulationBatch[PopulationLearner]]:
@@ -86,7 +117,7 @@ class Snapshots:
         specs = [self.spec.model_copy(update={"cells": None})] * len(self.weights)
         with specs[0].build(specs, Setup(self.seeds, Inputs(), self.outline)) as built:
             learners = cast(PopulationBatch[PopulationLearner], built)
-            learners.adopt(self.population, self.weights)
+            learners.adopt(self.drawn, self.weights)
             learners.begin(specs, self.stage.scene)
             yield learners
 
@@ -94,7 +125,8 @@ class Snapshots:
 class Readouts:
     """A result's readouts: at the end, or at the checkpoints after the trials in `at`.
 
-    Each is tested on the task of its own phase, with any changes in `task`.
+    Each is tested with the neurons and on the task of its own phase, with any changes in `task`.
+    A condition that the phase lacks has the task that it last had, or else its first.
     """
 
     def __init__(self, result: xr.Dataset, at: At = None, task: TaskChanges = None) -> None:
@@ -119,41 +151,53 @@ class Readouts:
             raise InputError(f"this analysis needs the result's {dropped[0]}, which was dropped.")
         if result.sizes.get("neuron") != experiment.learner.size:
             raise InputError("pass the result with every neuron, and select from the analysis.")
-        self.stages = list(experiment.stages)
-        if task is not None:
-            for number, stage in enumerate(self.stages):
-                changed = Experiment(task=stage.task).replace({"task": task})
-                self.stages[number] = stage._replace(
-                    tracks=(stage.only_track._replace(task=changed.task),)
-                )
+        self.task = task
         self.single = at is None or isinstance(at, Real)
         if at is None:
             self.weights = result.weights.values[:, None]
             self.trial = np.array([experiment.total_trials])
-            self.phase = np.array([len(self.stages) - 1])
+            self.phase = np.array([len(experiment.stages) - 1])
         else:
             chosen = result[["weights_curve"]].isel(checkpoint=_checkpoints(result, at))
             self.weights = chosen.weights_curve.values
             self.trial, self.phase = chosen.checkpoint_trial.values, chosen.checkpoint_phase.values
 
+    def _stage(self, phase: int, condition: str) -> Stage:
+        stages = self.experiment.stages
+        tracks = (track_in(one, condition) for one in (*stages[phase::-1], *stages[phase:]))
+        track = next(filter(None, tracks))
+        if self.task is not None:
+            changed = Experiment(task=track.task).replace({"task": self.task})
+            check_two_choices(changed.choices)
+            track = track._replace(task=changed.task)
+        return stages[phase]._replace(tracks=(track,))
+
     def measure(
         self, method: Callable[[Snapshots], Variables], workers: int | None = 1, **coords: object
     ) -> xr.Dataset:
         """Apply a method whose values have the checkpoint first, and label what it returns."""
+        analyse = partial(self._measure, method, workers, coords)
+        return over_conditions(self.result, analyse, ["direction_minus", "direction_plus"])
+
+    def _measure(
+        self,
+        method: Callable[[Snapshots], Variables],
+        workers: int | None,
+        coords: Mapping[str, object],
+        part: xr.Dataset,
+    ) -> xr.Dataset:
+        stages = {n: self._stage(n, name_of(part)) for n in np.unique(self.phase).tolist()}
         outline = self.experiment.outline
         labels = self.result.replicate.values.tolist()
         cells = {name: self.result[name].values for name in self.cell_names}
 
         def one(row: int, _: Progress) -> Variables:
             seeds = Seeds(self.experiment.seed, labels[row])
-            population = {name: values[row] for name, values in cells.items()}
-            check_possible(self.spec, population, self.weights[row])
+            drawn = {name: values[row] for name, values in cells.items()}
+            check_possible(self.spec, drawn, self.weights[row])
             phases = [
-                method(
-                    Snapshots(seeds, self.stages[n], outline, population, self.weights[row, chosen])
-                )
-                for n in np.unique(self.phase)
-                for chosen in [self.phase == n]
+                method(Snapshots(seeds, stage, outline, drawn, self.weights[row, self.phase == n]))
+                for n, stage in stages.items()
             ]
             joined = {n: np.concatenate([phase[n].values for phase in phases]) for n in phases[0]}
             return {
@@ -162,8 +206,9 @@ class Readouts:
 
         workers = workers if self.experiment.learner.compiled else 1
         replicates = each_replicate(one, range(len(labels)), lambda _: None, workers)
-        directions = np.array([self.stages[n].task.directions for n in self.phase])
-        coords |= {
+        directions = np.array([stages[n].task.directions for n in self.phase])
+        coords = {
+            **coords,
             "replicate": self.result.replicate.values,
             "checkpoint_trial": ("checkpoint", self.trial),
             "checkpoint_phase": ("checkpoint", self.phase),
@@ -185,7 +230,11 @@ class Readouts:
         dims = ("replicate", "neuron")
         return {
             "preferred_direction": (dims, self.result.preferred_direction.values),
-            "sensitivity_rank": (dims, rank, {"long_name": "0 is the most sensitive in 1 s"}),
+            "sensitivity_rank": (
+                dims,
+                rank,
+                {"long_name": "0 is the most sensitive in 1 s, as drawn"},
+            ),
         }
 
 

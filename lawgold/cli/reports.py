@@ -12,7 +12,16 @@ import lawgold as lg
 from lawgold._support.errors import InputError
 from lawgold._support.text import ONE_LEARNER, printable
 from lawgold.experiment.grid import Grid
-from lawgold.results.cells import axes_of, label, mean_and_sem, mixed_axes, target_axis
+from lawgold.results.bias import is_biased
+from lawgold.results.cells import (
+    axes_of,
+    by_replicate,
+    label,
+    mean_and_sem,
+    mixed_axes,
+    target_axis,
+)
+from lawgold.results.conditions import tested, unpooled
 from lawgold.results.summaries import aligned, run_summary, status_counts, summary_table
 
 MOST_ROWS = 60
@@ -31,6 +40,7 @@ def print_files(folder: Path, names: Iterable[str]) -> None:
 
 def scan_summary(result: xr.Dataset) -> str:
     """The means of a small grid, the statuses that call for care, and the optimum."""
+    result = tested(result)
     dims, replicates = axes_of(result), result.sizes["replicate"]
     rows = [
         ("cells", " × ".join(f"{result.sizes[dim]:,} {dim}" for dim in dims)),
@@ -56,7 +66,9 @@ def prediction_summary(result: xr.Dataset, grid: Grid) -> str:
             curves = lg.predict(grid.base.replace({"record.checkpoints": 0}), TARGETS)
     elif len(grid.cells) <= MOST_ROWS:
         table = summary_table(result).rename(columns={"training_error_rate": "error_rate"})
-        shown = table[[*grid.coordinates, "error_rate", "precision", "threshold"]]
+        shown = table.filter(
+            [*grid.coordinates, "condition", "error_rate", "precision", "threshold"]
+        )
         text = shown.to_string(index=False, float_format="{:.4g}".format, na_rep="-")
         lines += [printable(text), ""]
     rows = _optima(curves, MOST_ROWS)
@@ -91,8 +103,13 @@ def _optima(result: xr.Dataset, most: int) -> list[tuple[str, str]]:
 def _means(result: xr.Dataset) -> str:
     table = result.precision.isel(replicate=0, drop=True).to_dataframe().reset_index()
     table = table.drop(columns="precision").map(label)
-    for name, array in ("error_rate", result.training_error_rate), ("precision", result.precision):
-        table[name], table[f"{name}_sem"] = (a.ravel() for a in mean_and_sem(array.values))
-    if not (known := np.isfinite(result.precision.values)).all():
+    dims = [str(dim) for dim in result.precision.dims if dim != "replicate"]
+    shown = {"error_rate": unpooled(result).training_error_rate, "precision": result.precision}
+    if is_biased(result) and "pse" in result:
+        shown["pse"] = result.pse
+    for name, array in shown.items():
+        means = mean_and_sem(by_replicate(array, *dims))
+        table[name], table[f"{name}_sem"] = (values.ravel() for values in means)
+    if not (known := np.isfinite(by_replicate(result.precision, *dims))).all():
         table["with_precision"] = known.sum(-1).ravel()
     return table.to_string(index=False, float_format="{:#.4g}".format, na_rep="-")

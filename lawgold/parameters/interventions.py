@@ -45,6 +45,25 @@ class Intervention(Kind):
     def reaches_all(self) -> bool:
         return self.share == 1 and self.reach == 180
 
+    @property
+    def label(self) -> str:
+        """
+        >>> Lesion(share=0.5, direction=90).label
+        'lesion of 50% of the neurons within 15° of 90°'
+        """
+        which = "the neurons"
+        if self.share < 1:
+            rank = "" if self.choose == "random" else f"the {self.choose.replace('-', ' ')} "
+            which = f"{rank}{100 * self.share:g}% of {which}"
+        if self.direction is not None:
+            which += f" within {self.reach:g}° of {self.direction:g}°"
+        own = [
+            f"{k} {v:g}"
+            for k, v in self
+            if k not in (*Intervention.model_fields, "kind") and v is not None
+        ]
+        return f"{self.kind} of {which}" + (f" ({', '.join(own)})" if own else "")
+
 
 class Lesion(Intervention):
     """Silences neurons for good."""

@@ -1,4 +1,5 @@
 from . import baselines as baselines, theory as theory
+from .sides import bias_curve as bias_curve, choice_curve as choice_curve
 from .fits import fit as fit, thresholds as thresholds
 from .learning import (
     lapse_curve as lapse_curve,

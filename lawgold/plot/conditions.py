@@ -1,6 +1,6 @@
 """What the plots of analyses accept: a run, an analysis of it, or a dict of either by label."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
 from typing import Unpack
 
@@ -13,7 +13,10 @@ from numpy.typing import ArrayLike
 import lawgold
 from lawgold._support.errors import InputError
 from lawgold._support.text import printable
-from lawgold.plot.style import COLOURS, Line, shades
+from lawgold.experiment import Stage
+from lawgold.plot.style import COLOURS, GREY, Line, distinct, shades
+from lawgold.results.conditions import MOST_SHOWN, each_condition
+from lawgold.results.description import experiment_of
 from lawgold.results.order import in_order, need
 
 Given = xr.Dataset | Mapping[str, xr.Dataset]
@@ -41,6 +44,19 @@ def by_label(given: Given) -> dict[str, xr.Dataset]:
 
 
 def analysed(given: Given, name: str, options: Mapping[str, object]) -> dict[str, xr.Dataset]:
+    """`analyses_of`, with each condition under a label of its own."""
+    return apart(analyses_of(given, name, options))
+
+
+def apart(analyses: Mapping[str, xr.Dataset]) -> dict[str, xr.Dataset]:
+    return {
+        label if label == name else joined(label, legible(name)): part
+        for label, analysis in analyses.items()
+        for name, part in each_condition(analysis).items()
+    }
+
+
+def analyses_of(given: Given, name: str, options: Mapping[str, object]) -> dict[str, xr.Dataset]:
     """The analysis of this name for each label, made now unless it was given."""
     found = {}
     for label, result in by_label(given).items():
@@ -85,6 +101,21 @@ def curves(analyses: Mapping[str, xr.Dataset]) -> Iterator[tuple[str, ColorType,
         yield label, colour, one
 
 
+def coloured(result: xr.Dataset) -> Iterator[tuple[str, ColorType, xr.Dataset]]:
+    """A label, a colour and a result for each condition. A few keep their colours in the whole."""
+    parts = each_condition(result, MOST_SHOWN)
+    names = list(parts)
+    if len(parts) > 1 and len(every := experiment_of(result).condition_names) <= len(COLOURS):
+        names = list(every)
+    for name, part in parts.items():
+        yield legible(name), distinct(len(names))[names.index(name)], part
+
+
+def legible(text: str) -> str:
+    """A legend drops a label that starts with an underscore, unless a space precedes it."""
+    return printable(f" {text}" if text.startswith("_") else text)
+
+
 def trial_label(analysis: xr.Dataset) -> str:
     return f"trial {analysis.checkpoint_trial.item():,}"
 
@@ -117,3 +148,25 @@ def trial_axis(ax: Axes, label: str = "Trial") -> None:
     ax.set_xlabel(label)
     ax.locator_params("x", nbins=4, integer=True)
     ax.xaxis.set_major_formatter("{x:,.0f}")
+
+
+def mark_phases(ax: Axes, stages: Sequence[Stage]) -> None:
+    """A line where one phase follows another, and beside it any interventions. Trials are on x."""
+    start = 0
+    for stage in stages:
+        if start or stage.interventions:
+            ax.axvline(start, color=GREY, linewidth=0.6)
+        if kinds := dict.fromkeys(one.kind for one in stage.interventions):
+            ax.annotate(
+                ", ".join(kinds),
+                (start, 0),
+                (2, 3),
+                xycoords=ax.get_xaxis_transform(),
+                textcoords="offset points",
+                rotation=90,
+                va="bottom",
+                fontsize=7,
+                color=GREY,
+                in_layout=False,
+            )
+        start += stage.trials

@@ -12,8 +12,17 @@ from matplotlib.typing import ColorType
 
 from lawgold._support.errors import InputError
 from lawgold._support.status import Status
-from lawgold.plot.conditions import Given, analysed, curves, joined, legend, trial_axis
-from lawgold.plot.style import GREY, log_axis, make_room, panel, panels, styled
+from lawgold.plot.conditions import (
+    Given,
+    analyses_of,
+    apart,
+    curves,
+    joined,
+    legend,
+    mark_phases,
+    trial_axis,
+)
+from lawgold.plot.style import log_axis, make_room, panel, panels, styled
 from lawgold.results.description import experiment_of
 
 MOST_NAMED = 8  # curves in a legend
@@ -22,7 +31,7 @@ MOST_NAMED = 8  # curves in a legend
 @styled
 def learning_curves(results: Given, phase: int | None = None, **options: object) -> Figure:
     """Threshold and lapse side by side."""
-    found = analysed(results, "learning_curves", options)
+    found = analyses_of(results, "learning_curves", options)
     figure, (left, right) = panels(1, 2)
     threshold_curve(found, left, phase)
     lapse_curve(found, right, phase)
@@ -35,7 +44,7 @@ def threshold_curve(
 ) -> Figure:
     """The threshold of each block, and its exponential fit. A × marks a block without one."""
     figure, ax = panel(ax)
-    found = analysed(results, "learning_curves", options)
+    found = analyses_of(results, "learning_curves", options)
     scale = experiment_of(next(iter(found.values()))).learner.scale
     _draw(ax, found, "threshold", phase)
     ax.set(ylabel=f"{scale.name.capitalize()} at 81.6 % correct")
@@ -48,7 +57,7 @@ def lapse_curve(
 ) -> Figure:
     """The error rate at the highest level in each block, and its exponential fit."""
     figure, ax = panel(ax)
-    _draw(ax, analysed(results, "learning_curves", options), "lapse", phase)
+    _draw(ax, analyses_of(results, "learning_curves", options), "lapse", phase)
     ax.set(ylabel="Error rate at the highest level")
     return figure
 
@@ -56,12 +65,17 @@ def lapse_curve(
 def _draw(ax: Axes, found: dict[str, xr.Dataset], curve: str, phase: int | None) -> None:
     if phase is None and len(found) > 1:
         phase = -1
-    each, gaps = _by_replicate(found), False
+    each, gaps = _by_replicate(apart(found)), False
     for row, (label, colour, one) in enumerate(curves(each)):
         starts = np.cumsum(np.r_[0, one.phase_trials])
         shown = _shown(one, phase)
         origin, constants = starts[shown[0]], []
+        if row == 0 and len(found) == 1:
+            mark_phases(ax, [experiment_of(one).stages[number] for number in shown])
         for number in shown:
+            fit = one.sel(curve=curve).isel(phase=number)
+            if fit.time_constant_status == Status.NOT_TESTED:
+                continue
             trial, value, good = _blocks(one, curve, number)
             trial, start = trial - origin, starts[number] - origin
             size = np.interp(trial.size, (50, 300), (5, 2))
@@ -69,13 +83,12 @@ def _draw(ax: Axes, found: dict[str, xr.Dataset], curve: str, phase: int | None)
             top = np.full((~good).sum(), 0.98 - 0.03 * row)
             ax.plot(trial[~good], top, "x", color=colour, ms=3, transform=ax.get_xaxis_transform())
             gaps = gaps or not good.all()
-            if start:
-                ax.axvline(start, color=GREY, linewidth=0.6)
-            fit = one.sel(curve=curve).isel(phase=number)
             if fit.time_constant.notnull() and good.any():
                 _exponential(ax, fit, start, trial[good], colour)
             constants.append(_time_constant(fit))
-        ax.plot([], [], color=colour, label=joined(label, "τ = " + "; ".join(constants)))
+        ax.plot(
+            [], [], color=colour, label=joined(label, "τ = " + ("; ".join(constants) or "none"))
+        )
     has_values = np.isfinite(ax.dataLim.y0)
     if not has_values:
         ax.set_ylim(0, 1)

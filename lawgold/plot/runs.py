@@ -1,26 +1,32 @@
-"""The figure of a run, and each of its panels. Curves are means over replicates."""
+"""The figure of a run, and each of its panels. Curves are means over replicates.
+
+With several conditions each has a colour. Otherwise orange is before training, and blue after.
+"""
 
 import math
 from collections.abc import Callable
+from string import ascii_lowercase
 from typing import Unpack
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.typing import ColorType
 
 from lawgold import plot
 from lawgold._numerics.angles import wrap
-from lawgold._support.status import THRESHOLD_ACCURACY
+from lawgold._support.status import THRESHOLD_ACCURACY, Status
 from lawgold._support.text import printable
-from lawgold.plot.conditions import band
-from lawgold.plot.prediction import draw_learning, draw_prediction
+from lawgold.plot.conditions import legend
+from lawgold.plot.prediction import LABEL, draw_learning, draw_prediction
+from lawgold.plot.sides import bias_curve, choice_curve
 from lawgold.plot.style import (
     BLUE,
+    DARK_GREY,
     DASHED,
     DOTTED,
     GREY,
-    ORANGE,
     Line,
     letter_panels,
     log_axis,
@@ -29,7 +35,16 @@ from lawgold.plot.style import (
     panels,
     styled,
 )
+from lawgold.plot.training import Part, before_and_after, over_checkpoints, over_trials, parts_of
+from lawgold.results.bias import is_biased
 from lawgold.results.cells import axes_of, is_prediction, mean_and_sem
+from lawgold.results.conditions import (
+    MOST_SHOWN,
+    name_of,
+    names_in,
+    own_trials,
+    track_in,
+)
 from lawgold.results.description import check_is_result, experiment_of
 from lawgold.results.order import block_starts, need
 from lawgold.results.selections import as_run
@@ -40,6 +55,7 @@ MAX_POINTS = 3000  # more than a panel can show
 MAX_WEIGHTS = 10_000
 BINS = 100  # for a level that jumps about
 WINDOW = 100  # trials of the running accuracy, in a run of a usual length
+SPARSE = 0.25  # a window with less than this share of a condition's most trials is left out
 DIRECTION_BIN = 10  # degrees
 
 
@@ -55,25 +71,29 @@ def summary(result: xr.Dataset, theory: bool = True) -> Figure:
     result = as_run(result)
     prediction = prediction_for(result)[0] if theory else None
     draws = _panels(result)
-    if len(draws) == 5:
-        figure = Figure(figsize=(8, 6.2), layout="constrained")
-        mosaic = figure.subplot_mosaic("ac;bc;de;de")
-        axes = [mosaic[letter] for letter in "abcde"]
-        axes[0].sharex(axes[1])
-    elif len(draws) == 4:
-        figure, axes = panels(2, 2)
-    else:
-        figure, axes = panels(1, len(draws))
+    figure, axes = _layout(len(draws), stacked := levels in draws and len(draws) > 4)
     for draw, ax in zip(draws, axes, strict=True):
         draw(result, ax, prediction)
     letter_panels(axes)
-    if len(draws) == 5:
+    if stacked:
         axes[0].tick_params(labelbottom=False)
         axes[0].set_xlabel("")
     elif prediction is not None and levels in draws and precision not in draws:
         axes[0].legend(loc="upper right")  # to name the theory's line
     figure.suptitle(_title(result), fontsize=10)
     return figure
+
+
+def _layout(count: int, stacked: bool) -> tuple[Figure, list[Axes]]:
+    """If `stacked`, the first two panels share the room of one, and their x axis."""
+    if not stacked:
+        return panels(2, 2) if count == 4 else panels(1, count)
+    letters = ascii_lowercase[:count]
+    rows = [letters[k : k + 2].ljust(2, ".") for k in range(3, count, 2)]
+    figure = Figure(figsize=(8, 3.1 * (1 + len(rows))), layout="constrained")
+    mosaic = figure.subplot_mosaic(";".join(["ac", "bc", *np.repeat(rows, 2)]))
+    mosaic["a"].sharex(mosaic["b"])
+    return figure, [mosaic[letter] for letter in letters]
 
 
 def _panels(result: xr.Dataset) -> list[Callable[..., Figure]]:
@@ -88,6 +108,10 @@ def _panels(result: xr.Dataset) -> list[Callable[..., Figure]]:
         draws.append(psychometric)
     if "weight_profile" in result or ("preferred_direction" in result and "weights" in result):
         draws.append(weights)
+    if is_biased(result):
+        draws.append(choice_curve)
+        if precision in draws and "p_plus_curve" in result:
+            draws.append(bias_curve)
     return draws
 
 
@@ -96,6 +120,10 @@ def _title(result: xr.Dataset) -> str:
     title = experiment.learner.title
     if experiment.name:
         title = f"{printable(experiment.name)}: {title}"
+    if len(names := names_in(result)) == 1:
+        title += f", condition {printable(names[0])}"
+    elif len(names) > MOST_SHOWN:
+        title += f", {MOST_SHOWN} of {len(names):,} conditions"
     if is_prediction(result):
         return f"{title}, predicted by mean-field theory"
     return f"{title}, mean of {count:,} replicates" if count > 1 else title
@@ -109,28 +137,40 @@ def levels(
     figure, ax = panel(ax)
     result = as_run(result)
     scale = experiment_of(result).learner.scale
-    trial, level = _levels(result)
-    ax.plot(trial, level, linewidth=1, marker="o" if level.size == 1 else "")
-    if prediction is not None:
-        draw_prediction(ax, *_levels(prediction))
-    if scale.steps != "linear" and 0 < 4 * level.min() < level.max():
+    for part in parts_of(result, prediction):
+        _over_training(ax, part, _levels, theory=LABEL)
+    if scale.steps != "linear" and 0 < 4 * ax.dataLim.y0 < ax.dataLim.y1:
         log_axis(ax, "y")
     ax.set(title="Schedule", ylabel=scale.name.capitalize())
-    _over_trials(ax, result)
+    over_trials(ax, result)
     return figure
+
+
+def _over_training(
+    ax: Axes, part: Part, curve: Callable[[xr.Dataset], tuple[np.ndarray, np.ndarray]], theory: str
+) -> None:
+    trial, value = curve(part.result)
+    known = np.pad(np.isfinite(value), 1)
+    alone = known[1:-1] & ~known[:-2] & ~known[2:]  # a line would not show these
+    marks = {"marker": "o", "markevery": alone} if alone.any() else {}
+    ax.plot(trial, value, color=part.colour, linewidth=1, label=part.label, **marks)
+    if part.prediction is not None:
+        draw_prediction(ax, *curve(part.prediction), label=theory)
 
 
 def _levels(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
     if "level" not in result:
         return _by_block(result, "block_level")
     need(result, "level", "trial")
-    level = result.level.values.mean(0)
+    own = own_trials(result)
+    level, shown = (result.level.values * own).mean(0), own.mean(0)
     step = math.ceil(level.size / MAX_POINTS)
     # Unless the level moves gradually, single trials would fill the panel.
     jumps = np.abs(np.diff(level)).sum() > 0.1 * level.size * np.ptp(level)
-    if jumps and level.size > 2 * BINS:
+    if (jumps and level.size > 2 * BINS) or not own.all():
         step = max(step, level.size // BINS)
-    return _binned(result.trial.values, step), _binned(level, step)
+    shown = _binned(shown, step)
+    return _binned(result.trial.values, step), _binned(level, step) / np.where(shown, shown, np.nan)
 
 
 @styled
@@ -140,36 +180,46 @@ def accuracy(
     """Running accuracy over training, beside its target."""
     figure, ax = panel(ax)
     result = as_run(result)
-    trial, running, title = _accuracies(result)
-    ax.plot(trial, running, linewidth=1, marker="o" if running.size == 1 else "")
-    if prediction is not None:
-        draw_prediction(ax, *_accuracies(prediction)[:2], label="_")
-    start, label = 0, "target"
-    for stage in experiment_of(result).stages:
-        if (target := stage.schedule.target) is not None:
-            ends = [start, start + stage.trials]
-            ax.plot(ends, [target] * 2, **DASHED | Line(label=label))
-            ax.legend(loc="lower right")
-            label = "_"
-        start += stage.trials
-    ax.set(title=title, ylabel="Correct", ylim=(min(0.5, running.min()) - 0.02, 1.01))
-    _over_trials(ax, result)
+    stages, targets = experiment_of(result).stages, set()
+    ends = np.cumsum([0, *(stage.trials for stage in stages)])
+    for part in parts_of(result, prediction):
+        _over_training(ax, part, _accuracies, theory="_")
+        for number, stage in enumerate(stages):
+            track = track_in(stage, name_of(part.result))
+            if track and track.share and track.schedule.target is not None:
+                targets.add((number, track.schedule.target))
+    lowest = min(0.5, ax.dataLim.y0)
+    for number, target in sorted(targets):
+        (line,) = ax.plot(ends[number : number + 2], [target] * 2, **DASHED | Line(label="target"))
+    if targets:
+        ax.legend(handles=[line], loc="lower right")
+    title = "Accuracy between checkpoints"
+    if "correct" in result:
+        title = f"Accuracy in a window of {_window(result):,} trials"
+    ax.set(title=title, ylabel="Correct", ylim=(lowest - 0.02, 1.01))
+    over_trials(ax, result, named=False)
     return figure
 
 
-def _accuracies(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray, str]:
-    if "correct" not in result:
-        return *_by_block(result, "block_accuracy"), "Accuracy between checkpoints"
-    need(result, "correct", "trial")
+def _window(result: xr.Dataset) -> int:
     count = result.sizes["trial"]
-    window = max(min(WINDOW, count // 5), count // WINDOW, 1)
+    return max(min(WINDOW, count // 5), count // WINDOW, 1)
+
+
+def _accuracies(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
+    if "correct" not in result:
+        return _by_block(result, "block_accuracy")
+    need(result, "correct", "trial")
+    window, step = _window(result), math.ceil(result.sizes["trial"] / MAX_POINTS)
 
     def running(values: np.ndarray) -> np.ndarray:
         total = np.cumsum(np.r_[0, values])
-        return ((total[window:] - total[:-window]) / window)[:: math.ceil(count / MAX_POINTS)]
+        return ((total[window:] - total[:-window]) / window)[::step]
 
-    title = f"Accuracy in a window of {window:,} trials"
-    return running(result.trial.values), running(result.correct.values.mean(0)), title
+    own = own_trials(result)
+    correct, shown = running((result.correct.values * own).sum(0)), running(own.sum(0))
+    enough = shown > SPARSE * shown.max()
+    return running(result.trial.values), correct / np.where(enough, shown, np.nan)
 
 
 @styled
@@ -183,22 +233,26 @@ def precision(
     figure, ax = panel(ax)
     result = as_run(result)
     need(result, "precision_curve", "checkpoint")
-    style = Line(color=BLUE, marker="o", markersize=3) | style
-    for phase in np.unique(result.checkpoint_phase):
-        part = result.precision_curve.isel(checkpoint=result.checkpoint_phase.values == phase)
-        band(ax, part.checkpoint_trial, part, **style)
-        style.pop("label", None)
-    trial, last = part.checkpoint_trial.values[-1], mean_and_sem(part.values[:, -1])[0].item()
-    if prediction is not None:
-        draw_learning(ax, prediction, trial, last)
-    elif result.sizes["checkpoint"] == 1:
-        ax.annotate(f"{last:.3g}", (trial, last), (-6, 0),
-                    textcoords="offset points", ha="right", va="center")  # fmt: skip
+    parts = parts_of(result, prediction)
+    for part in parts:
+        curve = part.result.precision_curve
+        over_checkpoints(ax, curve, **Line(color=part.colour, label=part.label) | style)
+        trial, last = curve.checkpoint_trial.values[-1], mean_and_sem(curve.values[:, -1])[0].item()
+        if part.prediction is not None:
+            draw_learning(ax, part.prediction, trial, last)
+        elif result.sizes["checkpoint"] == 1:
+            ax.annotate(f"{last:.3g}", (trial, last), (-6, 0),
+                        textcoords="offset points", ha="right", va="center")  # fmt: skip
+    if len(parts) > 1:
+        legend(ax, loc="best", ncols=math.ceil(len(parts) / 6))
     title = "Frozen precision (± SD)" if result.sizes["replicate"] > 1 else "Frozen precision"
-    if (missing := np.isnan(result.precision_curve)).any() and "status_curve" in result:
-        title += f"\nno estimate: {status_counts(result.status_curve.where(missing, 0))}"
+    if "status_curve" in result:
+        status = result.status_curve
+        missing = np.isnan(result.precision_curve) | (status == Status.NOT_TESTED)
+        if problems := status_counts(status.where(missing, Status.OK.value)):
+            title += f"\nno estimate: {problems}"
     ax.set(title=title, ylabel="Precision")
-    _over_trials(ax, result)
+    over_trials(ax, result)
     return figure
 
 
@@ -210,46 +264,42 @@ def psychometric(
     figure, ax = panel(ax)
     result = as_run(result)
     need(result, "test_correct", "test_level")
-    checkpoints = np.ravel(result.get("checkpoint_trial", []))
-    first, last = (experiment_of(result).stages[n].task for n in (0, -1))
-    before, after = "before", "after"
-    if first != last:
-        before, after = f"before, {first.label}", f"after, {last.label}"
-    if "test_correct_curve" in result and checkpoints.size > 1 and checkpoints[0] == 0:
-        _frozen_test(ax, result.isel(checkpoint=0), "_curve", before, ORANGE)
-    _frozen_test(ax, result, "", after, BLUE)
-    if prediction is not None:
-        predicted = prediction.test_correct / prediction.test_trials
-        draw_prediction(ax, prediction.test_level, predicted, label="_")
+    parts = parts_of(result, prediction)
+    for part in parts:
+        for test, line in before_and_after(part, alone=len(parts) == 1):
+            _frozen_test(ax, test, line)
+        if part.prediction is not None:
+            predicted = part.prediction.test_correct / part.prediction.test_trials
+            draw_prediction(ax, part.prediction.test_level, predicted, label="_")
     ax.axhline(THRESHOLD_ACCURACY, **DOTTED)
     log_axis(ax)
     name = experiment_of(result).learner.scale.name
     ax.set(title="Psychometric function", xlabel=name.capitalize(), ylabel="Correct")
     ax.set_yticks([tick for tick in ax.get_yticks()[1:-1] if tick < 1.001])
     make_room(ax, 0.15)
-    ax.legend(loc="upper left")
+    legend(ax, loc="upper left", fontsize=8 if len(parts) < 4 else 6)
     return figure
 
 
-def _frozen_test(ax: Axes, result: xr.Dataset, suffix: str, when: str, colour: str) -> None:
-    """One test, whose variables end in `suffix`: the curve, any sampled counts, the threshold."""
+def _frozen_test(ax: Axes, test: xr.Dataset, line: Line) -> None:
+    """One test: the curve, any sampled counts, and the threshold."""
     for name in "precision", "threshold":
-        need(result, name + suffix)
-    level = result.test_level.values
-    counted = own = result[f"test_correct{suffix}"].values.mean(0) / result.test_trials.values
-    if experiment_of(result).evaluation.method != "expected":
+        need(test, name)
+    level, colour = test.test_level.values, line["color"]
+    counted = own = test.test_correct.values.mean(0) / test.test_trials.values
+    if experiment_of(test).evaluation.method != "expected":
         ax.plot(level, counted, "o", color=colour, markersize=3)
-    if f"p_plus{suffix}" in result:
-        need(result, f"p_plus{suffix}", "signed_level")
-        p_plus = result[f"p_plus{suffix}"].mean("replicate")
+    if "p_plus" in test:
+        need(test, "p_plus", "signed_level")
+        p_plus = test.p_plus.mean("replicate")
         plus, minus = (p_plus.reindex(signed_level=side * level).values for side in (1, -1))
         own = (plus + 1 - minus) / 2 if np.isfinite(plus).any() else counted
-    label = f"{when}: precision {result[f'precision{suffix}'].mean().item():.3g}"
+    label = f"{line['label']}: precision {test.precision.mean().item():.3g}"
     # A mean over only those learners that have a threshold would flatter the curve.
-    if np.isfinite(threshold := result[f"threshold{suffix}"].values.mean()):
+    if np.isfinite(threshold := test.threshold.values.mean()):
         ax.plot(threshold, THRESHOLD_ACCURACY, "D", color=colour, markerfacecolor="white", zorder=4)
         label += f", threshold ◇ {threshold:.3g}"
-    ax.plot(level, own, color=colour, linewidth=2.6, label=label)  # wider than the theory's
+    ax.plot(level, own, **line | Line(label=label))
 
 
 @styled
@@ -259,23 +309,33 @@ def weights(
     """The trained weights by preferred direction: the first replicate's, and the mean of all."""
     figure, ax = panel(ax)
     result = as_run(result)
+    parts, stage = parts_of(result), experiment_of(result).stages[-1]
+    colour = BLUE if len(parts) == 1 else DARK_GREY  # the conditions share one readout
     if "weight_profile" in result:  # the result is itself a prediction
         need(result, "weight_profile", "direction")
-        ax.plot(result.direction, 1000 * result.weight_profile.values[0], color=BLUE, label="mean")
+        ax.plot(
+            result.direction, 1000 * result.weight_profile.values[0], color=colour, label="mean"
+        )
     else:
-        _each_weight(ax, result)
+        _each_weight(ax, result, colour)
     if prediction is not None:
         draw_prediction(ax, prediction.direction, 1000 * prediction.weight_profile, label="_")
-    for i, stimulus in enumerate(experiment_of(result).stages[-1].task.directions):
-        label = "_" if i else "stimuli"
-        ax.axvline(wrap(stimulus).item(), **DOTTED | Line(label=label))
+    stimuli = [
+        (direction, part.colour if len(parts) > 1 else GREY)
+        for part in parts
+        if (track := track_in(stage, name_of(part.result)))
+        for direction in track.task.directions
+    ]
+    for i, (direction, shade) in enumerate(stimuli):
+        line = DOTTED | Line(color=shade, label="_" if i else "stimuli")
+        ax.axvline(wrap(direction).item(), **line)
     ax.set(title="Readout", xlabel="Preferred direction (°)", ylabel="Weight × 1000")
     ax.set_xticks(range(-180, 181, 90))
     ax.legend(loc="upper left")
     return figure
 
 
-def _each_weight(ax: Axes, result: xr.Dataset) -> None:
+def _each_weight(ax: Axes, result: xr.Dataset, colour: ColorType) -> None:
     for name in "preferred_direction", "weights":
         need(result, name, "neuron")
     direction, weight = result.preferred_direction.values, 1000 * result.weights.values
@@ -286,16 +346,7 @@ def _each_weight(ax: Axes, result: xr.Dataset) -> None:
         np.rint(direction / DIRECTION_BIN), return_inverse=True, return_counts=True
     )
     means = (np.bincount(bins.ravel(), values.ravel()) / counts for values in (direction, weight))
-    ax.plot(*means, color=BLUE, label="mean")
-
-
-def _over_trials(ax: Axes, result: xr.Dataset) -> None:
-    ends = np.cumsum([stage.trials for stage in experiment_of(result).stages])
-    for end in ends[:-1]:
-        ax.axvline(end, color=GREY, linewidth=0.6)
-    ax.set(xlabel="Trial", xlim=(-0.02 * ends[-1], 1.02 * ends[-1]))
-    ax.locator_params("x", nbins=6 if ends[-1] < 1e5 else 4, integer=True)
-    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.plot(*means, color=colour, label="mean")
 
 
 def _by_block(result: xr.Dataset, name: str) -> tuple[np.ndarray, np.ndarray]:

@@ -1,8 +1,12 @@
-"""Figures of a scan or a prediction: a curve for one axis, a heat map for two, facets beyond."""
+"""Figures of a scan or a prediction: a curve for one axis, a heat map for two, facets beyond.
+
+Along one axis each condition has a colour, and with more it has a facet.
+"""
 
 import math
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -16,7 +20,7 @@ from matplotlib.typing import ColorType
 from lawgold._support.errors import InputError
 from lawgold._support.text import counted
 from lawgold.analysis.optimum import Optimum, optimum
-from lawgold.plot.conditions import trial_axis
+from lawgold.plot.conditions import coloured, legend, legible, mark_phases, trial_axis
 from lawgold.plot.prediction import LABEL, draw_prediction
 from lawgold.plot.style import (
     BLUE,
@@ -24,6 +28,8 @@ from lawgold.plot.style import (
     GREEN,
     GREY,
     Line,
+    distinct,
+    letter_panels,
     log_axis,
     make_room,
     panel,
@@ -33,6 +39,8 @@ from lawgold.plot.style import (
 )
 from lawgold.plot.theory import gain_curve
 from lawgold.results import cells
+from lawgold.results.achieved import achieved
+from lawgold.results.bias import is_biased, leaning
 from lawgold.results.cells import (
     axes_of,
     by_replicate,
@@ -42,6 +50,7 @@ from lawgold.results.cells import (
     mean_and_sem,
     target_axis,
 )
+from lawgold.results.conditions import MOST_SHOWN, name_of, names_in, tested
 from lawgold.results.description import experiment_of
 from lawgold.results.order import in_order
 from lawgold.results.summaries import status_counts
@@ -52,6 +61,9 @@ MOST_CURVES = 8
 MOST_DOTS = 5000
 MOST_MARKERS = 60
 MOST_TICKS = 8
+MOST_TRAINED = 3  # conditions whose learning curves each get a panel
+LONGEST_LABEL = 90
+DODGE = 0.5  # the width, in steps between words, over which several series are set apart
 MOST_LETTERS = 40  # in the labels along x, before they are tilted
 
 
@@ -61,7 +73,7 @@ def scan(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> F
 
     With `ax`, it draws the main panel alone, which takes one axis or two.
     """
-    result = in_order(result)
+    result = tested(in_order(result))
     if not (dims := axes_of(result)):
         raise InputError("this result has no scanned axis. Use lg.plot.summary.")
     cells.check_variable(result, of)
@@ -69,30 +81,64 @@ def scan(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> F
     result = result.squeeze([dim for dim in dims if dim not in kept])
     # Precisions that mean different things share no scale.
     mixed = cells.mixed_axes(result) if of == "precision" else []
-    dims = _target_first(result)
+    dims = _across_first(result)
     shown = ([dim for dim in dims if dim not in mixed] or dims)[:2]
-    if facets := [dim for dim in dims if dim not in shown]:
+    facets = [dim for dim in dims if dim not in shown]
+    if len(shown) == 2 and "condition" in result[of].dims:
+        facets.append("condition")
+    if facets:
         if ax is not None:
             raise InputError(f"one panel cannot show {facets[0]} too. Select a value with .sel().")
         return _facets(result, shown, facets, of, common=not mixed)
-    draws: list[Callable[..., Figure]] = [curve] if len(shown) == 1 else [heat_map]
+    draws: list[Callable[..., Figure]] = [curve if _as_curves(result, shown) else heat_map]
     if ax is not None:
         return draws[0](result, ax, of)
-    outside = 0.0  # inches for a legend beside the panels
     if len(shown) == 2 and target_axis(result):
-        draws, outside = [heat_map, curve], 1.2
-    elif len(shown) == 1 and not mixed and _has_curves(result, of):
-        draws.append(learning_curves)
-    figure, axes = panels(1, len(draws))
-    figure.set_size_inches(4.4 * len(draws) + outside, 3.6)
+        draws = [heat_map, curve]
+    outside = 1.2 if len(shown) == 2 and curve in draws else 0  # inches for a legend
+    draws = [partial(draw, result, of=of) for draw in draws]
+    if len(shown) == 1 and not mixed and _has_curves(result, of):
+        parts = [part for *_, part in coloured(result)] if names_in(result) else [result]
+        if len(parts) <= MOST_TRAINED:
+            draws += [partial(learning_curves, part, of=of) for part in parts]
+    if of == "precision" and _as_curves(result, shown) and is_biased(result):
+        draws.append(partial(_bias, result))
+    figure, axes = _panels(len(draws))
+    rows = math.ceil(len(draws) / (columns := _columns(len(draws))))
+    figure.set_size_inches(4.4 * columns + outside, 3.6 * rows)
     for draw, ax in zip(draws, axes, strict=True):
-        draw(result, ax, of)
+        draw(ax=ax)
+    if len(axes) > 1:
+        letter_panels(axes)
     _heading(figure, result)
     return figure
 
 
-def _target_first(result: xr.Dataset) -> list[str]:
-    return sorted(axes_of(result), key=lambda dim: dim != target_axis(result))
+def _across_first(result: xr.Dataset) -> list[str]:
+    """The axes, with the target first, and numbers before words if there are just those two."""
+    dims, target = axes_of(result), target_axis(result)
+    if len(dims) == 2:
+        dims.sort(key=lambda dim: not is_numeric(result[dim]))
+    return sorted(dims, key=lambda dim: dim != target)
+
+
+def _as_curves(result: xr.Dataset, shown: list[str]) -> bool:
+    """Words have no order, so a few are better as curves, which have intervals, than as a map."""
+    if len(shown) == 1:
+        return True
+    second = result[shown[1]]
+    return not (target_axis(result) or is_numeric(second)) and second.size <= len(COLOURS)
+
+
+def _columns(count: int) -> int:
+    return 2 if count == 4 else min(count, 3)
+
+
+def _panels(count: int) -> tuple[Figure, list[Axes]]:
+    figure, axes = panels(math.ceil(count / _columns(count)), _columns(count))
+    for ax in axes[count:]:
+        ax.remove()
+    return figure, axes[:count]
 
 
 def _has_curves(result: xr.Dataset, of: str) -> bool:
@@ -102,30 +148,40 @@ def _has_curves(result: xr.Dataset, of: str) -> bool:
 def _facets(result: xr.Dataset, shown: list[str], dims: list[str], of: str, common: bool) -> Figure:
     places = list(np.ndindex(*(result.sizes[dim] for dim in dims)))
     chosen = _spread(len(places), MOST_FACETS)
-    columns = 2 if len(chosen) == 4 else min(len(chosen), 3)
-    figure, axes = panels(math.ceil(len(chosen) / columns), columns)
-    means = mean_and_sem(by_replicate(result[of], *axes_of(result)))[0]
+    figure, axes = _panels(len(chosen))
+    means = mean_and_sem(by_replicate(result[of], *shown, *_rest(result[of], shown)))[0]
     known = means[np.isfinite(means)]
     norm = Normalize(known.min(), known.max()) if common and known.size else None
-    for ax, i in zip(axes, chosen, strict=False):
+    for ax, i in zip(axes, chosen, strict=True):
         steps = dict(zip(dims, places[i], strict=True))
-        part = result.isel(steps)
-        if len(shown) == 2:
-            heat_map(part, ax, of, norm)
+        if not _as_curves(result, shown):
+            heat_map(result.isel(steps), ax, of, norm)
         else:
-            curve(part, ax, of)
+            curve(result.isel(steps), ax, of)
+            if common and len(shown) == 2:
+                ax.sharey(axes[0])
+                ax.autoscale(axis="y")
+            if len(shown) == 2 and ax is not axes[-1]:  # they all have the same
+                ax.legend().remove()
         ax.set_title(textwrap.fill(cells.where(result, steps), 42))
-    for ax in axes[len(chosen) :]:
-        ax.remove()
+    letter_panels(axes)
     some = [f"{len(chosen)} of {len(places)} panels"] if len(chosen) < len(places) else []
     _heading(figure, result, *some)
     return figure
+
+
+def _rest(values: xr.DataArray, dims: list[str]) -> list[str]:
+    return [str(dim) for dim in values.dims if dim not in (*dims, "replicate")]
 
 
 def _heading(figure: Figure, result: xr.Dataset, *notes: str) -> None:
     source = f"{counted(result.sizes.get('replicate', 1), 'replicate')} in each cell"
     if is_prediction(result):
         source = "Predicted by the mean-field theory"
+    if len(names := names_in(result)) == 1:
+        source = f"Condition {label(names[0])}; {source}"
+    elif len(names) > MOST_SHOWN and len(axes_of(result)) == 1:
+        source += f"; {MOST_SHOWN} of {len(names):,} conditions"
     problems = status_counts(result.status) if "status" in result else ""
     text = "; ".join(filter(None, [source, *notes, problems]))
     figure.suptitle(textwrap.fill(text, int(14 * figure.get_figwidth())), fontsize=9)
@@ -141,63 +197,127 @@ def curve(
     prediction where it applies.
     """
     figure, ax = panel(ax)
-    dim, *others = _target_first(result)
+    dim, *others = _across_first(result)
+    x, by_rate = _places(result, dim, of)
     ax.set(ylabel=_title(of), xlabel="Training error rate achieved")
-    if not (target := target_axis(result)):
+    if not by_rate:
         _value_axis(ax, result[dim])
+    elif names_in(result):
+        ax.set_xlabel(f"Error rate achieved under\n{_name(result[dim])}")
     if others:
+        name_of(result[[of]])  # colours are taken, so this refuses several conditions
         steps = _spread(result.sizes[others[0]], MOST_CURVES)
-        for step, colour in zip(steps, shades(len(steps)), strict=True):
-            at = {others[0]: step}
-            _means(ax, result.isel(at), of, colour, _short(cells.where(result, at)), theory)
-        ax.legend(labelspacing=0.25, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.2)
+        names = _shorts(result[others[0]].values[steps])
+        colours = (shades if is_numeric(result[others[0]]) else distinct)(len(steps))
+        places = [{others[0]: step} for step in steps]
+        _several(ax, result, x, of, zip(places, names, colours, strict=True), theory)
+        title = _name(result[others[0]])
+        ax.legend(
+            title=title,
+            labelspacing=0.25,
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+            handlelength=1.2,
+        )
+        return figure
+    if "condition" in result[of].dims:
+        held = names_in(result)
+        series = [
+            ({"condition": held.index(name_of(part))}, name, colour)
+            for name, colour, part in coloured(result)
+        ]
+        _several(ax, result, x, of, series, theory)
+        ax.legend(title="condition", labelspacing=0.25, frameon=True)
         return figure
 
-    x, y = _places(result), by_replicate(result[of], dim)
+    y = by_replicate(result[of], dim)
     name = LABEL if is_prediction(result) else None
     if y.shape[1] > 1:
         name, kept = "mean, 95 % interval", slice(max(MOST_DOTS // len(y), 1))
-        dots = x[:, kept].ravel(), y[:, kept].ravel()
+        dots = by_replicate(x, dim)[:, kept].ravel(), y[:, kept].ravel()
         ax.plot(*dots, "o", color=GREY, alpha=0.3, markersize=2.5, mew=0, label="replicates")
-    _means(ax, result, of, BLUE, name, theory)
-    if target and of == "precision":
+    _means(ax, result, x, of, Line(color=BLUE, label=name or "_"))
+    if theory and of == "precision":
+        _predicted(ax, result, [{}], [0])
+    if by_rate and of == "precision":
         _rule(ax, mean_and_sem(y)[0], _choices(result))
     if of == "precision" and not cells.mixed_axes(result):
-        _mark(ax, cast(Optimum, optimum(result)), bool(target))
-    if ax.get_legend_handles_labels()[0]:
-        ax.legend(loc="lower center" if target else "best", labelspacing=0.25, frameon=True)
+        _mark(ax, cast(Optimum, optimum(result)), by_rate)
+    legend(ax, loc="lower center" if by_rate else "best", labelspacing=0.25, frameon=True)
     return figure
 
 
-def _places(result: xr.Dataset) -> np.ndarray:
-    """Where each learner lies along x, as (cell, replicate)."""
-    (dim,) = axes_of(result)
-    if target_axis(result):
-        return by_replicate(cells.achieved(result, dim), dim)
+def _bias(result: xr.Dataset, ax: Axes) -> Figure:
+    figure = curve(result.assign(bias=leaning(result.p_plus)), ax, "bias")
+    ax.axhline(0.5, color=GREY, linewidth=0.6)
+    ax.set(title="Bias", ylabel="Choices of +1 at the weakest level")
+    return figure
+
+
+def _places(result: xr.Dataset, dim: str, of: str) -> tuple[xr.DataArray, bool]:
+    """Where each value of `of` lies along x, and whether that is an error rate."""
+    if target_axis(result) and (rates := achieved(result, dim, of)).notnull().any():
+        return rates, True
     labels = result[dim]
-    places = labels.values if is_numeric(labels) else np.arange(labels.size)
-    return np.broadcast_to(places[:, None], by_replicate(result.precision, dim).shape)
+    places = labels if is_numeric(labels) else labels.copy(data=np.arange(labels.size))
+    return places.broadcast_like(result[of]), False
 
 
-def _means(
-    ax: Axes, result: xr.Dataset, of: str, colour: ColorType, name: str | None, theory: bool
+def _several(
+    ax: Axes,
+    result: xr.Dataset,
+    x: xr.DataArray,
+    of: str,
+    series: Iterable[tuple[dict[str, int], str, ColorType]],
+    theory: bool,
 ) -> None:
-    """The means along a result's one axis, with their intervals and their prediction."""
+    """The means at some places on a second dimension, each with a label and a colour."""
+    places, names, colours = zip(*series, strict=True)
+    if result.sizes.get("replicate", 1) > 1:
+        ax.set_ylabel(f"{ax.get_ylabel()} (95 % interval)")
+    shifts = np.zeros(len(places))
+    if not _is_ordered(result):
+        shifts = DODGE * ((np.arange(len(places)) + 0.5) / len(places) - 0.5)
+    for at, name, colour, shift in zip(places, names, colours, shifts, strict=True):
+        _means(ax, result.isel(at), x.isel(at) + shift, of, Line(color=colour, label=name))
+    if theory and of == "precision":
+        _predicted(ax, result, places, shifts)
+
+
+def _is_ordered(result: xr.Dataset) -> bool:
+    """Whether the points along x are joined."""
+    return is_numeric(result[_across_first(result)[0]]) or bool(target_axis(result))
+
+
+def _means(ax: Axes, result: xr.Dataset, x: xr.DataArray, of: str, line: Line) -> None:
+    """The means along a result's one axis, with their intervals."""
     (dim,) = axes_of(result)
-    x = mean_and_sem(_places(result))[0]
+    places = mean_and_sem(by_replicate(x, dim))[0]
     mean, margin = cells.mean_and_margin(by_replicate(result[of], dim))
-    order = np.argsort(result[dim].values if is_numeric(result[dim]) else x)
-    joined = is_numeric(result[dim]) or target_axis(result)
-    style = "o-" if joined else "o"
-    if x.size > MOST_MARKERS:
-        style = "-" if joined else "."
-    ax.errorbar(x[order], mean[order], margin[order], fmt=style, color=colour, label=name,
-                markersize=3.5, linewidth=1)  # fmt: skip
-    predicted = theory_for(result)[0] if theory and of == "precision" else None
-    if predicted is not None and predicted.precision.notnull().any():
-        line = Line() if joined else Line(linestyle="", marker="_", markersize=14)
-        line["label"] = "_" if LABEL in ax.get_legend_handles_labels()[1] else LABEL
-        draw_prediction(ax, _places(predicted)[order], predicted.precision.values[order], **line)
+    order = np.argsort(result[dim].values if is_numeric(result[dim]) else places)
+    style = "o-" if _is_ordered(result) else "o"
+    if places.size > MOST_MARKERS:
+        style = "-" if _is_ordered(result) else "."
+    line |= Line(markersize=3.5, linewidth=1)
+    ax.errorbar(places[order], mean[order], margin[order], fmt=style, **line)
+
+
+def _predicted(
+    ax: Axes, result: xr.Dataset, places: Sequence[dict[str, int]], shifts: Iterable[float]
+) -> None:
+    """The theory's precision at those places, where it applies."""
+    prediction = theory_for(result)[0]
+    if prediction is None or prediction.precision.isnull().all():
+        return
+    dim = _across_first(result)[0]
+    x = _places(prediction, dim, "precision")[0]
+    line = Line() if _is_ordered(result) else Line(linestyle="", marker="_", markersize=14)
+    for at, shift in zip(places, shifts, strict=True):
+        labels = {other: result[other].values[step] for other, step in at.items()}
+        across, up = (by_replicate(a.sel(labels), dim)[:, 0] for a in (x, prediction.precision))
+        order = np.argsort(result[dim].values if is_numeric(result[dim]) else across)
+        draw_prediction(ax, across[order] + shift, up[order], **line)
+        line["label"] = "_"
 
 
 def _mark(ax: Axes, best: Optimum, by_error_rate: bool) -> None:
@@ -232,14 +352,19 @@ def learning_curves(result: xr.Dataset, ax: Axes | None = None, of: str = "preci
     figure, ax = panel(ax)
     (dim,) = axes_of(result)
     steps = _spread(result.sizes[dim], MOST_CURVES)
-    ordered = is_numeric(result[dim]) or len(steps) > len(COLOURS)
-    for i, colour in zip(steps, shades(len(steps)) if ordered else COLOURS, strict=False):
+    # Beside a panel of conditions, whose colours are the distinct ones.
+    colours = shades if is_numeric(result[dim]) or name_of(result) else distinct
+    names = _shorts(result[dim].values[steps])
+    for i, name, colour in zip(steps, names, colours(len(steps)), strict=True):
         part = in_order(result.isel({dim: i}))
         mean = mean_and_sem(by_replicate(part[f"{of}_curve"], "checkpoint"))[0]
-        ax.plot(part.checkpoint_trial, mean, color=colour, label=_short(result[dim].values[i]))
-    ax.set_ylabel(_title(of))
+        ax.plot(part.checkpoint_trial, mean, color=colour, label=name)
+    if "experiment" in result.attrs and result.checkpoint_trial.ndim == 1:
+        mark_phases(ax, experiment_of(part).stages)
+    condition = label(name_of(result))
+    ax.set(title=condition and f"Condition {condition}", ylabel=_title(of))
     trial_axis(ax)
-    ax.legend(title=dim, labelspacing=0.25)
+    ax.legend(title=_name(result[dim]), labelspacing=0.25)
     return figure
 
 
@@ -249,7 +374,7 @@ def heat_map(
 ) -> Figure:
     """The mean over two axes. Along the target, a ring marks each row's best cell."""
     figure, ax = panel(ax)
-    across, up = _target_first(result)
+    across, up = _across_first(result)
     result = result.sortby([dim for dim in (across, up) if is_numeric(result[dim])])
     mean = mean_and_sem(by_replicate(result[of], up, across))[0]
     image = ax.imshow(mean, origin="lower", aspect="auto", interpolation="nearest", norm=norm)
@@ -272,30 +397,42 @@ def _value_axis(ax: Axes, labels: xr.DataArray) -> None:
         _ticks(ax.xaxis, labels)
         ax.set_xlim(-0.5, labels.size - 0.5)
         return
-    ax.set_xlabel(str(labels.name))
+    ax.set_xlabel(_name(labels))
     if cells.is_log_spaced(labels.values):
         log_axis(ax)
 
 
 def _ticks(axis: Axis, labels: xr.DataArray) -> None:
     step = math.ceil(labels.size / (MOST_TICKS if is_numeric(labels) else 2 * MOST_TICKS))
-    texts = [_short(value) for value in labels.values[::step]]
+    texts = _shorts(labels.values[::step])
     axis.set_ticks(range(0, labels.size, step), texts)
     if isinstance(axis, XAxis) and len(texts) * max(map(len, texts)) > MOST_LETTERS:
         for text in axis.get_ticklabels():
             text.set(rotation=30, horizontalalignment="right")
-    axis.set_label_text(str(labels.name))
+    axis.set_label_text(_name(labels))
 
 
 def _spread(count: int, most: int) -> list[int]:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
 
 
-def _short(value: object) -> str:
-    text = textwrap.fill(label(value)[:90], 30)
-    # A legend drops a label that starts with an underscore, unless a space precedes it.
-    return f" {text}" if text.startswith("_") else text
+def _shorts(values: np.ndarray) -> list[str]:
+    """Labels. Long ones lose the start that they share, so that they can still be told apart."""
+    texts = [label(value) for value in values]
+    if len(texts) > 1 and max(map(len, texts)) > LONGEST_LABEL:
+        words = [text.split(" ") for text in texts]
+        shared = [len(set(column)) == 1 for column in zip(*words, strict=False)]
+        first = [*shared[:-1], False].index(False)
+        texts = [" ".join(["…"] * bool(first) + own[first:]) for own in words]
+    return [legible(textwrap.fill(text[:LONGEST_LABEL], 30)) for text in texts]
+
+
+def _name(labels: xr.DataArray) -> str:
+    """An axis's name, with its table if it says little alone."""
+    key = str(labels.attrs.get("key", ""))
+    vague = labels.name in ("kind", "share") or key.startswith(("conditions.", "phases."))
+    return label(key if vague and key else labels.name)
 
 
 def _title(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+    return "PSE" if name == "pse" else name.replace("_", " ").capitalize()

@@ -17,6 +17,8 @@ from lawgold._support.checks import checked
 from lawgold._support.errors import InputError
 from lawgold.experiment import Stage
 from lawgold.learners.spiking.parameters import Spiking
+from lawgold.parameters.task import Task
+from lawgold.plot.conditions import coloured, legend
 from lawgold.plot.style import (
     BLUE,
     GREY,
@@ -28,6 +30,7 @@ from lawgold.plot.style import (
     panels,
     styled,
 )
+from lawgold.results.conditions import names_in, tested
 from lawgold.results.description import experiment_of
 from lawgold.results.order import need
 from lawgold.results.selections import as_run
@@ -124,7 +127,7 @@ def firing_rate(
     chosen, edges = data.recorded_neuron.values, _edges(data)
     groups = {"_": np.ones(data.spikes.shape[:2], bool)}  # each as (trial, neuron)
     if neurons is None and "preferred_direction" in data and "side" in data:
-        both = np.array([_stage(data, t).task.directions for t in data.recorded_trial.values])
+        both = np.array([_task(data, t).directions for t in data.recorded_trial.values])
         near = abs(wrap(both[..., None] - data.preferred_direction.values[chosen])) <= NEAR
         row, shown = np.arange(len(both)), (data.side.values > 0).astype(int)
         if near.any((0, 2)).all():
@@ -172,21 +175,20 @@ def chronometric(result: xr.Dataset, ax: Axes | None = None) -> Figure:
     figure, ax = panel(ax)
     if not _is_timed(result):
         raise InputError("this figure needs reaction times. Set learner.decision_bound for them.")
-    result = as_run(result)
+    result = tested(as_run(result))
     for name in "test_reaction_time", "test_timed_out":
         need(result, name, "test_level")
     level = result.test_level.values
-    seconds, late = (
-        result[name].values.reshape(-1, level.size)
-        for name in ("test_reaction_time", "test_timed_out")
-    )
-    sem = seconds.std(0, ddof=1) / np.sqrt(len(seconds)) if len(seconds) > 1 else None
-    ax.errorbar(level, seconds.mean(0), sem, fmt="o-", color=BLUE)
+    for label, colour, part in coloured(result):
+        seconds = part.test_reaction_time.values.reshape(-1, level.size)
+        sem = seconds.std(0, ddof=1) / np.sqrt(len(seconds)) if len(seconds) > 1 else None
+        ax.errorbar(level, seconds.mean(0), sem, fmt="o-", color=colour, label=label)
     log_axis(ax)
-    share = np.mean(late / result.test_trials.values)
+    legend(ax)
+    share = (result.test_timed_out / result.test_trials).mean().item()
     title = f"Frozen test{'' if sem is None else ' (± SEM)'}; {share:.0%} timed out"
     ax.set(title=title, xlabel="Coherence", ylabel="Mean reaction time (s)")
-    ax.set_ylim(0, 1.1 * seconds.max())
+    ax.set_ylim(0, 1.1 * result.test_reaction_time.max().item())
     return figure
 
 
@@ -203,6 +205,8 @@ def _recorded(
     need(data, "spikes", "recorded_trial", "recorded_neuron", "time")
     need(data, "decision_trace")
     need(data, "trial", "trial")
+    if names := names_in(data):
+        data = _of_conditions(data, names)
     if last and trials is None:
         trials = data.recorded_trial.values[-1]
     for name, chosen in (("trial", trials), ("neuron", neurons)):
@@ -225,9 +229,26 @@ def _recorded(
     return data.sel(trial=data.recorded_trial.values)
 
 
+def _of_conditions(data: xr.Dataset, names: list[str]) -> xr.Dataset:
+    """The recorded trials of these conditions."""
+    need(data, "trial_condition", "trial")
+    every = np.array(experiment_of(data).condition_names)
+    others = data.trial.values[~np.isin(every[data.trial_condition.values], names)]
+    if (foreign := np.isin(data.recorded_trial, others)).all():
+        raise InputError(f"none of the recorded trials is of the condition {' or '.join(names)}.")
+    return data.isel(recorded_trial=~foreign)
+
+
 def _stage(result: xr.Dataset, trial: int) -> Stage:
     stages = experiment_of(result).stages
     return stages[np.searchsorted(np.cumsum([stage.trials for stage in stages]), trial)]
+
+
+def _task(result: xr.Dataset, trial: int) -> Task:
+    stage, names = _stage(result, trial), experiment_of(result).condition_names
+    if not names:
+        return stage.task
+    return stage.tasks[names[result.trial_condition.sel(trial=trial).item()]]
 
 
 def _edges(data: xr.Dataset) -> np.ndarray:
@@ -240,6 +261,6 @@ def _trial_title(data: xr.Dataset) -> str:
         return f"{data.trial.size:,} trials"
     title = f"Trial {data.trial.item():,}"
     if "level" in data and "side" in data:
-        direction = _stage(data, data.trial.item()).task.directions[int(data.side.item() > 0)]
+        direction = _task(data, data.trial.item()).directions[int(data.side.item() > 0)]
         title += f": {direction:g}°, coherence {data.level.item():.2g}".replace("-", "−")
     return title

@@ -31,7 +31,7 @@ BLUE, ORANGE, GREEN, PINK, SKY, AMBER = COLOURS = (
     "#56B4E9",
     "#E69F00",
 )
-GREY = "#777777"
+GREY, DARK_GREY = "#777777", "#444444"
 THEORY = "black"  # theory is always black, and simulation in colour
 DPI = 200
 
@@ -150,6 +150,11 @@ def _laid_out(figure: Figure) -> Iterator[None]:
     finally:
         figure.set_dpi(dpi)
         figure.set_layout_engine(engine)
+
+
+def distinct(count: int) -> list[ColorType]:
+    """Colours for curves that have no order."""
+    return list(COLOURS[:count]) if count <= len(COLOURS) else shades(count)
 
 
 @styled

@@ -18,20 +18,24 @@ def axes_of(result: "xr.Dataset") -> list[str]:
     """The scanned dimensions."""
     if "precision" not in getattr(result, "data_vars", ()):
         raise InputError("this is not the result of a scan: it has no precision.")
-    return [str(dim) for dim in result.precision.dims if dim != "replicate"]
+    return [str(dim) for dim in result.precision.dims if dim not in ("replicate", "condition")]
 
 
 def is_prediction(result: "xr.Dataset") -> bool:
     return result.attrs.get("kind") == "prediction"
 
 
+def learner_values(result: "xr.Dataset") -> list[str]:
+    """The variables of which each learner has one value, or one in each condition."""
+    dims = set(result.precision.dims) - {"condition"}
+    return [
+        str(k) for k, array in result.data_vars.items() if {*array.dims} - {"condition"} == dims
+    ]
+
+
 def check_variable(result: "xr.Dataset", name: str) -> None:
     """Refuse a name that is not a number of which each learner has one."""
-    known = [
-        str(key)
-        for key, array in result.data_vars.items()
-        if array.dims == result.precision.dims and is_numeric(array)
-    ]
+    known = [key for key in learner_values(result) if is_numeric(result[key])]
     if name not in known:
         raise InputError(f"{name} is not a number that each learner has. {nearest(name, known)}")
 
@@ -57,43 +61,6 @@ def targets_along(result: "xr.Dataset", dim: str) -> list[np.ndarray]:
         for name, labels in result.coords.items()
         if labels.dims == (dim,) and str(labels.attrs.get("key", name)).endswith("target_accuracy")
     ]
-
-
-def achieved(result: "xr.Dataset", dim: str) -> "xr.DataArray":
-    """The error rate over the phases of training that the axis `dim` changes."""
-    check_variable(result, "training_error_rate")
-    if (trials := _changed_trials(result, dim)) is None:
-        return result.training_error_rate
-    if "phase_error_rate" not in result or result.sizes.get("phase") != trials.sizes["phase"]:
-        raise InputError(f"{dim} changes only some phases, so this needs every phase's error rate.")
-    trials = trials.sel({axis: result[axis] for axis in trials.dims if axis != "phase"})
-    return result.phase_error_rate.weighted(trials).mean("phase")
-
-
-def _changed_trials(result: "xr.Dataset", dim: str) -> "xr.DataArray | None":
-    """Each cell's trials in each phase, but 0 in a phase that is the same all along `dim`.
-
-    It is None if no phase stays the same.
-    """
-    import xarray as xr
-
-    from lawgold.results.description import experiment_of, grid_of
-
-    if "experiment" not in result.attrs or len(experiment_of(result).stages) == 1:
-        return None
-    if (grid := grid_of(result)) is None:
-        return None
-    stages = [stage for cell in grid.cells for stage in cell.stages]
-    settings = np.reshape([repr(stage.to_dict()) for stage in stages], (*grid.shape, -1))
-    along = grid.dims.index(dim)
-    changed = (settings != settings.take([0], along)).any(along, keepdims=True)
-    # An axis that changes no phase's own settings, such as the seed, bears on all of them.
-    changed |= ~changed.any(-1, keepdims=True)
-    if changed.all():
-        return None
-    trials = np.reshape([stage.trials for stage in stages], settings.shape) * changed
-    labels = {axis: grid.coordinates[axis] for axis in grid.dims}
-    return xr.DataArray(trials, labels, (*grid.dims, "phase"))
 
 
 def by_replicate(array: "xr.DataArray", *dims: str) -> np.ndarray:

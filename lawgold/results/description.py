@@ -14,7 +14,7 @@ import xarray as xr
 from lawgold._support.errors import InputError
 from lawgold._support.inputs import DataSet, InputFile
 from lawgold._support.status import Status
-from lawgold._support.variables import Labels, Variables
+from lawgold._support.variables import BY_CONDITION, Labels, Variables
 from lawgold._support.versions import versions
 from lawgold.experiment import Experiment, to_toml
 from lawgold.experiment.files import with_files
@@ -27,6 +27,9 @@ from lawgold.parameters.base import Values
 from lawgold.results import format_1
 
 FORMAT_VERSION = 3
+DESCRIBING = "format_version", "kind", "experiment", "fingerprint", "inputs"  # attributes
+
+Description = tuple[tuple[str, object], ...]
 
 # Each kind of learner declares its further variables.
 MEANINGS = {
@@ -37,6 +40,7 @@ MEANINGS = {
     "share_at_bound": "proportion of training trials with the level at a bound",
     "phase_error_rate": "proportion of errors in each phase",
     "phase_share_at_bound": "proportion of each phase with the level at a bound",
+    "condition_share": "proportion of each phase's trials that were of the condition",
     "block_accuracy": "proportion correct between two checkpoints",
     "block_level": "mean level between two checkpoints",
     "level": "the trial's level; higher is easier",
@@ -98,7 +102,7 @@ def describe(result: xr.Dataset, source: Experiment | Grid, kind: str, digest: s
         definition = "; ".join(f"{kind}: {text}" for kind, text in definitions.items())
     known = meanings()
     for key, variable in result.variables.items():
-        name = str(key).removesuffix("_curve").removesuffix("_by_condition")
+        name = str(key).removesuffix("_curve").removesuffix(BY_CONDITION)
         if name in known:
             variable.attrs["long_name"] = known[name]
         if name == "precision":
@@ -127,11 +131,21 @@ def experiment_of(result: xr.Dataset) -> Experiment:
     Returns:
         The experiment. For a scan it has the values that were selected, and no other axis.
     """
+    return experiment_and_grid(result)[0]
+
+
+def experiment_and_grid(result: xr.Dataset) -> tuple[Experiment, Grid | None]:
     values, axes = _values_and_axes(result)
-    chosen = {
-        str(name): c.item() for name, c in result.coords.items() if "key" in c.attrs and not c.ndim
-    }
-    return Grid(values, axes, saved=True).at(chosen) if axes and chosen else Experiment(**values)
+    if not axes:
+        return Experiment(**values), None
+    grid = Grid(values, axes, saved=True)
+    chosen = [dim for dim in grid.dims if dim in result.coords and not result[dim].ndim]
+    return grid.at({dim: result[dim].item() for dim in chosen}), grid
+
+
+def description_of(result: xr.Dataset) -> Description:
+    """The attributes that give its experiment, as a key for what is worked out from that."""
+    return tuple((name, result.attrs[name]) for name in DESCRIBING if name in result.attrs)
 
 
 def grid_of(result: xr.Dataset) -> Grid | None:

@@ -38,9 +38,10 @@ def in_order(result: xr.Dataset) -> xr.Dataset:
                 result = result.isel({dim: order})
     if "experiment" in result.attrs:
         _check_described(result)
-    axes = [dim for dim in _leading(result) if dim not in INNER]
+    axes = [dim for dim in _leading(result) if dim not in INNER or "key" in result[dim].attrs]
+    inner = [dim for dim in INNER if dim not in axes]  # an intervention's direction may be scanned
     states = sorted(str(dim) for dim in result.dims if str(dim).startswith("state_"))
-    return result.transpose(*axes, *INNER, *states, ..., missing_dims="ignore")
+    return result.transpose(*axes, *inner, *states, ..., missing_dims="ignore")
 
 
 def need(result: xr.Dataset, name: str, *dims: str) -> None:

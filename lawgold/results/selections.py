@@ -1,12 +1,15 @@
 """A run, or one cell of a scan as the run that it equals."""
 
+import numpy as np
 import xarray as xr
 
 from lawgold._support.errors import InputError
+from lawgold._support.status import Status
+from lawgold._support.variables import BY_CONDITION
 from lawgold.experiment import Experiment, to_toml
 from lawgold.experiment.grid import Grid
 from lawgold.experiment.identity import identity, origin
-from lawgold.results.description import experiment_of, grid_of
+from lawgold.results.description import experiment_and_grid
 from lawgold.results.labels import labels_of
 from lawgold.results.layout import with_own_names
 from lawgold.results.order import in_order
@@ -20,8 +23,9 @@ def as_run(result: xr.Dataset) -> xr.Dataset:
 
     It comes back with the dimension `replicate`, and in the order in which it was made.
     """
-    grid = grid_of(result)
-    experiment = _cell(result, grid) if grid else experiment_of(result)
+    experiment, grid = experiment_and_grid(result)
+    if grid:
+        _check_one_cell(result, grid)
     result = with_replicates(result)
     check_origin(result, origin(identity(experiment)))
     return _unpadded(result, experiment, grid) if grid else result
@@ -42,16 +46,16 @@ def check_origin(result: xr.Dataset, expected: int | xr.DataArray) -> None:
         )
 
 
-def _cell(result: xr.Dataset, grid: Grid) -> Experiment:
+def _check_one_cell(result: xr.Dataset, grid: Grid) -> None:
     for dim in grid.dims:
         if dim not in result.coords or result[dim].ndim:
             first = grid.coordinates[dim][1][0]
             raise InputError(f"this takes one cell of a scan, as in result.sel({dim}={first!r}).")
-    return grid.at({dim: result[dim].item() for dim in grid.dims})
 
 
 def _unpadded(result: xr.Dataset, experiment: Experiment, grid: Grid) -> xr.Dataset:
     labels = labels_of(experiment)
+    labels.pop("condition", None)  # every cell has the same, and a selection may have sorted them
     sizes = {dim: len(own) for dim, own in labels.values()} | {"neuron": experiment.learner.size}
     result = result.drop_vars(grid.coordinates, errors="ignore")
     result = with_own_names(result, grid.coordinates)
@@ -59,9 +63,17 @@ def _unpadded(result: xr.Dataset, experiment: Experiment, grid: Grid) -> xr.Data
     foreign = [
         name
         for name, array in result.data_vars.items()
-        if str(name).removesuffix("_curve") not in ALWAYS and array.isnull().all()
+        if str(name).removesuffix("_curve") not in ALWAYS
+        and array.isnull().all()
+        and not _is_untested(result, str(name))
     ]
     whole = {n: (dim, own) for n, (dim, own) in labels.items() if result.sizes.get(dim) == len(own)}
     kind = "run" if result.attrs["kind"] == "scan" else result.attrs["kind"]
     result = result.drop_vars(foreign).assign_coords(whole)
     return result.assign_attrs(experiment=to_toml(experiment), kind=kind)
+
+
+def _is_untested(result: xr.Dataset, name: str) -> bool:
+    """Whether a variable may be empty only because of the conditions that were selected."""
+    absent = "condition" in result.coords and np.all(result.get("status") == Status.NOT_TESTED)
+    return bool(absent) or name.endswith(BY_CONDITION) or name == "condition_share"

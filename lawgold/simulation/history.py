@@ -6,14 +6,13 @@ import numpy as np
 
 from lawgold._numerics.noise import Seeds
 from lawgold._support.status import Status
-from lawgold._support.variables import Variable, Variables, joined
+from lawgold._support.variables import BY_CONDITION, Variable, Variables, joined
 from lawgold.experiment import Stage
 from lawgold.learners.batch import LearnerBatch
 from lawgold.learners.parameters import Learner
 from lawgold.parameters.evaluation import Evaluation
 from lawgold.trial.log import Log
 
-BY_CONDITION = "_by_condition"
 SIDES = np.array([-1, 1], np.int8)
 
 
@@ -40,6 +39,13 @@ class History:
             steps = [by_condition(name, step, stage, self.conditions) for step in each]
             self.add(dim, name + BY_CONDITION, steps)
 
+    def add_shares(self, stage: Stage, counts: np.ndarray, learners: int) -> None:
+        """How much of a phase each condition had."""
+        if self.conditions:
+            shares = [Variable((), np.full(learners, n / counts.sum())) for n in counts]
+            name = "condition_share"
+            self.add("phase", name, [by_condition(name, shares, stage, self.conditions)])
+
     def extend(self, name: str, chunk: Variable) -> None:
         if name not in self.chunks:
             self.chunks[name] = [self._before(self.saved, name, chunk)] if self.saved else []
@@ -50,6 +56,8 @@ class History:
         if name == "trial_condition" and name not in saved:
             trials = max(v.values.shape[1] for v in saved.values() if v.dims == ("trial",))
             return Variable(chunk.dims, np.zeros((1, trials), chunk.values.dtype))
+        if name == "condition_share" and name not in saved:
+            saved = {name: Variable(("phase",), np.ones_like(saved["phase_error_rate"].values))}
         dims, values = saved[name if name in saved else name.removesuffix(BY_CONDITION)]
         if "condition" in chunk.dims:
             known = values if "condition" in dims else values[:, :, None]

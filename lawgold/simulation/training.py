@@ -9,7 +9,7 @@ import numpy as np
 from lawgold._numerics.noise import Noise, Seeds
 from lawgold._support.errors import InputError
 from lawgold._support.inputs import Inputs
-from lawgold._support.variables import Variable, Variables
+from lawgold._support.variables import BY_CONDITION, Variable, Variables
 from lawgold.experiment import Experiment, Stage
 from lawgold.experiment.heeding import check_not_overruled
 from lawgold.learners.batch import LearnerBatch, Setup, restore_state
@@ -177,6 +177,7 @@ class Training:
             self._checkpoint(stage)
         for name, sums in ("phase_error_rate", log.errors), ("phase_share_at_bound", log.bounded):
             self.history.add_means("phase", name, stage, sums[None], log.shown[None])
+        self.history.add_shares(stage, log.shown, self.learners.size)
         self._update_history(log, stage)
         self.phase, self.trial, self.kept = self.phase + 1, 0, 0
 
@@ -272,6 +273,12 @@ class Training:
         for total, by_phase in OVER_ALL_PHASES.items():
             counts = np.rint(variables[by_phase].values * trials)
             variables[total] = Variable((), counts.sum(1) / trials.sum())
+            if self.conditions:
+                shown = np.rint(variables["condition_share"].values * trials[:, None])
+                counts = np.rint(variables[by_phase + BY_CONDITION].values * shown)
+                with np.errstate(invalid="ignore"):  # a condition may never be trained
+                    means = np.nansum(counts, 1) / np.nansum(shown, 1)
+                variables[total + BY_CONDITION] = Variable(("condition",), means)
         if self.record.weights or self.record.state:
             variables |= self._neurons()
         return variables | self._state() if self.record.state else variables

@@ -28,7 +28,8 @@ def specified(result, coherence):
     np.fill_diagonal(correlation, 1)
     offset = (np.array(task.directions)[:, None] - preferred + 180) % 360 - 180
     tuning = np.exp(-(offset**2) / (2 * spec.tuning_width**2))
-    means = task.duration * (k0 + coherence * (kn + (kp - kn) * tuning))
+    # Both moments are in proportion to the viewing time.
+    means = np.mean(task.duration) * (k0 + coherence * (kn + (kp - kn) * tuning))
     sds = np.sqrt(cells.fano_factor.values * means)
     return means[1] - means[0], sum(np.outer(sd, sd) for sd in sds) / 2 * correlation
 
@@ -38,6 +39,7 @@ def specified(result, coherence):
     [
         {},
         {"task.directions": (160, -170), "task.duration": 2},
+        {"task.duration": [0.5, 3]},
         {"learner.decision_noise": 0},
         {"learner.correlation": 0.9, "learner.correlation_ranks": 45},
         {"learner.correlation_ranks": 1},

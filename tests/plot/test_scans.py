@@ -39,7 +39,7 @@ def test_two_axes_make_a_sorted_heat_map(result):
 def test_more_axes_make_facets_on_one_scale(result, tmp_path):
     figure = lg.plot.scan(result)
     facets = [ax for ax in figure.axes if ax.images]
-    assert [ax.get_title("left") for ax in facets] == ["schedule=$slow$", "schedule=_fast"]
+    assert [ax.get_title("left") for ax in facets] == ["a   schedule=$slow$", "b   schedule=_fast"]
     assert facets[0].images[0].get_clim() == facets[1].images[0].get_clim()
     assert "$slow$" in lg.plot.save(figure, tmp_path / "facets.svg").read_text()
     with pytest.raises(lg.InputError, match="Select"):

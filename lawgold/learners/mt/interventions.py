@@ -63,6 +63,7 @@ def altered(
     if not alive.any():
         raise InputError("the lesions would silence every neuron. Lower their share or `within`.")
     return cells | {
+        "alive": alive,
         "tuning_width": width,
         "rest": alive * cells["baseline"],
         "baseline": alive * (cells["baseline"] + added),

@@ -1,0 +1,80 @@
+"""A run's bias towards one of two sides, in its frozen tests."""
+
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lawgold._support.errors import InputError
+from lawgold.plot.conditions import legend
+from lawgold.plot.prediction import draw_prediction
+from lawgold.plot.style import DARK_GREY, GREY, Line, panel, styled
+from lawgold.plot.training import before_and_after, over_checkpoints, over_trials, parts_of
+from lawgold.results.bias import has_sides, leaning
+from lawgold.results.description import experiment_of
+from lawgold.results.order import need
+from lawgold.results.selections import as_run
+
+ALIKE = 0.005  # probabilities this close are drawn over each other
+
+
+def _opened(result: xr.Dataset) -> xr.Dataset:
+    result = as_run(result)
+    if not has_sides(result):
+        raise InputError("this figure needs p_plus, from a learner that tells two sides apart.")
+    need(result, "p_plus", "signed_level")
+    return result
+
+
+@styled
+def choice_curve(
+    result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None
+) -> Figure:
+    """The chance of choosing +1 at each signed level, and where both choices are as likely."""
+    figure, ax = panel(ax)
+    result = _opened(result)
+    parts = parts_of(result, prediction)
+    for part in parts:
+        for test, line in before_and_after(part, alone=len(parts) == 1):
+            if "pse" in test and test.pse.notnull().all():
+                pse = test.pse.mean().item()
+                ax.plot(pse, 0.5, "D", color=line["color"], markerfacecolor="white", zorder=4)
+                line |= Line(label=f"{line['label']}: PSE ◇ {pse:.2g}".replace(" -", " −"))
+            ax.plot(test.signed_level, test.p_plus.mean("replicate"), **line)
+        if part.prediction is not None and "p_plus" in part.prediction:
+            draw_prediction(ax, part.prediction.signed_level, part.prediction.p_plus, label="_")
+    ax.axhline(0.5, color=GREY, linewidth=0.6)
+    ax.axvline(0, color=GREY, linewidth=0.6)
+    name = experiment_of(result).learner.scale.name
+    ax.set(title="Choices", xlabel=f"Signed {name}", ylabel="Choices of +1", ylim=(-0.02, 1.02))
+    legend(ax, loc="best", handlelength=1)
+    return figure
+
+
+@styled
+def bias_curve(
+    result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None
+) -> Figure:
+    """The chance of choosing +1 at the weakest level, at the checkpoints."""
+    figure, ax = panel(ax)
+    result = _opened(result)
+    need(result, "p_plus_curve", "checkpoint")
+    parts, lean = parts_of(result, prediction), leaning(result.p_plus_curve)
+    if (
+        len(parts) > 1
+        and lean.notnull().all()
+        and (abs(lean - lean.mean("condition")) < ALIKE).all()
+    ):
+        # With hardly any signal, conditions that share a readout show it the same responses.
+        parts = [parts[0]._replace(label="every condition", colour=DARK_GREY)]
+    for part in parts:
+        over_checkpoints(ax, leaning(part.result.p_plus_curve), color=part.colour, label=part.label)
+        if part.prediction is not None and "p_plus_curve" in part.prediction:
+            predicted = leaning(part.prediction.p_plus_curve)
+            draw_prediction(ax, predicted.checkpoint_trial, predicted, label="_")
+    ax.axhline(0.5, color=GREY, linewidth=0.6)
+    title = "Bias (± SD)" if result.sizes["replicate"] > 1 else "Bias"
+    ax.set(title=title, ylabel="Choices of +1 at the weakest level", ylim=(-0.02, 1.02))
+    if "condition" in result.dims:
+        legend(ax, loc="best")
+    over_trials(ax, result)
+    return figure
