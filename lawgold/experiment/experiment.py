@@ -61,6 +61,7 @@ class Experiment(Parameters):
     block_trials: int = field(
         0,
         "Trials in a row of each condition, on average. With 0, each trial draws its condition.",
+        theory=True,
         ge=0,
         le=MAX_TRIALS,
     )

@@ -44,9 +44,15 @@ class Condition(Parameters):
 
     offered = False
 
-    name: str = field("", "Its label in results. By default its number, from 0.", max_length=100)
+    name: str = field(
+        "", "Its label in results. By default its number, from 0.", theory=True, max_length=100
+    )
     share: float | None = field(
-        None, "Its share of the trials. Those without one divide the rest equally.", ge=0, le=1
+        None,
+        "Its share of the trials. Those without one divide the rest equally.",
+        theory=True,
+        ge=0,
+        le=1,
     )
     task: object = field(None, "Changes to `[task]`.")
     feedback: object = field(None, "Changes to `[feedback]`.")

@@ -14,16 +14,18 @@ class Feedback(Parameters):
 
     table: ClassVar[str] = "feedback"
 
-    share: float = field(1.0, "The share of trials that have feedback.", ge=0, le=1)
+    share: float = field(1.0, "The share of trials that have feedback.", theory=True, ge=0, le=1)
     false_share: Share | tuple[Share, ...] = field(
         0.0,
         "The share of it that says the opposite of the truth; or a list, one for each direction.",
         GIVEN,
+        theory=True,
     )
     kind: Literal["reward", "answer"] = field(
         "reward",
         "Whether an error is only not rewarded, or also corrected. With two choices these are one.",
         GIVEN,
+        theory=True,
     )
 
     def false_shares(self, choices: int) -> tuple[float, ...]:

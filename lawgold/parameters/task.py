@@ -32,10 +32,12 @@ class Task(Parameters):
         1.0, "Viewing time, seconds; or a list, from which each trial draws one.", theory=True
     )
     prior: Share | tuple[Share, ...] | Literal["equal"] = field(
-        "equal", "How often the last direction is shown in training; or a list, one for each."
+        "equal",
+        "How often the last direction is shown in training; or a list, one for each.",
+        theory=True,
     )
     rewards: Amount | tuple[Amount, ...] = field(
-        1.0, "What a correct choice earns; or a list, one for each direction."
+        1.0, "What a correct choice earns; or a list, one for each direction.", theory=True
     )
 
     @model_validator(mode="after")

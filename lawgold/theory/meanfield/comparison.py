@@ -37,7 +37,9 @@ def prediction_for(result: xr.Dataset) -> tuple[xr.Dataset | None, str]:
         return None, "Only a run or a scan has a prediction."
     try:
         prediction = _predicted(tuple((name, result.attrs.get(name, "{}")) for name in DESCRIBING))
-        axes = {dim: result.coords.get(dim) for dim in prediction.precision.dims[:-1]}
+        axes = {
+            dim: result.coords.get(dim) for dim in prediction.precision.dims if dim != "replicate"
+        }
         for dim, labels in axes.items():
             if labels is None or not np.isin(labels, prediction[dim]).all():
                 raise InputError(f"the result no longer has the axis {dim} as it was scanned.")

@@ -1,15 +1,19 @@
 """What the theory has no ground for. No heavy library is needed to find that out."""
 
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 from lawgold._support.errors import InputError
 from lawgold.experiment import Experiment, Stage
 from lawgold.experiment.identity import changed
+from lawgold.experiment.stages import Track
 from lawgold.learners.mt.parameters import MT
+from lawgold.learners.mt.rules.parameters import reads_expectation
 from lawgold.parameters.fields import Affects
 from lawgold.schedules.parameters import Schedule
 from lawgold.schedules.staircase.parameters import RunningAverage, WeightedUpDown
 
+RULES = ("law-gold", "mean-reward", "reinforce", "perceptron")
 STAIRCASES = ("running-average", "weighted-up-down")
 SCHEDULES = (*STAIRCASES, "oracle", "fixed", "constant-stimuli", "ramp")
 # The values of gain × window above which a staircase overshoots, and above which it can swing
@@ -18,6 +22,7 @@ RINGS, SWINGS = 8, 20
 
 FEWEST_INFORMATIVE, FEWEST_CELLS = 50, 20
 MOST_CORRELATED_CELLS = 2000
+MOST_VIEWINGS, MOST_BLOCKS = 50, 60  # in a phase; more would take longer than a simulation
 LARGEST_UPDATE = 0.15  # one trial's, as a share of the weights' length
 
 
@@ -29,16 +34,16 @@ def concerns(experiment: Experiment) -> bool:
 def _why_not(experiment: Experiment) -> str | None:
     if not isinstance(experiment.learner, MT):
         return f"it is a theory of the learner mt, not of {experiment.learner.kind}"
-    if any(
-        len(task.durations) > 1 or len(task.directions) > 2 for task in experiment.outline.tasks
-    ):
-        return "it has two task.directions, and one task.duration"
-    if experiment.condition_names:
-        return "it does not cover [[conditions]]"
+    if experiment.choices > 2:
+        return "it is a theory of two task.directions, not of more"
+    if experiment.outline.interventions:
+        return "it does not cover interventions"
     reasons = [
-        *map(_schedule, experiment.stages),
+        *(_rule(cast(MT, stage.learner)) for stage in experiment.stages),
+        _neurons(experiment.learner),
+        *map(_design, experiment.stages),
+        *(_schedule(track, stage.trials) for stage in experiment.stages for track in stage.tracks),
         _unknown(experiment),
-        _learner(experiment.learner),
     ]
     return next(filter(None, reasons), None)
 
@@ -51,11 +56,22 @@ def _unknown(experiment: Experiment) -> str | None:
     return None
 
 
-def _learner(spec: MT) -> str | None:
+def _rule(spec: MT) -> str | None:
+    if spec.rule not in RULES:
+        name = spec.rule if isinstance(spec.rule, str) else "your own"
+        return f"it covers the rules {', '.join(RULES)}, but not {name}"
+    if spec.bias_strength:
+        return "it does not cover learner.bias_control"
+    if not reads_expectation(spec.rule):
+        return None
     if spec.expectation == "none":
         return "with learner.expectation=none nothing pulls the choice bias back to zero"
     if spec.expectation == "window" and spec.expectation_window < 100:
         return "with learner.expectation_window below 100, the expected reward is too noisy"
+    return None
+
+
+def _neurons(spec: MT) -> str | None:
     if spec.tuning_width < 1:
         return "its quadrature cannot resolve a learner.tuning_width below 1°"
     cells = spec.neurons // spec.copies
@@ -66,22 +82,32 @@ def _learner(spec: MT) -> str | None:
     return None
 
 
-def _schedule(stage: Stage) -> str | None:
-    kind = stage.schedule.kind
+def _design(stage: Stage) -> str | None:
+    if sum(len(track.task.durations) for track in stage.tracks) > MOST_VIEWINGS:
+        return f"it takes at most {MOST_VIEWINGS} conditions or viewing times in a phase"
+    if stage.block_trials and stage.trials > MOST_BLOCKS * stage.block_trials:
+        return f"it follows each block, and takes at most {MOST_BLOCKS} of block_trials in a phase"
+    return None
+
+
+def _schedule(track: Track, trials: int) -> str | None:
+    spec, kind = track.schedule, track.schedule.kind
+    if kind == "oracle" and len(track.task.durations) > 1:
+        return "its oracle has one level, and so one task.duration"
     if kind not in SCHEDULES:
         return f"it covers the schedules {', '.join(SCHEDULES)}, but not {kind}"
     if kind not in STAIRCASES:
         return None
-    if isinstance(stage.schedule, WeightedUpDown) and stage.schedule.shrinkings:
+    if isinstance(spec, WeightedUpDown) and spec.shrinkings:
         return "it has one schedule.step, which does not shrink at reversals"
-    gain, window, _ = running_average(stage.schedule)
+    gain, window, _ = running_average(spec)
     if gain > 1:
         return "the staircase's steps are not small: one trial can move logit(coherence) by over 1"
     if gain * window > 2 * SWINGS:
         return (
             f"with schedule.gain × schedule.window above {2 * SWINGS}, the level swings too widely"
         )
-    if gain * window > SWINGS and stage.trials > 40 * window:
+    if gain * window > SWINGS and track.share * trials > 40 * window:
         return (
             f"with schedule.gain × schedule.window above {SWINGS} the level keeps swinging, and "
             "replicates fall out of step after about 40 windows"

@@ -1,14 +1,21 @@
 """The distribution of the decision variable, over trials and replicates."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
-from scipy.special import ndtr
+from numpy.polynomial.legendre import leggauss
+from scipy.special import ndtr, softmax
 
 from lawgold.theory.meanfield.modes import Moments, powers
 
 SIDES = np.array([-1.0, 1.0])
+REACH, FARTHEST = 4.6, 30  # in SDs: of the quadrature, and of a zero that it still looks beyond
+NODES = 10  # on each side of zero
+# The trapezoid rule, which copes with the cusp in multiplicative noise.
+EVEN = np.linspace(-REACH, REACH, 24)
+EVEN_WEIGHTS = softmax(-(EVEN**2) / 2)
 
 
 def normal_nodes(count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -17,16 +24,25 @@ def normal_nodes(count: int) -> tuple[np.ndarray, np.ndarray]:
     return nodes, weights / weights.sum()
 
 
-def _even_nodes(count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The trapezoid rule, which copes better with a steep expectation or a cusp in the noise."""
-    nodes = np.linspace(-4.6, 4.6, count)
-    weights = np.exp(-(nodes**2) / 2)
-    return nodes, weights / weights.sum()
+@cache
+def _unit_nodes(count: int) -> tuple[np.ndarray, np.ndarray]:
+    nodes, weights = leggauss(count)
+    return (nodes + 1) / 2, weights
 
 
-NODES, WEIGHTS = _even_nodes(40)
-# For the pooled response and for its noise, where the one depends on the other.
-PAIR_NODES, PAIR_WEIGHTS = _even_nodes(24)
+def halves(mean: np.ndarray, sd: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Quadrature over a Gaussian value, on each side of zero, since a rule may jump there.
+
+    Gives standard normal values and their weights, with the side as a new second axis and the
+    node as a new last one.
+    """
+    nodes, weights = _unit_nodes(count)
+    sides = SIDES.reshape(2, *[1] * mean.ndim)
+    zero = sides * (-mean / sd).clip(-FARTHEST, FARTHEST)[:, None, ..., None]
+    near, far = np.maximum(zero, -REACH), np.hypot(np.maximum(zero, 0), REACH)
+    values = near + (far - near) * nodes
+    density = np.exp(-0.5 * values**2)
+    return sides * values, density * weights * (ndtr(-zero) / (density @ weights)[..., None])
 
 
 class Weights(NamedTuple):
@@ -38,7 +54,7 @@ class Weights(NamedTuple):
 
 
 class Pooled(NamedTuple):
-    """The pooled response, signed so that above zero is correct, as (learner, level, side)."""
+    """The pooled response, signed so that above zero is correct, as (learner, level, stimulus)."""
 
     mean: np.ndarray
     noise: np.ndarray  # its variance from trial to trial
@@ -49,52 +65,74 @@ class Pooled(NamedTuple):
 
 def pool(moments: Moments, weights: Weights, levels: np.ndarray) -> Pooled:
     (learners, modes), terms = weights.mean.shape, powers(levels)
-    responses = (terms @ moments.mean.reshape(-1, 2 * modes)).reshape(learners, -1, modes)
+    shape = learners, -1, moments.sides.size
+    responses = (terms @ moments.mean.reshape(len(moments.mean), -1)).reshape(learners, -1, modes)
     squares = (weights.mean[:, :, None] * weights.mean[:, None]).reshape(learners, -1)
-    noise = squares @ moments.covariance.reshape(-1, modes**2).T
-    noise = (
-        noise.reshape(learners, -1, 2) + weights.variance[:, None, None] * moments.total_variance
-    )
-    spread = (responses @ weights.covariance * responses).sum(-1)
+    noise = (squares @ moments.covariance.reshape(-1, modes**2).T).reshape(shape)
+    noise += weights.variance[:, None, None] * moments.total_variance
+    spread = np.einsum("lsm,lsm->ls", responses @ weights.covariance, responses)
     return Pooled(
-        mean=(responses @ weights.mean[..., None]).reshape(learners, -1, 2) * SIDES,
+        mean=(responses @ weights.mean[..., None]).reshape(shape) * moments.sides,
         noise=np.maximum(terms @ noise, 1e-30),
-        spread=np.maximum(spread, 0).reshape(learners, -1, 2),
-        responses=responses.reshape(learners, -1, 2, modes),
+        spread=np.maximum(spread, 0).reshape(shape),
+        responses=responses.reshape(*shape, modes),
         powers=terms,
     )
+
+
+class Nodes(NamedTuple):
+    """Quadrature over the course of a trial, as (learner, choice, level, stimulus, node)."""
+
+    weights: np.ndarray
+    scores: np.ndarray  # the weights times these give a mean's slope in the mean of w·x
+    confidence: np.ndarray  # |y|
+    pooled: np.ndarray  # w·x, without the axis of the choice
+    noise: np.ndarray  # the SD of the decision noise, likewise
 
 
 class DecisionNoise(NamedTuple):
     """Its parameters, as (learner, 1, 1)."""
 
     additive: np.ndarray
-    multiplicative: np.ndarray | None
+    multiplicative: np.ndarray
 
     def accuracy(self, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
         """P(correct) for a Gaussian pooled response."""
-        if self.multiplicative is None:
+        if not self.multiplicative.any():
             return ndtr(mean / np.sqrt(variance + self.additive**2))
-        pooled = mean[..., None] + np.sqrt(variance)[..., None] * PAIR_NODES
-        return ndtr(pooled / self.sd(pooled)) @ PAIR_WEIGHTS
+        pooled = mean[..., None] + np.sqrt(variance)[..., None] * EVEN
+        return ndtr(pooled / self.sd(pooled)) @ EVEN_WEIGHTS
 
-    def margins(
-        self, mean: np.ndarray, variance: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Quadrature over the signed decision variable z, along a new last axis.
-
-        Gives z, the weights for the mean of f(z), and those for that mean's slope in `mean`.
-        """
-        if self.multiplicative is None:
-            sd = np.sqrt(variance + self.additive**2)[..., None]
-            return mean[..., None] + sd * NODES, WEIGHTS, WEIGHTS * NODES / sd
-        pooled = mean[..., None] + np.sqrt(variance)[..., None] * PAIR_NODES
-        margins = pooled[..., None] + self.sd(pooled)[..., None] * PAIR_NODES
-        weights = np.outer(PAIR_WEIGHTS, PAIR_WEIGHTS)
-        slopes = (weights * PAIR_NODES[:, None]).ravel() / np.sqrt(variance)[..., None]
-        return margins.reshape(*mean.shape, -1), weights.ravel(), slopes
+    def nodes(self, mean: np.ndarray, variance: np.ndarray, of_confidence: bool) -> Nodes:
+        """For a Gaussian w·x. A rule goes either by its confidence, or by w·x and the choice."""
+        if of_confidence and not self.multiplicative.any():  # y is Gaussian too
+            sd = np.sqrt(variance + self.additive**2)
+            values, weights = halves(mean, sd, NODES)
+            mean, sd = mean[:, None, ..., None], sd[:, None, ..., None]
+            unknown = np.full((), np.nan)
+            return Nodes(
+                weights, _scores(values, weights, sd), np.abs(mean + sd * values), unknown, unknown
+            )
+        sd = np.sqrt(variance)
+        outer, outer_weights = (
+            np.concatenate(a.swapaxes(0, 1), -1) for a in halves(mean, sd, NODES)
+        )
+        pooled = mean[..., None] + sd[..., None] * outer
+        noise, count = self.sd(pooled), NODES if of_confidence else 1
+        inner, weights = halves(pooled, noise, count)
+        weights = (outer_weights[:, None, ..., None] * weights).reshape(*inner.shape[:4], -1)
+        pooled, noise, outer = (np.repeat(one, count, -1) for one in (pooled, noise, outer))
+        decisions = pooled[:, None] + noise[:, None] * inner.reshape(weights.shape)
+        scores = _scores(outer[:, None], weights, sd[:, None, ..., None])
+        return Nodes(weights, scores, np.abs(decisions), pooled, noise)
 
     def sd(self, pooled: np.ndarray) -> np.ndarray:
-        """At pooled responses given as (learner, level, side, node)."""
-        gain = 0 if self.multiplicative is None else self.multiplicative[..., None]
-        return self.additive[..., None] + np.sqrt(gain * np.abs(pooled))
+        """At pooled responses given as (learner, level, stimulus, node)."""
+        shared = np.sqrt(self.multiplicative[..., None] * np.abs(pooled))
+        return np.maximum(self.additive[..., None] + shared, 1e-30)
+
+
+def _scores(values: np.ndarray, weights: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    """The values are centred, so that a constant has no slope, however small `sd` is."""
+    centre = np.einsum("lcxsn,lcxsn->lxs", values, weights)
+    return (values - centre[:, None, ..., None]) / sd

@@ -1,7 +1,8 @@
 """How the mean and the covariance of the weights change over training."""
 
-import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from functools import reduce
+from operator import add
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -9,133 +10,152 @@ from scipy.special import exprel
 
 from lawgold._support.variables import column
 from lawgold.experiment import Stage
+from lawgold.experiment.stages import Track
 from lawgold.learners.mt.parameters import MT
-from lawgold.theory.meanfield.coverage import RINGS, STAIRCASES, SWINGS, running_average
 from lawgold.theory.meanfield.decisions import SIDES, DecisionNoise, Pooled, Weights, pool
-from lawgold.theory.meanfield.expectation import EXPECTATIONS
-from lawgold.theory.meanfield.levels import LEVELS
-from lawgold.theory.meanfield.modes import Modes
+from lawgold.theory.meanfield.levels import LEVELS, Levels
+from lawgold.theory.meanfield.modes import Modes, Moments
+from lawgold.theory.meanfield.rule import Lesson, Rule
+from lawgold.theory.meanfield.steps import Stretch
 
-# Learning slows as it goes, so a step is this share of the trials since the phase began.
-GROWTH = 1 / 16
+RAREST = 1e-12  # a smaller share of the trials amounts to none
 
 
 class Course(NamedTuple):
-    """One phase. The first axis is the step, and the second the learner."""
+    """One phase, step by step."""
 
     ends: np.ndarray  # trials done, from 0
     weights: list[Weights]  # after those trials
-    level: np.ndarray  # the rest are means within each step
+    shares: np.ndarray  # (step, condition)
+    level: np.ndarray  # these are means, as (step, condition, learner)
     accuracy: np.ndarray
     at_bound: np.ndarray
     noise: DecisionNoise
 
 
-def step_ends(stage: Stage, done: int) -> tuple[int, ...]:
-    """Where the steps of a phase end, after `done` trials in earlier phases."""
-    learner = cast(MT, stage.learner)
-    stops = {1, stage.trials, learner.expectation_warmup - done}
-    longest, until = stage.trials, math.inf
-    if stage.schedule.kind in STAIRCASES:
-        gain, window, warmup = running_average(stage.schedule)
-        stops.add(warmup)
-        if gain * window > RINGS:  # follow each swing, for as long as they last
-            longest = max(window // 12, 2)
-            until = math.inf if gain * window > SWINGS else warmup + window / GROWTH
-    if stage.schedule.kind == "ramp":
-        longest = max(stage.trials // 64, 1)
-    ends = [0]
-    for stop in sorted(stop for stop in stops if 0 < stop <= stage.trials):
-        while (end := ends[-1]) < stop:
-            step = max(round(GROWTH * end), 2)
-            ends.append(min(end + (min(step, longest) if end < until else step), stop))
-    return tuple(ends)
+class Condition:
+    """What is shown and told in one condition of a phase."""
 
+    def __init__(self, track: Track, moments: Moments, schedule: Levels) -> None:
+        self.track, self.moments, self.schedule = track, moments, schedule
+        task, feedback, sides = track.task, track.feedback, moments.sides
+        self.stimuli = np.resize(task.priors(2), sides.size) / len(task.durations)  # their chances
+        false = np.resize(feedback.false_shares(2), sides.size)
+        rewarded = np.where(SIDES[:, None] == sides, 1 - false, false)
+        # The chance of each stimulus and its feedback, as (rewarded or not, choice, stimulus).
+        self.outcomes = self.stimuli * feedback.share * np.stack([1 - rewarded, rewarded])
 
-def steps_key(stage: Stage, done: int) -> Hashable:
-    """Learners whose phases agree in this can take their steps together."""
-    spec = stage.schedule
-    delays = running_average(spec)[1:] if spec.kind in STAIRCASES else None
-    multiplicative = cast(MT, stage.learner).multiplicative_noise > 0
-    return step_ends(stage, done), delays, len(getattr(spec, "levels", ())), multiplicative
+    def show(
+        self, trials: float, weights: Weights, noise: DecisionNoise
+    ) -> tuple[Pooled, list[np.ndarray]]:
+        """Run the schedule. Gives the responses, and the step's level, accuracy and `at_bound`."""
+
+        def accuracy_of(pooled: Pooled) -> np.ndarray:
+            return noise.accuracy(pooled.mean, pooled.noise + pooled.spread) @ self.stimuli
+
+        levels = self.schedule.next(trials, lambda c: accuracy_of(pool(self.moments, weights, c)))
+        pooled, chances = pool(self.moments, weights, levels), self.schedule.chances
+        accuracy = accuracy_of(pooled)
+        self.schedule.update(trials, accuracy)
+        return pooled, [levels @ chances, accuracy @ chances, self.schedule.at_bound]
+
+    def lesson(self, share: float, pooled: Pooled, noise: DecisionNoise, rule: Rule) -> Lesson:
+        mean, variance = pooled.mean * self.moments.sides, pooled.noise + pooled.spread
+        nodes = noise.nodes(mean, variance, of_confidence=rule.expects)
+        chances = share * self.schedule.chances[:, None] * self.outcomes[:, :, None]
+        return Lesson(nodes, chances[:, None, ..., None] * nodes.weights, self.track.task.stakes(2))
 
 
 class MeanField:
     """A batch of learners that share their modes and their steps."""
 
+    rule: Rule
+    schedules: Sequence[Levels] = ()
+
     def __init__(self, spec: MT, modes: Modes, size: int) -> None:
-        self.spec, self.modes, self.done = spec, modes, 0
-        count, variance = len(modes.profiles), np.full(size, spec.weight_norm / spec.neurons)
-        covariance = variance[:, None, None] * np.eye(count)
-        self.weights = Weights(np.zeros((size, count)), covariance, variance)
+        self.spec, self.modes = spec, modes
+        aligned = modes.aligned
+        variance = spec.weight_norm * (1 - spec.initial_alignment**2) / spec.neurons
+        across = np.eye(aligned.size) - np.outer(aligned, aligned) / (aligned @ aligned or 1)
+        start = np.sqrt(spec.weight_norm) * aligned, variance * across, np.array(variance)
+        self.weights = Weights(*(np.stack([one] * size) for one in start))
 
-    def train(self, stages: Sequence[Stage]) -> Course:
+    def train(self, stages: Sequence[Stage], stretches: Sequence[Stretch]) -> Course:
         """One phase, given for each learner."""
-        stage, learners = stages[0], [s.learner for s in stages]
-        self.moments, self.rate = self.modes.moments[stage.task], column(learners, "learning_rate")
-        additive, multiplicative = (
-            column(learners, name)[:, None, None]
-            for name in ("decision_noise", "multiplicative_noise")
+        self.begin(stages)
+        ends, weights, shares, records = [0], [self.weights], [], []
+        for stretch in stretches:
+            self.velocity = np.zeros_like(self.weights.mean)
+            for trials in stretch.steps:
+                records.append(self.step(trials, stretch.shares))
+                ends.append(ends[-1] + trials)
+                weights.append(self.weights)
+                shares.append(stretch.shares)
+        level, accuracy, at_bound = np.moveaxis(np.array(records), 2, 0)
+        return Course(
+            np.array(ends), weights, np.array(shares), level, accuracy, at_bound, self.noise
         )
-        self.noise = DecisionNoise(additive, multiplicative if multiplicative.any() else None)
+
+    def begin(self, stages: Sequence[Stage]) -> None:
+        stage, learners = stages[0], [one.learner for one in stages]
+        self.rate = column(learners, "learning_rate")
+        names = "decision_noise", "multiplicative_noise"
+        self.noise = DecisionNoise(*(column(learners, name)[:, None, None] for name in names))
+        moments = [self.modes.moments[track.task] for track in stage.tracks]
+        if not self.schedules:  # this is the first phase
+            pooled = pool(moments[0], self.weights, np.ones((len(stages), 1)))
+            unit = np.sqrt(pooled.noise + pooled.spread + self.noise.additive**2).mean((1, 2))
+            self.rule = Rule(self.spec, unit)
+        self.rule.take_on(str(cast(MT, stage.learner).rule))
         if not stage.continues:
-            self.schedule = LEVELS[stage.schedule.kind]([s.schedule for s in stages], stage.trials)
-        if not self.done:
-            pooled = pool(self.moments, self.weights, np.ones((len(stages), 1)))
-            unit = np.sqrt(pooled.noise + pooled.spread + additive**2).mean((1, 2))
-            self.expectation = EXPECTATIONS[self.spec.expectation](self.spec, unit)
-        self.velocity = np.zeros_like(self.weights.mean)
-        ends, weights, records = np.array(step_ends(stage, self.done)), [self.weights], []
-        for trials in np.diff(ends).tolist():
-            records.append(self.step(trials))
-            weights.append(self.weights)
-            self.done += trials
-        level, accuracy, at_bound = np.stack(records, 1)
-        return Course(ends, weights, level, accuracy, at_bound, self.noise)
+            self.schedules = [
+                LEVELS[track.schedule.kind](
+                    [one.tracks[k].schedule for one in stages], round(track.share * stage.trials)
+                )
+                for k, track in enumerate(stage.tracks)
+            ]
+        self.conditions = list(map(Condition, stage.tracks, moments, self.schedules))
 
-    def step(self, trials: int) -> tuple[np.ndarray, ...]:
-        """Take some trials at once, all like the one in their middle."""
+    def step(self, trials: int, shares: Sequence[float]) -> np.ndarray:
+        """Take some trials at once, all like the one in their middle. Gives what `show` does."""
         middle = self.weights._replace(mean=self.weights.mean + (trials - 1) / 2 * self.velocity)
-
-        def accuracy_of(pooled: Pooled) -> np.ndarray:
-            return self.noise.accuracy(pooled.mean, pooled.noise + pooled.spread).sum(-1) / 2
-
-        levels = self.schedule.next(trials, lambda c: accuracy_of(pool(self.moments, middle, c)))
-        pooled, chances = pool(self.moments, middle, levels), self.schedule.chances
-        accuracy = accuracy_of(pooled)
-        self.schedule.update(trials, accuracy)
-        self.learn(trials, middle.mean, *self.update_moments(trials, middle.mean, pooled))
-        return levels @ chances, accuracy @ chances, self.schedule.at_bound
+        records = np.zeros((len(shares), 3, len(middle.mean)))
+        shown, lessons, taught = [], [], 0.0
+        for record, share, condition in zip(records, shares, self.conditions, strict=True):
+            if share < RAREST:
+                continue
+            pooled, record[:] = condition.show(share * trials, middle, self.noise)
+            if (told := share * condition.track.feedback.share) > RAREST:
+                shown.append((condition.moments, pooled))
+                lessons.append(condition.lesson(share, pooled, self.noise, self.rule))
+                taught += told
+        if lessons:
+            credits = zip(shown, self.rule.credit(trials, taught, lessons), strict=True)
+            parts = [self.update_moments(middle.mean, *one, credit) for one, credit in credits]
+            self.learn(
+                trials, middle.mean, *(reduce(add, each) for each in zip(*parts, strict=True))
+            )
+        return records
 
     def update_moments(
-        self, trials: int, mean: np.ndarray, pooled: Pooled
+        self, mean: np.ndarray, moments: Moments, pooled: Pooled, credit: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """For one trial's update α·g·x: its mean, that mean's Jacobian, and its covariance.
+        """One condition's part in the update α·g·x: in its mean, Jacobian and second moment.
 
         Last come the Jacobian and the variance for a single weight outside the modes.
         """
-        margins, weights, slopes = self.noise.margins(pooled.mean, pooled.noise + pooled.spread)
-        chances, size = self.schedule.chances[:, None] / 2, len(mean)
-        each = np.broadcast_to(chances[..., None] * weights, margins.shape[1:]).ravel()
-        surprise = self.expectation.surprise(trials, margins.reshape(size, -1), each)
-        surprise = surprise.reshape(margins.shape)
-        if self.done < self.spec.expectation_warmup:
-            surprise[:] = 0.5
-        rate = self.rate[:, None, None]
-        drive = rate * chances * SIDES * (surprise @ weights)  # α·E[g]
-        # α·E[g′] and α²·E[g²], as (learner, 2, level, side)
-        factors = np.stack([(surprise * slopes).sum(-1), rate * (surprise**2 @ weights)], 1)
-        factors *= (rate * chances)[:, None]
+        size, modes = mean.shape
+        credit = credit * self.rate[:, None, None, None]
+        drive, factors = credit[:, 0], credit[:, 1:]  # α·E[g]; and α·E[g′] and α²·E[g²]
+        factors[:, 1] *= self.rate[:, None, None]
         by_power = (pooled.powers.transpose(0, 2, 1)[:, None] @ factors).reshape(size, 2, -1)
-        covariance = self.moments.covariance
-        noise = by_power @ covariance.reshape(by_power.shape[-1], -1)
-        noise = noise.reshape(size, 2, *covariance.shape[-2:])
-        responses = pooled.responses.reshape(size, 1, -1, mean.shape[1])
+        noise = (by_power @ moments.covariance.reshape(-1, modes**2)).reshape(size, 2, modes, modes)
+        responses = pooled.responses.reshape(size, 1, -1, modes)
         both = noise + responses.swapaxes(-1, -2) @ (factors.reshape(size, 2, -1, 1) * responses)
         # Stein's lemma: E[g·x] = E[g]·E[x] + E[g′]·Cov(x)·w.
         drift = (drive.reshape(size, 1, -1) @ responses[:, 0] + mean[:, None] @ noise[:, 0])[:, 0]
-        outside = by_power @ self.moments.total_variance.ravel() / self.spec.neurons
-        return drift, both[:, 0], both[:, 1] - drift[:, :, None] * drift[:, None], outside.T
+        outside = by_power @ moments.total_variance.ravel() / self.spec.neurons
+        return drift, both[:, 0], both[:, 1], outside.T
 
     def learn(
         self,
@@ -143,7 +163,7 @@ class MeanField:
         middle: np.ndarray,
         drift: np.ndarray,
         jacobian: np.ndarray,
-        kicks: np.ndarray,
+        squares: np.ndarray,
         outside: np.ndarray,
     ) -> None:
         """Advance the weights. The bias relaxes within a step, so this is done mode by mode."""
@@ -157,6 +177,7 @@ class MeanField:
         self.velocity = self.velocity + (change / damping[:, None] @ back)[:, 0]
         mean = mean + trials * self.velocity
 
+        kicks = squares - drift[:, :, None] * drift[:, None]
         pairs = rates[:, :, None] + rates[:, None]
         covariance = (
             axes @ _relax(back @ covariance @ axes, pairs, trials * back @ kicks @ axes) @ back

@@ -9,14 +9,14 @@ class History:
     """A quantity for each trial, taken as constant within a step."""
 
     def __init__(self) -> None:
-        self.ends: list[int] = [0]
+        self.ends: list[float] = [0]
         self.totals: list[np.ndarray] = [np.zeros(())]
 
     @property
-    def trials(self) -> int:
+    def trials(self) -> float:
         return self.ends[-1]
 
-    def add(self, trials: int, value: np.ndarray) -> None:
+    def add(self, trials: float, value: np.ndarray) -> None:
         self.ends.append(self.ends[-1] + trials)
         self.totals.append(self.totals[-1] + trials * value)
 

@@ -26,11 +26,11 @@ class Levels:
         self.chances = np.full(self.levels.shape[1], 1 / self.levels.shape[1])
         self.at_bound = np.zeros(len(specs))
 
-    def next(self, trials: int, accuracy: Accuracy) -> np.ndarray:
+    def next(self, trials: float, accuracy: Accuracy) -> np.ndarray:
         """The levels of the next step, which have the probabilities `chances`."""
         return self.levels
 
-    def update(self, trials: int, accuracy: np.ndarray) -> None:
+    def update(self, trials: float, accuracy: np.ndarray) -> None:
         """Take in the step's accuracy at those levels."""
 
 
@@ -38,11 +38,11 @@ class Ramp(Levels):
     def __init__(self, specs: Sequence[Schedule], trials: int) -> None:
         self.first, self.last = column(specs, "start_level"), column(specs, "end_level")
         self.geometric = column(specs, "spacing", str) == "log"
-        self.span, self.done = max(trials - 1, 1), 0
+        self.span, self.done = max(trials - 1, 1), 0.0
         self.chances, self.at_bound = np.ones(1), np.zeros(len(specs))
 
-    def next(self, trials: int, accuracy: Accuracy) -> np.ndarray:
-        share = (self.done + (trials - 1) / 2) / self.span
+    def next(self, trials: float, accuracy: Accuracy) -> np.ndarray:
+        share = min(max(self.done + (trials - 1) / 2, 0) / self.span, 1)
         self.done += trials
         ratios = self.first ** (1 - share) * self.last**share
         differences = self.first * (1 - share) + self.last * share
@@ -58,21 +58,24 @@ class Oracle(Levels):
         )
         self.position, self.chances = self.high, np.ones(1)
 
-    def next(self, trials: int, accuracy: Accuracy) -> np.ndarray:
+    def next(self, trials: float, accuracy: Accuracy) -> np.ndarray:
         self.settle(lambda x: accuracy(expit(x)) - self.target[:, None], self.position)
         return expit(self.position)[:, None]
 
     def settle(self, excess: Accuracy, guess: np.ndarray) -> None:
         """Move to the zero of a rising function of logit(level), or else to a bound."""
-        x, low, high = np.clip(guess, self.low, self.high), self.low - 1, self.high + 1
+        x, low, high = guess.clip(self.low, self.high), self.low - 1, self.high + 1
         for _ in range(60):  # Newton's method, kept inside a bracket
             here, beside = excess(x[:, None] + [0, 1e-4]).T
             low, high = np.where(here <= 0, x, low), np.where(here <= 0, high, x)
             after = x - 1e-4 * here / np.maximum(beside - here, 1e-30)
             after = np.where((low <= after) & (after <= high), after, (low + high) / 2)
-            x, before = np.clip(after, self.low, self.high), x
+            x, before = after.clip(self.low, self.high), x
             if np.abs(x - before).max() < 0.02:
                 break
+        self.move_to(x)
+
+    def move_to(self, x: np.ndarray) -> None:
         self.position, self.at_bound = x, 1.0 * ((x == self.low) | (x == self.high))
 
 
@@ -91,9 +94,9 @@ class Staircase(Oracle):
         """The levels around each of some means, as (learner, mean × level)."""
         positions = position[..., None] + np.sqrt(self.variance)[:, None, None] * NODES
         positions = positions.reshape(len(position), -1)
-        return expit(np.clip(positions, self.low[:, None], self.high[:, None]))
+        return expit(positions.clip(self.low[:, None], self.high[:, None]))
 
-    def next(self, trials: int, accuracy: Accuracy) -> np.ndarray:
+    def next(self, trials: float, accuracy: Accuracy) -> np.ndarray:
         done, window, warmup = self.history.trials, self.window[0], self.warmup[0]
         before, self.time = max(self.time, warmup), done + (trials - 1) / 2
         if self.time > before:
@@ -103,15 +106,16 @@ class Staircase(Oracle):
             own = (moves * max(1 - window / (2 * trials), 0))[:, None]
 
             def excess(x: np.ndarray) -> np.ndarray:
-                if not own.any():
-                    return x - wanted[:, None]
                 mean = accuracy(self.levels_at(x)).reshape(*x.shape, -1) @ WEIGHTS
                 return x - wanted[:, None] + own * (mean - self.accuracy[:, None])
 
-            self.settle(excess, wanted)
+            if own.any():
+                self.settle(excess, wanted)
+            else:
+                self.move_to(wanted.clip(self.low, self.high))
         return self.levels_at(self.position[:, None])
 
-    def update(self, trials: int, accuracy: np.ndarray) -> None:
+    def update(self, trials: float, accuracy: np.ndarray) -> None:
         self.accuracy = accuracy @ WEIGHTS
         self.history.add(trials, self.accuracy)
         if self.history.trials <= self.warmup[0]:

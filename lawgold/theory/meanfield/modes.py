@@ -36,76 +36,91 @@ def powers(levels: np.ndarray) -> np.ndarray:
 
 
 class Moments(NamedTuple):
-    """The responses in one task. The first axis is the power, and the second the side."""
+    """The responses in one task. The first axis is the power, and the second the stimulus.
+
+    The stimuli are the two sides, at each viewing time in turn.
+    """
 
     mean: np.ndarray  # (..., mode)
     covariance: np.ndarray  # (..., mode, mode)
     total_variance: np.ndarray  # summed over all neurons
     informative: float  # the effective number of neurons that tell the sides apart
     length: float  # of the vector of responses, at full coherence
+    sides: np.ndarray  # of the stimuli
 
 
 class Modes(NamedTuple):
     moments: dict[Task, Moments]
     profiles: np.ndarray  # (mode, direction): the mean weight, at `PROFILE_DIRECTIONS`
+    aligned: np.ndarray  # the mean of the first weights, over their length
 
 
 def find_modes(spec: MT, tasks: Sequence[Task], library: Population | None) -> Modes:
     population, counts = representatives(spec, library)
-    responses = {task: _Responses(spec, task, population, counts) for task in tasks}
-    patterns = np.concatenate([one.patterns() for one in responses.values()])
+    responses = {task: _Responses(spec, task, population, counts) for task in dict.fromkeys(tasks)}
+    aligned = spec.initial_alignment * responses[tasks[0]].contrast
+    patterns = np.concatenate(
+        [one.patterns() for one in responses.values()] + [_unit(aligned[None])]
+    )
     strengths, mixtures = np.linalg.eigh(patterns @ patterns.T)
     kept = strengths > TOLERANCE**2 * strengths[-1]
     basis = (mixtures[:, kept] / np.sqrt(strengths[kept])).T @ patterns
     moments = {task: one.project(basis) for task, one in responses.items()}
-    return Modes(moments, _profiles(spec, basis, population["preferred_direction"], counts))
+    profiles = _profiles(spec, basis, population["preferred_direction"], counts)
+    return Modes(moments, profiles, basis @ aligned)
+
+
+def _unit(values: np.ndarray) -> np.ndarray:
+    return values / (np.linalg.norm(values) or 1)
 
 
 class _Responses:
-    """Moments as (level, side, neuron), scaled so that a plain sum is a sum over real neurons."""
+    """Moments as (level, stimulus, neuron), scaled so that a plain sum is one over real neurons."""
 
     def __init__(self, spec: MT, task: Task, population: Population, counts: np.ndarray) -> None:
         gains = gains_for(population, task, spec.tuning_width)
         independent = spec.model_copy(update={"neurons": counts.size, "correlation": 0.0})
-        table = rows(ROOTS.size, 2, 3, counts.size)
-        tabulate(
-            Neurons.of(independent, population, gains),
-            ROOTS**2,
-            Viewing(0, task.only_duration),
-            table,
-        )
-        mean, self.variance, self.slope = np.moveaxis(table[..., : counts.size].astype(float), 2, 0)
+        neurons = Neurons.of(independent, population, gains)
+        tables = rows(len(task.durations), ROOTS.size, 2, 3, counts.size)
+        for duration, table in zip(task.durations, tables, strict=True):
+            tabulate(neurons, ROOTS**2, Viewing(0, duration), table)
+        table = np.concatenate(tables[..., : counts.size], 1, dtype=float)
+        mean, self.variance, self.slope = np.moveaxis(table, 2, 0)
         self.spec, self.counts, self.mean = spec, counts, mean * np.sqrt(counts)
-        self.signal = self.mean[:, 1] - self.mean[:, 0]
+        self.sides = np.tile([-1.0, 1.0], len(task.durations))
+        self.signal = self.sides @ self.mean
+        self.contrast = _unit((gains[1] - gains[0]) * np.sqrt(counts))
         if spec.correlation:
             self.factors = direction_correlation(spec), rank_correlation(spec)
 
-    def covary(self, weights: np.ndarray, level: int, side: int) -> np.ndarray:
+    def covary(self, weights: np.ndarray, level: int, stimulus: int) -> np.ndarray:
         """The covariance times each row of `weights`, to first order in the correlations."""
-        product = self.variance[level, side] * weights
+        product = self.variance[level, stimulus] * weights
         if self.spec.correlation:
-            slope, (directions, ranks) = self.slope[level, side], self.factors
+            slope, (directions, ranks) = self.slope[level, stimulus], self.factors
             own = slope * weights
             shared = directions @ own.reshape(-1, len(directions), len(ranks)) @ ranks
             product += slope * (shared.reshape(own.shape) - self.spec.correlation * own)
         return product
 
     def patterns(self) -> np.ndarray:
-        groups = [self.mean.sum(1), self.signal]
+        minus, plus = self.mean[:, ::2], self.mean[:, 1::2]
+        groups = [np.concatenate(plus + minus), np.concatenate(plus - minus)]
         pattern = self.signal[-1:]
         for _ in range(PRODUCTS):
             groups.append(pattern := self.covary(pattern, 0, 0))
-        return np.concatenate([group / (np.linalg.norm(group) or 1) for group in groups])
+        return np.concatenate([_unit(group) for group in groups])
 
     def project(self, basis: np.ndarray) -> Moments:
-        products = [[self.covary(basis, int(k), side) @ basis.T for side in (0, 1)] for k in POWERS]
+        stimuli = range(self.sides.size)
+        products = [[self.covary(basis, int(k), s) @ basis.T for s in stimuli] for k in POWERS]
         values = self.mean @ basis.T, np.array(products), self.variance @ self.counts
         to_coefficients = np.linalg.inv(powers(ROOTS**2))
         mean, covariance, total = (np.tensordot(to_coefficients, value, 1) for value in values)
         squares = self.signal[-1] ** 2
         informative = squares.sum() ** 2 / (np.sum(squares**2 / self.counts) or 1)
         length = np.sqrt(np.max((self.mean[-1] ** 2).sum(1) + values[2][-1]))
-        return Moments(mean, covariance, total, informative, length)
+        return Moments(mean, covariance, total, informative, length, self.sides)
 
 
 def _profiles(

@@ -6,18 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from lawgold._support.status import Status
-from lawgold._support.variables import Variable, Variables
-from lawgold.experiment import Experiment
+from lawgold._support.variables import Variable, Variables, joined
+from lawgold.experiment import Experiment, Stage
 from lawgold.learners.frozen import levels_of, summarise
 from lawgold.parameters.evaluation import Evaluation
+from lawgold.simulation.history import BY_CONDITION, by_condition
 from lawgold.simulation.training import OVER_ALL_PHASES
 from lawgold.theory.meanfield.decisions import SIDES, DecisionNoise, Weights, normal_nodes, pool
 from lawgold.theory.meanfield.dynamics import Course
 from lawgold.theory.meanfield.modes import Modes, Moments
 
 BIASES, BIAS_CHANCES = normal_nodes(7)
-TYPICAL = BIASES.size // 2  # the replicate without a bias
+TYPICAL = BIASES.size // 2  # the replicate with the mean bias
 ROUNDING = 1e-6  # a smaller precision is 0, as before training
+TESTED_AT_ONCE = 5000  # learners × checkpoints × levels
 # The theory takes replicates to be alike, apart from small Gaussian differences. It has no ground
 # where their choice biases cost more than this share of precision, or where the signal that their
 # initial weights happen to carry differs by more than this share.
@@ -26,47 +28,91 @@ UNALIKE = "replicates differ too much, in their choice bias or in the luck of th
 
 
 def measure(experiment: Experiment, modes: Modes, courses: Sequence[Course]) -> Variables:
-    record, chunks = experiment.record, defaultdict(list)
+    record, chunks, latest = experiment.record, defaultdict(list), {}
+    at_once = TESTED_AT_ONCE // (len(courses[0].noise.additive) * experiment.evaluation.levels) + 1
     for stage, course in zip(experiment.stages, courses, strict=True):
-        stops, moments = record.stops(stage.trials), modes.moments[stage.task]
-        for stop in stops:
-            weights = _weights_after(course, stop)
-            latest, alike = _test(moments, weights, course.noise, experiment.evaluation)
-            latest["weight_profile"] = Variable(("direction",), weights.mean @ modes.profiles)
-            if stop or course is not courses[0]:  # before training, the mean is 0 by symmetry
-                for name, (_, values) in latest.items():
-                    values[~alike] = Status.NOT_PREDICTED if name == "status" else np.nan
-            for name, (dims, values) in latest.items():
-                if not dims or record.weights:
-                    chunks[f"{name}_curve", ("checkpoint", *dims)].append(values[:, None])
-        blocks, whole = np.unique([0, *stops]), np.array([0, stage.trials])
-        means = [
-            ("block_accuracy", "block", course.accuracy, blocks),
-            ("block_level", "block", course.level, blocks),
-            ("phase_error_rate", "phase", 1 - course.accuracy, whole),
-            ("phase_share_at_bound", "phase", course.at_bound, whole),
-        ]
-        for name, dim, values, edges in means:
-            totals = np.cumsum(
-                np.diff(course.ends, prepend=0)[:, None] * np.r_[values[:1], values], 0
-            )
-            chunks[name, (dim,)].append(np.diff(_at(edges, course.ends, totals)) / np.diff(edges))
-        middles = (course.ends[1:] + course.ends[:-1] - 1) / 2
-        for name, values in (("level", course.level), ("correct", course.accuracy)):
-            if record.keeps(name):
-                chunks[name, ("trial",)].append(_at(np.arange(stage.trials), middles, values))
-    variables = latest | {
-        name: Variable(dims, np.concatenate(parts, 1)) for (name, dims), parts in chunks.items()
-    }
+        stops = record.stops(stage.trials)
+        for first in range(0, len(stops), at_once):
+            tests = _checkpoints(experiment, stage, modes, course, stops[first : first + at_once])
+            for name, (dims, values) in tests.items():
+                latest[name] = Variable(dims[1:], values[:, -1])
+                if dims[1:] in ((), ("condition",)) or record.weights:
+                    chunks[f"{name}_curve"].append(Variable(dims, values))
+        for name, variable in _training(experiment, stage, course, stops).items():
+            chunks[name].append(variable)
+    variables = latest | {name: joined(parts) for name, parts in chunks.items()}
     shares = [stage.trials / experiment.total_trials for stage in experiment.stages]
     for total, by_phase in OVER_ALL_PHASES.items():
         variables[total] = Variable((), variables[by_phase].values @ shares)
     return variables
 
 
-def _at(trials: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Interpolate values given as (step, learner), to (learner, trial)."""
-    return np.array([np.interp(trials, known, one) for one in values.T])
+def _training(experiment: Experiment, stage: Stage, course: Course, stops: list[int]) -> Variables:
+    """The means over a phase, between its checkpoints, and on each of its trials."""
+    blocks, whole = np.unique([0, *stops]), np.array([0, stage.trials])
+    means = [
+        ("block_accuracy", "block", course.accuracy, blocks),
+        ("block_level", "block", course.level, blocks),
+        ("phase_error_rate", "phase", 1 - course.accuracy, whole),
+        ("phase_share_at_bound", "phase", course.at_bound, whole),
+    ]
+    variables, shares = {}, course.shares[..., None]
+    for name, dim, values, edges in means:
+        sums, counts = (_sums(course.ends, one, edges) for one in (shares * values, shares))
+        variables[name] = Variable((dim,), (sums.sum(1) / counts.sum(1)).T)
+        if conditions := experiment.condition_names:
+            each = sums / np.where(counts > ROUNDING, counts, np.nan)
+            own = [Variable((dim,), one) for one in each.transpose(1, 2, 0)]
+            placed = by_condition(name, own, stage, conditions).values.swapaxes(1, 2)
+            variables[name + BY_CONDITION] = Variable((dim, "condition"), placed)
+    middles = (course.ends[1:] + course.ends[:-1] - 1) / 2
+    for name, values in (("level", course.level), ("correct", course.accuracy)):
+        if experiment.record.keeps(name):
+            trials = np.arange(stage.trials)
+            each = np.array([np.interp(trials, middles, one) for one in (shares * values).sum(1).T])
+            variables[name] = Variable(("trial",), each)
+    return variables
+
+
+def _sums(ends: np.ndarray, values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Over the trials between `edges`, of values given as (step, condition, learner)."""
+    totals = np.cumsum(np.diff(ends)[:, None, None] * values, 0)
+    step = np.searchsorted(ends[1:], edges)
+    beyond = (ends[1:][step] - edges)[:, None, None]
+    return np.diff(totals[step] - beyond * values[step], axis=0)
+
+
+def _checkpoints(
+    experiment: Experiment, stage: Stage, modes: Modes, course: Course, stops: list[int]
+) -> Variables:
+    """Some of a phase's frozen tests, made at once as if each were of other learners."""
+    each = zip(*(_weights_after(course, stop) for stop in stops), strict=True)
+    weights = Weights(*map(np.concatenate, each))
+    noise = DecisionNoise(*(np.concatenate([one] * len(stops)) for one in course.noise))
+    tests, unalike = zip(
+        *(
+            _test(modes.moments[track.task], weights, noise, experiment.evaluation)
+            for track in stage.tracks
+        ),
+        strict=True,
+    )
+    # What is amiss in a condition that teaches reaches all the others.
+    teaches = [track.share * track.feedback.share > 0 for track in stage.tracks]
+    spoilt = np.array(unalike)[teaches].any(0)
+    profile = {"weight_profile": Variable(("direction",), weights.mean @ modes.profiles)}
+    for test, left_out in zip((*tests, profile), (*unalike, spoilt), strict=True):
+        for name, (_, values) in test.items():
+            values[left_out | spoilt] = Status.NOT_PREDICTED if name == "status" else np.nan
+    variables = tests[0]
+    if conditions := experiment.condition_names:
+        variables = {
+            name: by_condition(name, [test[name] for test in tests], stage, conditions)
+            for name in variables
+        }
+    return {
+        name: Variable(("checkpoint", *dims), np.stack(np.split(values, len(stops)), 1))
+        for name, (dims, values) in (variables | profile).items()
+    }
 
 
 def _weights_after(course: Course, trials: int) -> Weights:
@@ -79,11 +125,11 @@ def _weights_after(course: Course, trials: int) -> Weights:
 def _test(
     moments: Moments, weights: Weights, noise: DecisionNoise, evaluation: Evaluation
 ) -> tuple[Variables, np.ndarray]:
-    """The frozen test, and whether replicates are alike enough for it to be believed.
+    """The frozen test, and whether replicates are too unalike for it to be believed.
 
     Each replicate keeps its own choice bias throughout the test, and is measured alone.
     """
-    size, levels = len(weights.mean), levels_of(evaluation)
+    size, levels, sides = len(weights.mean), levels_of(evaluation), moments.sides
 
     def sd(responses: np.ndarray) -> np.ndarray:
         return np.sqrt(np.abs((responses @ weights.covariance * responses).sum(-1)))
@@ -91,11 +137,14 @@ def _test(
     def curve(levels: np.ndarray) -> np.ndarray:
         """As (bias × learner, level, side)."""
         pooled = pool(moments, weights, np.tile(levels, (size, 1)))
-        biases = BIASES[:, None, None, None] * sd(pooled.responses.mean(2))[..., None] * SIDES
-        return noise.accuracy(pooled.mean + biases, pooled.noise).reshape(-1, levels.size, 2)
+        common = (pooled.responses[:, :, ::2] + pooled.responses[:, :, 1::2]) / 2
+        bias = np.kron(sd(common.reshape(size, -1, common.shape[-1])), SIDES)
+        bias = bias.reshape(pooled.mean.shape)
+        right = [noise.accuracy(pooled.mean + node * bias, pooled.noise) for node in BIASES]
+        return np.reshape(right, (BIASES.size * size, levels.size, -1, 2)).mean(2)
 
     right = curve(levels)
-    correct = evaluation.trials_per_level * right.mean(2)
+    correct = evaluation.trials_per_level * (right[..., 0] + right[..., 1]) / 2
     newton = evaluation.model_copy(update={"solver": "newton"})
     each = summarise(curve, right, correct, newton, easiest=1)
     variables = {
@@ -109,12 +158,13 @@ def _test(
     usual = np.sqrt(pooled.mean**2 + pooled.noise + pooled.spread)[..., None]
     scatter = np.sqrt(pooled.noise + noise.sd(usual)[..., 0] ** 2).mean(2)
     larger = np.maximum(np.abs(pooled.mean.mean(2)), 3 * scatter)
-    unalike = (sd(SIDES @ pooled.responses / 2) > MOST_LUCK * larger)[:, 0]
+    unalike = (sd(sides @ pooled.responses / sides.size) > MOST_LUCK * larger)[:, 0]
     unalike |= np.abs(precision - typical) > MOST_BIAS * np.abs(typical) + ROUNDING
+    unalike &= weights.mean.any(1)  # before any learning, the mean is 0 by symmetry
 
     precision[np.abs(precision) < ROUNDING] = 0
     variables["status"] = Variable((), each["status"].values.reshape(-1, size)[TYPICAL])
-    return variables, ~unalike
+    return variables, unalike
 
 
 def _over_biases(values: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from itertools import accumulate
+from itertools import compress
 from typing import cast
 
 import numpy as np
@@ -23,10 +23,17 @@ from lawgold.learners.mt.population import library_of
 from lawgold.results.labels import labels_of
 from lawgold.results.layout import Layout
 from lawgold.simulation.training import load_inputs
-from lawgold.theory.meanfield.coverage import refuse_if_all, uncovered, why_not_with
-from lawgold.theory.meanfield.dynamics import MeanField, steps_key
+from lawgold.theory.meanfield.coverage import (
+    STAIRCASES,
+    refuse_if_all,
+    running_average,
+    uncovered,
+    why_not_with,
+)
+from lawgold.theory.meanfield.dynamics import MeanField
 from lawgold.theory.meanfield.modes import PROFILE_DIRECTIONS, find_modes
 from lawgold.theory.meanfield.outcomes import UNALIKE, measure
+from lawgold.theory.meanfield.steps import plan_steps
 
 BATCH = 48  # learners at a time, so that their arrays stay in the processor's cache
 
@@ -64,18 +71,27 @@ def predict_grid(grid: Grid, progress: bool = True) -> xr.Dataset:
                 reasons |= _predict_batch(layout, numbers[first : first + BATCH], inputs)
                 bar(len(numbers[first : first + BATCH]))
     refuse_if_all(grid.cells, reasons)
-    status = np.full(len(reasons), Status.NOT_PREDICTED, np.int8)
-    layout.put(list(reasons), {"status": Variable((), status)})
+    partly = _partly_predicted(layout)
+    names = grid.cells[0].condition_names
+    dims, shape = (("condition",), (len(names),)) if names else ((), ())
+    status = np.full((len(reasons), *shape), Status.NOT_PREDICTED, np.int8)
+    layout.put(list(reasons), {"status": Variable(dims, status)})
     result = layout.dataset("prediction", _labels)
     result.weight_profile.attrs["long_name"] = "mean weight of the neurons that prefer a direction"
-    if reasons:
-        result.attrs["not_predicted"] = _explain(grid, reasons)
+    if explained := _explain(grid, reasons) + partly:
+        result.attrs["not_predicted"] = " ".join(explained)
     return result
 
 
 def _key(cell: Experiment) -> Hashable:
-    starts = accumulate((stage.trials for stage in cell.stages), initial=0)
-    return batch_key(cell), *map(steps_key, cell.stages, starts)
+    """Cells that agree in this can take their steps together."""
+    shapes = [
+        running_average(spec)[1:] if spec.kind in STAIRCASES else len(getattr(spec, "levels", ()))
+        for spec in cell.schedules
+    ]
+    learners = [cast(MT, stage.learner) for stage in cell.stages]
+    rules = [(spec.rule, spec.multiplicative_noise > 0) for spec in learners]
+    return batch_key(cell), plan_steps(cell), *shapes, *rules
 
 
 def _without_neurons(cell: Experiment) -> Experiment:
@@ -88,19 +104,21 @@ def _predict_batch(layout: Layout, numbers: Sequence[int], inputs: Inputs) -> di
     cells = layout.grid.cells
     first = cells[numbers[0]]
     spec = cast(MT, first.learner)
-    modes = find_modes(spec, [stage.task for stage in first.stages], library_of(spec, inputs))
+    modes = find_modes(spec, first.outline.tasks, library_of(spec, inputs))
     reasons = {}
     for n in numbers:
         for stage in cells[n].stages:
-            moments = modes.moments[stage.task]
-            if reason := why_not_with(cast(MT, stage.learner), moments.informative, moments.length):
+            moments = [modes.moments[track.task] for track in stage.tracks]
+            fewest, longest = min(m.informative for m in moments), max(m.length for m in moments)
+            if reason := why_not_with(cast(MT, stage.learner), fewest, longest):
                 reasons[n] = reason
     if not (left := np.array([n for n in numbers if n not in reasons])).size:
         return reasons
     theory = MeanField(spec, modes, left.size)
     phases = zip(*(cells[n].stages for n in left), strict=True)
-    variables = measure(first, modes, [theory.train(stages) for stages in phases])
-    kept = variables["status"].values != Status.NOT_PREDICTED
+    variables = measure(first, modes, list(map(theory.train, phases, plan_steps(first))))
+    missing = np.isin(variables["status"].values, (Status.NOT_PREDICTED, Status.NOT_TESTED))
+    kept = ~missing.reshape(left.size, -1).all(1)
     layout.put(left[kept].tolist(), {n: Variable(d, v[kept]) for n, (d, v) in variables.items()})
     return reasons | dict.fromkeys(left[~kept].tolist(), UNALIKE)
 
@@ -109,13 +127,22 @@ def _labels(cell: Experiment) -> Labels:
     return labels_of(cell) | {"direction": ("direction", PROFILE_DIRECTIONS)}
 
 
-def _explain(grid: Grid, reasons: Mapping[int, str]) -> str:
+def _explain(grid: Grid, reasons: Mapping[int, str]) -> list[str]:
     cells = defaultdict(list)
     for number, reason in sorted(reasons.items()):
         cells[reason].append(number)
-    return " ".join(
+    return [
         f"The mean-field theory does not apply to {grid.label(grid.places[first])}"
         + (f" and {len(others):,} more cell{'s' * (len(others) > 1)}" if others else "")
         + f": {reason}."
         for reason, (first, *others) in cells.items()
-    )
+    ]
+
+
+def _partly_predicted(layout: Layout) -> list[str]:
+    """Why a condition is left out of a cell whose others are predicted."""
+    left_out = (layout.arrays["status"] == Status.NOT_PREDICTED).any((0, 1))
+    return [
+        f"The mean-field theory does not always apply to the condition {name}: {UNALIKE}."
+        for name in compress(layout.grid.cells[0].condition_names, np.ravel(left_out))
+    ]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, ndtr
 
-from lawgold.theory.meanfield.decisions import NODES, WEIGHTS
+from lawgold.theory.meanfield.decisions import normal_nodes
 
 
 def steady_optimum() -> float:
@@ -15,5 +15,6 @@ def steady_optimum() -> float:
     >>> round(steady_optimum(), 3)
     0.207
     """
+    nodes, weights = normal_nodes(60)
     d = np.linspace(0, 2, 4001)[:, None]
-    return float(ndtr(-d[np.argmax(d * expit(-2 * d * (d + NODES)) @ WEIGHTS), 0]))
+    return float(ndtr(-d[np.argmax(d * expit(-2 * d * (d + nodes)) @ weights), 0]))
