@@ -1,23 +1,25 @@
-"""The prediction's errors against simulation, as the tables of docs/prediction.md.
+"""The prediction's errors against simulation, which docs/prediction.md sums up.
 
-python benchmarks/predict_errors.py [TABLE]...     (about five minutes on one core for all)
+python benchmarks/predict_errors.py [TABLE]...     (each takes one to three minutes on one core)
 
-An error is predicted / simulated − 1 of the mean precision, in per cent, ± the simulation's
-standard error. The simulations have the default test, which does not count answers.
+The tables are `targets`, `optimum`, `learners`, `variants` and `designs`. An error is
+predicted / simulated − 1 of the mean precision, in per cent, ± the simulation's standard error.
 """
 
 import sys
-from unittest import mock
+from contextlib import suppress
 
 import numpy as np
+import xarray as xr
 
 import lawgold as lg
-from lawgold.theory.meanfield import outcomes, prediction_for
-from lawgold.theory.meanfield.dynamics import MeanField
-from lawgold.theory.meanfield.modes import find_modes
+from lawgold.theory.meanfield import prediction_for
+from lawgold.theory.meanfield.coverage import RULES
 
 TARGET = "schedule.target_accuracy"
 TARGETS = [0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95]
+DESIGNS, DESIGN_SEED = 120, 2  # the theory's limits were placed with the seeds 0 and 1
+PILOT, MOST_REPLICATES, WANTED_SEM = 40, 500, 0.006
 
 
 def simulate(experiment, axes, replicates):
@@ -71,7 +73,7 @@ def optimum():
              f"{means.sel(target_accuracy=target) / means.max():.4f}")  # fmt: skip
 
 
-def random():
+def learners():
     names = "neurons", "learning_rate", "decision_noise", "tuning_width"
     line(*(f"`{name}`" for name in names), "Error", heading=True)
     low, high = np.log([[1000, 7e-7 / 3, 8 / 3, 10], [20_000, 7e-7 * 3, 24, 90]])
@@ -127,68 +129,103 @@ def variants():
         line(f"`{name}`, 30,000 trials", *errors(simulate(experiment, {"seed": [0]}, 40)))
 
 
-def limits():
-    """Near the limits and beyond them, with the refusals lifted."""
-    small = lg.Experiment(trials=2000, learner={"neurons": 2000, "learning_rate": 2.5e-6})
-    line("Change", "Target", "Error", "Refused", heading=True)
-    for changes, target in [
-        ({"trials": 30_000, "learner.learning_rate": 1e-5}, 0.85),
-        ({"trials": 30_000}, 1),
-        ({"learner.decision_noise": 2, "learner.learning_rate": 5e-8}, 0.95),
-        ({"learner.decision_noise": 0, "learner.learning_rate": 2e-7}, 0.85),
-        ({"learner.decision_noise": 0, "learner.learning_rate": 5e-8}, 0.95),
-        ({"learner.decision_noise": 0, "trials": 150}, 0.85),
-        ({"trials": 10_000}, 0.5),
-        ({"learner.learning_rate": 1e-4}, 0.6),
-        ({"learner.expectation_window": 20}, 0.95),
-        ({"schedule.gain": 3}, 0.95),
-        ({"learner.neurons": 50, "learner.learning_rate": 1e-4}, 0.85),
-    ]:
-        experiment = small.replace(changes | {TARGET: target})
-        result = simulate(experiment, {"seed": [0]}, 40 if experiment.trials > 10_000 else 150)
-        with mock.patch.multiple(outcomes, MOST_BIAS=1e9, MOST_LUCK=1e9):
-            mean, predicted = result.precision.mean().item(), unchecked(experiment)
-        sem = result.precision.std(ddof=1).item() / result.precision.size**0.5
-        name = ", ".join(f"`{key.rpartition('.')[2]}` {value:g}" for key, value in changes.items())
-        error = f"{100 * (predicted / mean - 1):+.1f} ± {100 * sem / mean:.1f}"
-        line(name, target, error, "yes" if errors(result) == ["refused"] else "no")
+def random_design(rng):
+    """A learner and a rule, with each thing that a design can have in about a third of them."""
+
+    def around(value, factor):
+        return float(f"{value * factor ** rng.uniform(-1, 1):.3g}")
+
+    def between(low, high):
+        return round(rng.uniform(low, high), 2)
+
+    def some(chance, options):
+        return {key: value for key, value in options.items() if rng.random() < chance}
+
+    def pick(*options):
+        return options[rng.integers(len(options))]
+
+    def condition():
+        middle, half = pick(0, 0, 30, 60, 90), pick(90, 90, 45, 20)
+        options = {
+            "task.prior": between(0.2, 0.8),
+            "task.rewards": pick(around(1, 2), [around(1, 2), around(1, 2)]),
+            "feedback.share": between(0.1, 1),
+            "feedback.false_share": pick(between(0, 0.35), [between(0, 0.3), between(0, 0.3)]),
+        }
+        always = {"task.directions": [middle - half, middle + half], TARGET: between(0.65, 0.95)}
+        return always | some(0.3, options) | some(0.1, {"task.duration": [around(0.4, 2), 1]})
+
+    design = {
+        "trials": round(around(1400, 3)),
+        "learner.neurons": 2000,
+        "learner.learning_rate": around(2.5e-6, 3),
+        "learner.decision_noise": around(8, 2),
+        "learner.rule": pick(*RULES),
+    }
+    design |= some(0.3, {"learner.initial_alignment": between(0, 0.4)})
+    design |= some(0.1, {"learner.multiplicative_noise": around(1, 2)})
+    if design["learner.rule"] == "law-gold":
+        design |= some(0.2, {"learner.expectation": "sequential"})
+    if rng.random() < 0.4:
+        conditions = [condition() for _ in range(pick(2, 2, 3))]
+        conditions[-1] |= pick({}, {}, {"share": pick(0, 0.2, 0.7)})
+        if rng.random() < 0.15:
+            conditions[-1].pop("feedback.false_share", None)
+            conditions[-1]["feedback.share"] = 0
+        return design | {"conditions": conditions} | some(0.3, {"block_trials": pick(100, 300)})
+    design |= condition() | some(0.3, {"schedule.kind": pick("oracle", "weighted-up-down")})
+    if rng.random() < 0.15:
+        design |= {"phases": [{}, condition()], "trials": design["trials"] // 2}
+    return design
 
 
-def unchecked(experiment, kind=MeanField):
-    """The predicted precision, whether or not the parameters are covered."""
-    experiment = experiment.resolved(scan=True)
-    modes = find_modes(experiment.learner, [experiment.task], None)
-    course = kind(experiment.learner, modes, 1).train(experiment.stages)
-    return outcomes.measure(experiment, modes, [course])["precision"].values[0]
+def simulate_closely(design):
+    """Precisions as (replicate, condition): as many as `WANTED_SEM` takes, by a pilot run."""
+
+    def run(seed, replicates):
+        record = {"checkpoints": 0, "trials": False, "weights": False, "state": False}
+        changes = {"seed": seed, "replicates": replicates, "record": record}
+        return lg.run(design | changes, workers=1, progress=False).precision
+
+    pilot = run(0, PILOT)
+    needed = (pilot.std("replicate") / pilot.mean("replicate") / WANTED_SEM).max().item() ** 2
+    both = xr.concat(
+        [pilot, run(1, int(np.clip(needed, 2 * PILOT, MOST_REPLICATES)) - PILOT)], "replicate"
+    )
+    return both.values.reshape(both.sizes["replicate"], -1)
 
 
-class Unbiased(MeanField):
-    def step(self, trials):
-        record = super().step(trials)
-        self.weights.covariance[:] = 0
-        return record
-
-
-def ingredients():
-    """The theory with a part of the learner left out, against the simulation of the whole."""
-    experiments = {f"{n:,} trials": lg.Experiment(trials=n) for n in (500, 1000, 3000)}
-    experiments["`wilson2019`"] = lg.preset("wilson2019")
-    line("Left out", *experiments, heading=True)
-    truths = [simulate(e, {TARGET: [0.85]}, 200).precision.mean() for e in experiments.values()]
-    lag, warmup = {"learner.expectation_window": 1}, {"learner.expectation_warmup": 0}
-    for name, changes, kind in [
-        ("Nothing", {}, MeanField),
-        ("The lag of b", lag, MeanField),
-        ("The warm-up of E", warmup, MeanField),
-        ("The choice bias", {}, Unbiased),
-        ("All three", lag | warmup, Unbiased),
-    ]:
-        predicted = np.array([unchecked(e.replace(changes), kind) for e in experiments.values()])
-        line(name, *(f"{error:+.1f}" for error in 100 * (predicted / truths - 1)))
+def designs():
+    """Each condition of random experiments. The design is shown where the error is over 3 %."""
+    rng, rows, refused = np.random.default_rng(DESIGN_SEED), [], 0
+    line("Design", "Precision", "Error", heading=True)
+    for design in [random_design(rng) for _ in range(DESIGNS)]:
+        refused += 1
+        with suppress(lg.InputError):
+            predicted = lg.predict(design, progress=False).precision.values.ravel()
+            refused -= 1
+            values = simulate_closely(design)
+            means, sems = values.mean(0), values.std(0, ddof=1) / len(values) ** 0.5
+            for guess, mean, sem in zip(predicted, means, sems, strict=True):
+                rows.append((100 * (guess / mean - 1), 100 * sem / abs(mean)))
+                if abs(rows[-1][0]) > 3:
+                    line(design, f"{mean:.3g}", "{:+.1f} ± {:.1f}".format(*rows[-1]))
+    error, sem = np.abs([row for row in rows if np.isfinite(row[0])]).T
+    close = error[sem < 1]
+    print(
+        f"\nRefused: {refused} of {DESIGNS} designs, and {len(rows) - error.size} more conditions."
+    )
+    print(
+        f"Over 3 % by more than two standard errors: {np.sum(error > 3 + 2 * sem)} of {error.size}."
+    )
+    print(
+        f"Of the {close.size} with a standard error below 1 %: median {np.median(close):.1f} %, "
+        f"{np.sum(close > 3)} over 3 %, worst {close.max():.1f} %."
+    )
 
 
 if __name__ == "__main__":
-    tables = {f.__name__: f for f in (targets, optimum, random, variants, limits, ingredients)}
+    tables = {f.__name__: f for f in (targets, optimum, learners, variants, designs)}
     for name in sys.argv[1:] or tables:
         print(f"\n{name}\n")
         tables[name]()
