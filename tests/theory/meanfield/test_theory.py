@@ -9,7 +9,7 @@ from scipy import integrate, optimize, special, stats
 import lawgold as lg
 from lawgold.learners.mt.correlation import direction_correlation, rank_correlation
 from lawgold.learners.mt.population import gains_for
-from lawgold.theory.meanfield import dynamics, modes
+from lawgold.theory.meanfield import dynamics, modes, steps
 from lawgold.theory.meanfield.decisions import Weights, pool
 from lawgold.theory.meanfield.expectation import SequentialFit, WindowFit
 from lawgold.theory.meanfield.history import History
@@ -48,7 +48,8 @@ def test_warm_up_grows_the_signal_as_the_sum_over_a_million_drawn_neurons_says()
 
     experiment = lg.Experiment(trials=50, schedule=lg.Fixed(level=0.4))
     found = modes.find_modes(experiment.learner, [experiment.task], None)
-    weights = dynamics.MeanField(experiment.learner, found, 1).train(experiment.stages).weights[-1]
+    theory = dynamics.MeanField(experiment.learner, found, 1)
+    weights = theory.train(experiment.stages, steps.plan_steps(experiment)[0]).weights[-1]
     pooled = pool(found.moments[experiment.task], weights, np.array([[0.4]]))
     # While the expected reward is 1/2, each trial adds α·side·x/2.
     assert pooled.mean[0, 0] == pytest.approx(50 * 7e-7 / 2 * 7200 * np.mean(signal**2), rel=0.01)
@@ -70,11 +71,20 @@ def test_pooled_variance_equals_that_of_the_full_correlation_matrix():
     assert pool(moments, weights, np.ones((1, 1))).noise[0, 0, 1] == pytest.approx(expected, 1e-3)
 
 
+Z = np.linspace(-6, 6, 401)
+CHANCES = stats.norm.pdf(Z) / stats.norm.pdf(Z).sum()
+
+
+def fitted(kind, trials, margins):
+    fit = kind(lg.MT(), np.array([8.0]))
+    outcomes = np.array([margins <= 0, margins > 0]) * CHANCES
+    fit.update(trials, fit.count(np.abs(margins), outcomes))
+    return fit
+
+
 @pytest.mark.parametrize("mean", [-3, 0.5, 8, 16])
 def test_window_fit_finds_the_slope_of_the_log_odds(mean):
-    z = np.linspace(-6, 6, 401)
-    fit = WindowFit(lg.MT(), np.array([8.0]))
-    fit.surprise(10, mean + 8 * z[None], stats.norm.pdf(z) / stats.norm.pdf(z).sum())
+    fit = fitted(WindowFit, 10, mean + 8 * Z)
     assert fit.slope / 8 == pytest.approx(2 * mean / 64, rel=0.01)
 
 
@@ -86,10 +96,9 @@ def test_sequential_fit_matches_the_chain_that_it_stands_for():
     margins = rng.normal(8, 8, (100, slopes.size))
     after = slopes + 0.1 * margins * special.expit(-slopes * margins)
 
-    z = np.linspace(-6, 6, 401)
-    chances = stats.norm.pdf(z) / stats.norm.pdf(z).sum()
-    surprise = SequentialFit(lg.MT(), np.array([8.0])).surprise(10**4, 8 + 8 * z[None], chances)
-    assert surprise @ chances == pytest.approx(special.expit(-after * margins).mean(), rel=0.02)
+    missed, won = fitted(SequentialFit, 10**4, 8 + 8 * Z).chances(np.abs(8 + 8 * Z))
+    surprise = np.where(8 + 8 * Z > 0, 1 - won, missed)
+    assert surprise @ CHANCES == pytest.approx(special.expit(-after * margins).mean(), rel=0.02)
 
 
 @given(st.lists(st.tuples(st.integers(1, 9), st.floats(0, 1)), min_size=1), st.integers(1, 30))
@@ -116,7 +125,7 @@ def test_slow_steady_learning_has_the_optimum_of_the_closed_form():
 @pytest.mark.parametrize("preset", ["wilson2019", "lawgold2009"])
 def test_finer_numerics_change_nothing(monkeypatch, preset):
     usual = lg.predict(lg.preset(preset)).precision
-    monkeypatch.setattr(dynamics, "GROWTH", dynamics.GROWTH / 3)
+    monkeypatch.setattr(steps, "GROWTH", steps.GROWTH / 3)
     monkeypatch.setattr(modes, "TOLERANCE", 1e-5)
     monkeypatch.setattr(modes, "PRODUCTS", 6)
     assert lg.predict(lg.preset(preset)).precision.item() == pytest.approx(usual.item(), rel=0.005)
