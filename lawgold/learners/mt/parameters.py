@@ -104,6 +104,7 @@ class PopulationLearner(PsychometricLearner):
         "law-gold",
         "The [learning rule](rules.md). In Python, also your own function.",
         affects=Affects.LEARNER,
+        theory=True,
     )
     bias_control: float | None = field(
         None,
@@ -111,6 +112,7 @@ class PopulationLearner(PsychometricLearner):
         f"`decision_noise`. {HEBBIAN_BIAS_CONTROL:g} under the rule `hebbian`, and otherwise 0.",
         Unless("learner.decision_noise", 0),
         affects=Affects.LEARNER,
+        theory=True,
         ge=0,
         le=1000,
     )
@@ -118,6 +120,7 @@ class PopulationLearner(PsychometricLearner):
         0.0,
         "The cosine between the first weights and the first task's difference of gains. "
         "With 0 the weights are wholly random.",
+        theory=True,
         ge=-1,
         le=1,
     )

@@ -6,7 +6,7 @@ from functools import reduce
 from itertools import product
 from operator import add
 from types import FunctionType, SimpleNamespace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.special import erfc, exprel
@@ -89,12 +89,12 @@ class Rule:
                 told=side if rewarded else -side,
                 reward=stakes[choice] * rewarded,
                 expected_reward=stakes[choice] * expected[rewarded][:, choice],
-                pooled=nodes.pooled,
-                decision_noise=nodes.noise,
+                pooled=cast(float, nodes.pooled),
+                decision_noise=cast(float, nodes.noise),
             )
             own = after[rewarded, choice, ..., None, None, None]
             g[rewarded, :, choice] = self.function(trial, own)
         first = chances * g
-        terms = np.array([first, first * nodes.scores, first * g]) @ np.ones(g.shape[-1])
-        totals = chances.reshape(*g.shape[:3], -1).sum(-1)
+        terms = np.array([first, first * nodes.scores, first * g]) @ np.ones(chances.shape[-1])
+        totals = chances.reshape(*chances.shape[:3], -1).sum(-1)
         return terms.sum((1, 3)).swapaxes(0, 1), np.einsum("rcml,rlc->ml", after - memory, totals)
