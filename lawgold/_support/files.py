@@ -3,13 +3,16 @@
 import glob
 import os
 import shutil
-import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
 from lawgold._support.errors import InputError
+
+# The waits between attempts to replace a file that another program has open, in seconds.
+PATIENCE = (0.01, 0.03, 0.1, 0.3)
 
 
 def expanded(path: str | Path) -> Path:
@@ -34,9 +37,19 @@ def atomic(path: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, partial)
-        partial.replace(path)
+        _replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(new: Path, old: Path) -> None:
+    """Windows refuses while a file is open, as it briefly is in OneDrive or a virus scanner."""
+    for wait in (0, *PATIENCE):
+        time.sleep(wait)
+        with suppress(PermissionError):
+            new.replace(old)
+            return
+    raise PermissionError(f"cannot replace {old}. If another program has it open, close it.")
 
 
 def remove_partials(path: Path) -> None:
@@ -65,6 +78,9 @@ def check_writable(folder: Path) -> None:
     """Refuse a folder that could not be made or written, without making it."""
     try:
         existing = next(p for p in (folder.absolute(), *folder.absolute().parents) if p.exists())
-        tempfile.TemporaryFile(dir=existing).close()
+        # Not `tempfile`, which on Windows tries a forbidden folder again almost for ever.
+        probe = existing / f".{uuid4().hex}.partial"
+        probe.touch()
+        probe.unlink()
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}.") from None

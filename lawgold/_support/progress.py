@@ -4,14 +4,12 @@ import sys
 import threading
 import time
 from datetime import timedelta
-from typing import TYPE_CHECKING, Self
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
+from typing import Self, TextIO
 
 QUIET_SECONDS = 1.0
 LOG_SECONDS = 10.0
 REDRAW_SECONDS = 0.2
+BAR_WIDTH = 30
 
 
 class ProgressBar:
@@ -25,7 +23,7 @@ class ProgressBar:
         self.done = 0.0
         self.first: float | None = None
         self.began = self.due = 0.0
-        self.bar: Progress | None = None
+        self.screen, self.drawn = _screen(), 0  # the characters on it
         self.lock = threading.Lock()
 
     def __call__(self, work: float) -> None:
@@ -46,33 +44,30 @@ class ProgressBar:
         now, share = time.monotonic(), self.done / self.total
         left = timedelta(seconds=round((now - self.began) * (self.total - self.done) / timed))
         text = f"{self.label}: {share:.0%}, {left} remaining"
-        self.bar = self.bar or _start_bar()
-        if self.bar is None:
+        if self.screen is None:
             print(text, file=sys.stderr)
             self.due = now + LOG_SECONDS
         else:
-            self.bar.update(self.bar.task_ids[0], completed=share, description=text, refresh=True)
+            bar = "█" * round(share * BAR_WIDTH)
+            self._overwrite(f"{bar:░<{BAR_WIDTH}} {text}")
             self.due = now + REDRAW_SECONDS
+
+    def _overwrite(self, line: str) -> None:
+        print(f"\r{line:{self.drawn or 1}}", end="" if line else "\r", file=self.screen, flush=True)
+        self.drawn = len(line)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self.bar is not None:
-            self.bar.stop()
+        if self.drawn:
+            self._overwrite("")
 
 
-def _start_bar() -> "Progress | None":
-    """A bar, if standard error is a terminal or a notebook."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn
-
-    # The command line escapes control characters, but a bar is drawn with them.
-    console = Console(file=getattr(sys.stderr, "unescaped", sys.stderr))
-    if not (console.is_terminal or console.is_jupyter):
-        return None
-    columns = BarColumn(), TextColumn("{task.description}", markup=False)
-    bar = Progress(*columns, console=console, transient=True, auto_refresh=False)
-    bar.add_task("", total=1)
-    bar.start()
-    return bar
+def _screen() -> TextIO | None:
+    """Where a line can be drawn over, if anywhere."""
+    if type(sys.stdout).__module__.startswith("ipykernel"):
+        return sys.stdout  # a notebook shows standard error as a warning
+    # The command line escapes control characters, but a bar is drawn with one.
+    stream = getattr(sys.stderr, "unescaped", sys.stderr)
+    return stream if stream and stream.isatty() else None

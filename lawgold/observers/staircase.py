@@ -2,6 +2,7 @@
 
 import json
 import math
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -205,7 +206,7 @@ class Staircase:
         path = expanded(path)
         check_writable(path.parent)
         if path.exists() and not overwrite:
-            saved, trials = _read(path)
+            saved, trials = _read(_latest(path))
             if saved._settings() != self._settings() or trials != self._trials[: len(trials)]:
                 raise InputError(
                     f"{path} holds another staircase, or trials that this one lacks. Go on from it "
@@ -214,13 +215,19 @@ class Staircase:
         state = {"lawgold_staircase": FORMAT_VERSION, **self._settings(), "trials": self._trials}
         a_line_for_each_trial = json.dumps(state).replace(" [[", " [\n[").replace("], [", "],\n[")
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_text(path, a_line_for_each_trial + "\n")
+        try:
+            write_text(path, a_line_for_each_trial + "\n")
+        except PermissionError as error:  # which must not stop an experiment
+            write_text(_spare(path), a_line_for_each_trial + "\n")
+            warnings.warn(f"{error} Until then, it is saved as {_spare(path).name}.", stacklevel=2)
+            return _spare(path)
+        _spare(path).unlink(missing_ok=True)
         return path
 
     @classmethod
     def load(cls, path: str | Path) -> "Staircase":
         """The saved staircase, exactly where it was."""
-        stairs, trials = _read(expanded(path))
+        stairs, trials = _read(_latest(expanded(path)))
         # Its state follows from the outcomes, so there is no second copy to disagree with them.
         for number, trial in enumerate(trials, 1):
             if not math.isclose(trial.asked, stairs.next(), rel_tol=1e-9, abs_tol=1e-12):
@@ -248,6 +255,15 @@ def _staircase(schedule: object) -> parameters.Staircase:
         ]
         raise InputError(f"{table['kind']} is not a staircase. Choose from {', '.join(kinds)}.")
     return cls.of(table)
+
+
+def _spare(path: Path) -> Path:
+    """Where a staircase is saved while another program holds its file."""
+    return path.with_name(f"{path.name}.newer")
+
+
+def _latest(path: Path) -> Path:
+    return _spare(path) if _spare(path).exists() and path.exists() else path
 
 
 def _read(path: Path) -> tuple[Staircase, list[Step]]:

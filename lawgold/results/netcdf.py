@@ -2,28 +2,33 @@
 
 import os
 import re
-import tempfile
 import threading
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from importlib import import_module
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 import xarray as xr
 
 from lawgold._support.errors import InputError
 
+if TYPE_CHECKING:
+    from netCDF4 import Dataset
+
 LOCK = threading.RLock()  # the netCDF library crashes if two threads are inside it
 FILE_LOCKING = "HDF5_USE_FILE_LOCKING"
-# In a path, netCDF takes a backslash for a separator, and refuses bytes that are not UTF-8.
-MISREAD = re.compile(r"[\\\ud800-\udfff]")
+# In a path, netCDF takes a backslash for a separator, and refuses bytes that are not UTF-8. On
+# Windows it may fail on any letter beyond ASCII. Such a file passes through memory.
+MISREAD = re.compile(r"[^ -~]" if os.name == "nt" else r"[\\\ud800-\udfff]")
 
 
 def read(path: Path) -> xr.Dataset:
     """The whole of a file, in memory."""
     try:
-        with _library(path) as name, xr.open_dataset(name, engine="netcdf4") as file:
-            dataset = file.load()
+        with _opened(path, "r") as store:
+            dataset = xr.open_dataset(store).load()
+            dataset.set_close(None)
     except (OSError, RuntimeError, AttributeError, ValueError) as error:
         _check_readable(path)
         reason = getattr(error, "strerror", error)
@@ -44,42 +49,43 @@ def write(dataset: xr.Dataset, path: Path) -> None:
             variable.encoding = {"dtype": "S1"}
     try:
         # As `to_netcdf`, which would spend half a second importing Dask to ask it for a lock.
-        with (
-            _library(path) as name,
-            xr.backends.NetCDF4DataStore.open(name, "w", lock=False) as store,
-        ):
+        with _opened(path, "w") as store:
             dataset.dump_to_store(store)
     except RuntimeError as error:  # how netCDF reports a full disk
         raise OSError(f"cannot write to {path.parent} ({error}). Is the disk full?") from None
 
 
 @contextmanager
-def _library(path: Path) -> Iterator[Path]:
-    """Have the netCDF library to ourselves, and give a name by which it can open `path`."""
+def _opened(path: Path, mode: Literal["r", "w"]) -> Iterator[xr.backends.NetCDF4DataStore]:
+    """A file, with the netCDF library to ourselves."""
     with LOCK:
-        _load_library()
-        path = path.absolute()
-        if not MISREAD.search(path.as_posix()):
-            yield path
-            return
-        with tempfile.TemporaryDirectory() as folder:
-            link = Path(folder, "link.nc")
-            link.symlink_to(path)
-            yield link
+        in_memory = MISREAD.search(path.absolute().as_posix())
+        if in_memory:
+            file = _library()("memory", mode, memory=path.read_bytes() if mode == "r" else 0)
+        else:
+            file = _library()(path.absolute(), mode)
+        try:
+            yield xr.backends.NetCDF4DataStore(file, mode=mode, lock=False)
+        finally:
+            contents = file.close()
+        if in_memory and mode == "w":
+            path.write_bytes(contents)
 
 
-def _load_library() -> None:
-    """Load it without HDF5's file locks, which fail on many clusters' disks.
+@cache
+def _library() -> type["Dataset"]:
+    """Its class of files, loaded without HDF5's file locks, which fail on many clusters' disks.
 
     Our files never change in place, and so need none. HDF5 reads the setting as it loads.
     """
-    if FILE_LOCKING in os.environ:
-        return
-    os.environ[FILE_LOCKING] = "FALSE"
+    chosen = FILE_LOCKING in os.environ
+    os.environ.setdefault(FILE_LOCKING, "FALSE")
     try:
-        import_module("netCDF4")
+        from netCDF4 import Dataset
     finally:
-        del os.environ[FILE_LOCKING]
+        if not chosen:
+            del os.environ[FILE_LOCKING]
+    return Dataset
 
 
 def _check_readable(path: Path) -> None:

@@ -3,7 +3,6 @@
 import errno
 import os
 import random
-import signal
 import subprocess
 import sys
 import time
@@ -201,7 +200,7 @@ def test_kills_at_random_moments(tmp_path):
             time.sleep(0.01)
         time.sleep(rng.uniform(0, 0.06))
         process.kill()
-        assert process.wait() == -signal.SIGKILL
+        assert process.wait() != 0
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0 and "Resuming" in done.stderr
     xr.testing.assert_identical(lg.load(tmp_path), lg.run({"trials": 150_000, "replicates": 5}))

@@ -1,4 +1,5 @@
 import errno
+import os
 import pickle
 import random
 import shutil
@@ -222,7 +223,7 @@ def test_fifty_kills_at_random_moments_lose_nothing(python, until, tmp_path):
         time.sleep(rng.uniform(0, 0.8))
         process.kill()
         assert "Traceback" not in process.communicate()[1]
-        assert process.returncode in (0, -signal.SIGKILL)
+        assert process.returncode in (0, 1 if os.name == "nt" else -signal.SIGKILL)
         now = {path: path.read_bytes() for path in tmp_path.glob("pieces/piece-*")}
         assert saved.items() <= now.items()
         saved = now
@@ -239,6 +240,7 @@ def test_fifty_kills_at_random_moments_lose_nothing(python, until, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
 def test_a_second_process_is_refused_and_ctrl_c_says_how_to_resume(python, until, tmp_path):
     def interruptible():  # a job in the background starts with Ctrl-C ignored
         signal.signal(signal.SIGINT, signal.SIG_DFL)
