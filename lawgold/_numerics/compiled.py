@@ -21,12 +21,18 @@ from numba.extending import is_jitted, overload_method, register_jitable
 from numpy.typing import DTypeLike
 
 from lawgold._numerics.cache import KernelCache, is_built_in
+from lawgold._numerics.pipelines import InlinePipeline, KernelPipeline
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Struct = TypeVar("Struct")
 
 OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-INLINE_OPTIONS = {"forceinline": True, "fastmath": {"contract"}, **OPTIONS}
+INLINE_OPTIONS = {
+    "forceinline": True,
+    "fastmath": {"contract"},
+    "pipeline_class": InlinePipeline,
+    **OPTIONS,
+}
 # Enough to vectorise sums, while NaN and infinity keep their meaning.
 VECTOR_MATH = {"reassoc", "contract", "nsz"}
 # Rows of a multiple of this length are whole vectors, with no scalar remainder.
@@ -47,7 +53,8 @@ def vector_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
-    dispatcher = numba.njit(nogil=True, fastmath=fastmath, **OPTIONS)(function)
+    options = {"nogil": True, "fastmath": fastmath, "pipeline_class": KernelPipeline, **OPTIONS}
+    dispatcher = numba.njit(**options)(function)
     if not is_jitted(dispatcher):  # NUMBA_DISABLE_JIT is set; compiled code overflows in silence
         return np.errstate(all="ignore")(function)
     dispatcher._cache = KernelCache(function)

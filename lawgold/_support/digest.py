@@ -9,7 +9,6 @@ from functools import lru_cache, partial
 from importlib.util import find_spec
 from itertools import takewhile
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
 
 from lawgold._support.code import SOURCES, in_package, module_versions
 from lawgold._support.versions import library_version
@@ -54,7 +53,7 @@ def definitions(instance: object) -> list[Definition]:
     return [value for value in seen.values() if isinstance(value, Definition)]
 
 
-def _parts(value: Any, home: str) -> Iterator[object]:
+def _parts(value: object, home: str) -> Iterator[object]:
     """What decides a value. The package `home` is the user's, even if it is installed."""
     if isinstance(value, dict):
         yield from value.items()
@@ -72,9 +71,12 @@ def _parts(value: Any, home: str) -> Iterator[object]:
     elif isinstance(value, Definition | ModuleType):
         yield from _code_parts(value, home)
     elif "__wrapped__" in getattr(value, "__dict__", ()):  # by Numba, say, or by functools.cache
-        yield value.__wrapped__
+        yield vars(value)["__wrapped__"]
     elif hasattr(value, "tolist") and getattr(value, "dtype", object) != object:  # noqa: E721
-        yield from (value.shape, hashlib.sha256(value.__array__().tobytes()).digest())
+        import numpy as np
+
+        array = np.asarray(value)
+        yield from (array.shape, hashlib.sha256(array.tobytes()).digest())
     else:
         yield type(value)
         try:  # what a copy of it is made from
@@ -107,7 +109,7 @@ def _enclosed(function: FunctionType) -> dict[str, object]:
     return dict(inspect.getclosurevars(function).nonlocals)
 
 
-def _used(code: CodeType, scope: dict[str, Any], home: str) -> Iterator[object]:
+def _used(code: CodeType, scope: dict[str, object], home: str) -> Iterator[object]:
     """What code reads from its module or imports, in its comprehensions and inner functions too."""
     steps = _instructions(code)
     for i, step in enumerate(steps):
@@ -131,7 +133,7 @@ def _reads_attribute(step: dis.Instruction) -> bool:
 
 
 def _imported(
-    name: str, scope: dict[str, Any], members: tuple[str, ...], level: int, home: str
+    name: str, scope: dict[str, object], members: tuple[str, ...], level: int, home: str
 ) -> object:
     """What an import statement inside a function gives."""
     if not level and _is_library(name, home):

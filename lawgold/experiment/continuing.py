@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from lawgold._support.errors import InputError
-from lawgold.experiment.experiment import Described, Experiment, as_values
+from lawgold.experiment.experiment import ACROSS_PHASES, Described, Experiment, as_values
 from lawgold.experiment.files import pinned
 from lawgold.experiment.heeding import check_heeded, check_reaches
 from lawgold.experiment.layers import leaves, merge
-from lawgold.experiment.stages import Phase, check_adjustable
+from lawgold.experiment.stages import check_adjustable
 from lawgold.parameters.function import check_at_hand, check_same_functions
 from lawgold.parameters.kinds import Kind
 
@@ -31,8 +31,8 @@ def continued(saved: Experiment, changes: Mapping[str, object]) -> Experiment:
     check_same_functions(saved.stages[-1].learner, more.learner)
     if not more.phases and not any(key.startswith("conditions") for key in changes):
         check_reaches(more.given(), dict(leaves(merge({}, changes))))
-    for name in Experiment.model_fields.keys() - {"name", "phases", *Phase.model_fields}:
-        if getattr(more, name) != getattr(saved, name):
+    for name in ACROSS_PHASES:
+        if name != "name" and getattr(more, name) != getattr(saved, name):
             raise InputError(f"{name} cannot change when a saved run is continued.")
     phases = [stage.spelt_out() for stage in (*saved.stages, *more.stages)]
     # The same data may be in a new place.

@@ -248,6 +248,7 @@ class Experiment(Parameters):
         return hash(repr(self.to_dict()))
 
 
+ACROSS_PHASES = [n for n in Experiment.model_fields if n not in ("phases", *Phase.model_fields)]
 Described = Experiment | Mapping[str, object] | None  # what a function takes as its experiment
 
 

@@ -23,7 +23,7 @@ from lawgold.experiment.axes import (
 from lawgold.experiment.experiment import Experiment
 from lawgold.experiment.files import pinned, with_files
 from lawgold.experiment.heeding import check_heeded, check_reaches, idle
-from lawgold.experiment.identity import fingerprint, identity
+from lawgold.experiment.identity import batch_key, fingerprint, identity
 from lawgold.experiment.layers import merge
 from lawgold.experiment.reading import read_layers, saved_text
 from lawgold.parameters.base import Values
@@ -68,6 +68,14 @@ class Grid:
     @cached_property
     def identities(self) -> list[str]:
         return [identity(cell) for cell in self.cells]
+
+    @cached_property
+    def batches(self) -> list[list[int]]:
+        """The cells that can be trained together. They have the same shapes."""
+        alike = defaultdict(list)
+        for number, cell in enumerate(self.cells):
+            alike[batch_key(cell)].append(number)
+        return list(alike.values())
 
     def _changes(self, place: Sequence[int]) -> Values:
         steps = zip(self.axes, place, strict=True)

@@ -10,8 +10,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from lawgold._support.inputs import InputFile
-from lawgold.experiment.experiment import Experiment
-from lawgold.experiment.stages import TRACK_TABLES, Condition, Phase, Stage, Track
+from lawgold.experiment.experiment import ACROSS_PHASES, Experiment
+from lawgold.experiment.stages import TRACK_TABLES, Condition, Stage, Track
 from lawgold.parameters.base import Parameters, Values, plain
 from lawgold.parameters.fields import Affects, Effect, When
 from lawgold.parameters.function import OwnFunction
@@ -34,10 +34,9 @@ def changed(experiment: Experiment, stages: Sequence[Stage] = ()) -> Iterator[Se
     """Every parameter that is not at its default, and each `kind`: of its stages, or of these."""
     stages = stages or experiment.stages
     first = stages[0]
-    for name in Experiment.model_fields:
-        if name != "phases" and name not in Phase.model_fields:
-            for key, value, effect in _departures(name, getattr(experiment, name)):
-                yield Setting(key, value, effect, None, None, _unmet(effect, first, experiment))
+    for name in ACROSS_PHASES:
+        for key, value, effect in _departures(name, getattr(experiment, name)):
+            yield Setting(key, value, effect, None, None, _unmet(effect, first, experiment))
     for phase, stage in enumerate(stages):
         for name in ("trials", "block_trials", "learner"):
             for key, value, effect in _departures(name, getattr(stage, name)):

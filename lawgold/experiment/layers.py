@@ -20,10 +20,10 @@ def as_table(name: str, value: object) -> Values | None:
 
     A value that is no table gives None.
     """
-    if isinstance(value, Parameters):
-        return value.given()
     if isinstance(value, Mapping):
         return {normal_key(key): item for key, item in value.items()}
+    if isinstance(value, Parameters):
+        return value.given()
     if name not in KINDS:
         return None
     return {"kind": value} if isinstance(value, str) else {"kind": OWN, "instance": value}
@@ -67,7 +67,8 @@ def merge(base: Mapping[str, object], changes: Mapping[str, object]) -> Values:
         if name in LISTS:
             merged[name] = _merge_list(merged, name, rest, value)
         elif (new := {rest: value} if rest else as_table(name, value)) is not None:
-            merged[name] = _kept(name, as_table(name, merged.get(name, {})) or {}, new) | new
+            old = as_table(name, merged[name]) if name in merged else None
+            merged[name] = _kept(name, old or {}, new) | new
         else:
             merged[name] = value
     return merged

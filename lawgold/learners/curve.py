@@ -66,7 +66,8 @@ def thresholds(
     """
     right = right_in(chances)
     found = _crossings(levels, right, accuracy)
-    if levels[1] <= WIDEST_STEP * levels[0] and not np.isnan(found).any():
+    covered = easiest <= levels[-1] and right[:, 0].max() < accuracy
+    if levels[1] <= WIDEST_STEP * levels[0] and (covered or not np.isnan(found).any()):
         return found
     reached = right.mean(2) >= accuracy
     above = np.where(reached.any(1), reached.argmax(1), levels.size)

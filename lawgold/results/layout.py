@@ -10,7 +10,7 @@ from lawgold._support.status import Status
 from lawgold._support.variables import Labels, Variables
 from lawgold.experiment import Experiment
 from lawgold.experiment.grid import Grid
-from lawgold.experiment.identity import batch_key, origin
+from lawgold.experiment.identity import origin
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -125,15 +125,10 @@ def _finished(name: str, array: np.ndarray) -> np.ndarray:
 
 def _coordinates(grid: Grid, labels: Labeller) -> Coordinates:
     """Labels such as `checkpoint_trial`, with the dimensions of the axes that change them."""
-    kinds: dict[object, int] = {}
-    distinct: list[Labels] = []
-    which = []
-    for cell in grid.cells:
-        key = batch_key(cell)  # cells that are trained together have the same shapes
-        if key not in kinds:
-            kinds[key] = len(distinct)
-            distinct.append(labels(cell))
-        which.append(kinds[key])
+    distinct = [labels(grid.cells[batch[0]]) for batch in grid.batches]
+    which = np.empty(len(grid.cells), int)
+    for number, batch in enumerate(grid.batches):
+        which[batch] = number
     coordinates: Coordinates = {}
     for name, dim in {name: one[name][0] for one in distinct for name in one}.items():
         rows = [np.asarray(one[name][1]) if name in one else None for one in distinct]

@@ -16,7 +16,8 @@ from lawgold.parameters.task import Task
 from lawgold.trial.feedback import Terms
 from lawgold.trial.records import UNKNOWN, Offer, Response, Trial
 
-CONDITION, DURATION, GIVEN, FALSE, CORRECTION = range(5)  # what a number is spun off for
+# What a number is spun off for. With plain integers, Numba would compile once for each.
+CONDITION, DURATION, GIVEN, FALSE, CORRECTION = np.arange(5)
 
 
 class Luck(NamedTuple):

@@ -17,7 +17,7 @@ from lawgold.trial.records import Offer, Trial, trial_at
 @struct
 class OracleKernel(BoundedKernel):
     margin: np.ndarray
-    rows_each: int  # of a learner: one for each condition
+    owner: np.ndarray  # the learner of each row, who has one for each condition
 
     state = ("level",)
 
@@ -25,9 +25,10 @@ class OracleKernel(BoundedKernel):
     def of(cls, specs: Sequence[Oracle], setting: Setting) -> Self:
         lowest, highest = column(specs, "min_level"), column(specs, "max_level")
         margin = setting.learners.margin(column(specs, "target"))
-        return cls(highest.copy(), lowest, highest, margin, len(setting.trials))
+        owner = np.arange(len(specs)) // len(setting.trials)
+        return cls(highest.copy(), lowest, highest, margin, owner)
 
     def next(self, i: int, offer: Offer, learner: LearnerKernel) -> Trial:
-        level = learner.level_for(i // self.rows_each, offer, self.margin[i], self.level[i])
+        level = learner.level_for(self.owner[i], offer, self.margin[i], self.level[i])
         self.set_level(i, level)
         return trial_at(offer, self.level[i])

@@ -113,7 +113,7 @@ def scan_grid(
                 total = outcome.missing.size
                 note = f"{found:,} of {total:,} learners are already in {folder.path}."
                 print(note, file=sys.stderr)
-        plan = Plan(grid.cells, outcome.missing.copy())
+        plan = Plan(grid, outcome.missing.copy())
         with (
             ProgressBar("scanning", plan.work, progress) as bar,
             closing(_pool(plan, trainer, bar, workers, cluster)) as pool,

@@ -1,14 +1,13 @@
 """Dividing what is missing into jobs: large enough to be efficient, small enough to share out."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from lawgold.experiment import Experiment
-from lawgold.experiment.identity import batch_key
+from lawgold.experiment.grid import Grid
 from lawgold.experiment.memory import kept_bytes
 
 # Work is counted in weight updates, of which a core does some 4,000,000,000 a second.
@@ -47,13 +46,15 @@ def learner_work(experiment: Experiment) -> float:
 class Plan:
     """The learners still to train. `missing` is (cell, replicate)."""
 
-    def __init__(self, cells: Sequence[Experiment], missing: np.ndarray) -> None:
-        self.cells, self.missing = cells, missing
-        groups = defaultdict(list)
-        for cell in np.flatnonzero(missing.any(1)).tolist():
-            groups[batch_key(cells[cell])].append(cell)
-        self.groups = list(groups.values())
-        self.work = sum(int(missing[g].sum()) * learner_work(cells[g[0]]) for g in self.groups)
+    def __init__(self, grid: Grid, missing: np.ndarray) -> None:
+        self.cells, self.missing = grid.cells, missing
+        counts = missing.sum(1).tolist()
+        groups = ([cell for cell in batch if counts[cell]] for batch in grid.batches)
+        self.groups = list(filter(None, groups))
+        self.work = sum(
+            sum(counts[cell] for cell in group) * learner_work(self.cells[group[0]])
+            for group in self.groups
+        )
 
     def python_seconds(self, measured: bool) -> float:
         """About how long the work spends outside its kernels, where threads must take turns."""
