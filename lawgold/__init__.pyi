@@ -29,6 +29,8 @@ from .learners.mt.parameters import MT as MT
 from .learners.spiking.model import NeuronModel as NeuronModel
 from .learners.spiking.monitors import monitors as monitors
 from .learners.spiking.parameters import Spiking as Spiking
+from .observers.learning.inference import Inference as Inference
+from .observers.learning.inferring import infer as infer
 from .observers.matching import match as match
 from .observers.psychometrics.counts import fit_counts as fit_counts
 from .observers.psychometrics.estimate import Fit as Fit

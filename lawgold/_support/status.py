@@ -33,6 +33,7 @@ class Status(IntEnum):
     UNDETERMINED = 16  # the data leave the estimate too uncertain to use
     FALLING = 17  # the responses fall as the level rises
     NOT_TESTED = 18  # the phase does not have this condition
+    NO_LEARNING = 19  # sensitivity does not rise reliably over the trials
 
     @property
     def label(self) -> str:

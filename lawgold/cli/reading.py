@@ -5,12 +5,17 @@ import re
 import shlex
 from collections.abc import Callable
 from functools import wraps
-from typing import Annotated, Literal, get_args, get_origin
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, get_args, get_origin
 
 import typer
 
+import lawgold as lg
 from lawgold._support.errors import InputError
 from lawgold.tables.options import TableOptions, Words
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 Command = Callable[..., None]
 
@@ -33,6 +38,14 @@ def reads_tables(command: Command) -> Command:
     return with_options
 
 
+def data_in(tables: list[Path]) -> "xr.Dataset | list[Path]":
+    """The tables, or the one result among them, loaded."""
+    results = [path for path in tables if path.suffix.lower() == ".nc" or path.is_dir()]
+    if results and len(tables) > 1:
+        raise InputError(f"{results[0]} is a result, which is fitted alone. Export its trials.")
+    return lg.load(results[0]) if results else tables
+
+
 def as_typed(message: str) -> str:
     """A message, with the options that it offers as they are typed on the command line.
 
@@ -46,7 +59,7 @@ def as_typed(message: str) -> str:
             return f"--{name}" if value == "true" else f"--no-{name}"
         return f"--{name}" if value is None else f"--{name} {shlex.quote(value)}"
 
-    names = "|".join([*TableOptions.model_fields, "by", "choices", "curve", "measure"])
+    names = "|".join([*TableOptions.model_fields, "by", "choices", "curve", "measure", "rule"])
     return re.sub(f"`({names})(?:=([^`]*))?`", typed, message)
 
 

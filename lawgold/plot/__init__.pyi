@@ -1,6 +1,7 @@
 from . import baselines as baselines, theory as theory
 from .sides import bias_curve as bias_curve, choice_curve as choice_curve
 from .fits import fit as fit, thresholds as thresholds
+from .observer import inference as inference
 from .learning import (
     lapse_curve as lapse_curve,
     learning_curves as learning_curves,

@@ -64,11 +64,15 @@ def read_trials(
     *,
     groups: Mapping[str, str] | None = None,
     need: Collection[str] = (),
+    prefer: Collection[str] = (),
+    labels: Mapping[str, str] | None = None,
 ) -> "Trials":
     """Read a table of trials or of counts.
 
     `groups` gives roles of the caller's own to columns of labels. A row is skipped if it lacks
     the level, the response, a group, a column that the user named, or one of the roles in `need`.
+    Those in `prefer` are needed if the table has them. `labels` gives the usual headings of further
+    roles, which it may lack.
 
     >>> cells = {"Coh": ["12.8%", "", "-51.2%"], "Correct": ["TRUE", "TRUE", "FALSE"]}
     >>> trials = read_trials(cells, TableOptions())
@@ -78,9 +82,12 @@ def read_trials(
     Columns: level = Coh, correct = Correct
     Rows skipped: 1 row without Coh (1)
     """
-    groups = groups or {}
+    groups, labels = groups or {}, labels or {}
     given = {role: getattr(options, role, None) for role in USUAL} | {**groups}
-    table = read_table(source, USUAL, given, labels=[*LABELS, *groups], options=options)
+    table = read_table(
+        source, USUAL | {**labels}, given, labels=[*LABELS, *groups, *labels], options=options
+    )
+    need = [*need, *(role for role in prefer if role in table)]
     _refuse_idle_options(table)
     named = [role for role in USUAL if role in table.roles.given and role in table]
     responses = [role for role in ("correct", "choice") if role in table]

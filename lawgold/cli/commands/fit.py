@@ -13,7 +13,7 @@ from lawgold._support.errors import InputError
 from lawgold._support.files import check_exists, check_writable
 from lawgold._support.status import THRESHOLD_ACCURACY
 from lawgold.cli.options import FigureFormat, Format, Json, Out, Overwrite
-from lawgold.cli.reading import as_typed, reads_tables
+from lawgold.cli.reading import as_typed, data_in, reads_tables
 from lawgold.observers.psychometrics.options import Options
 from lawgold.results.folder import Folder, Work
 from lawgold.tables.options import TableOptions
@@ -78,7 +78,7 @@ def command(
         check_writable(out or Path("runs"))
 
     run = lg.load(model) if model else None
-    result = lg.fit(_data(tables), by=by or None, **vars(options), **reading)  # type: ignore[arg-type]
+    result = lg.fit(data_in(tables), by=by or None, **vars(options), **reading)  # type: ignore[arg-type]
 
     extra = {"model": str(model)} if model else {}
     if isinstance(result, list):
@@ -88,13 +88,6 @@ def command(
     print(text if as_json else as_typed(str(result)))
     if saving:
         _save(result, text, run, tables, out, overwrite, figure_format)
-
-
-def _data(tables: list[Path]) -> "xr.Dataset | list[Path]":
-    results = [path for path in tables if path.suffix.lower() == ".nc" or path.is_dir()]
-    if results and len(tables) > 1:
-        raise InputError(f"{results[0]} is a result, which is fitted alone. Export its trials.")
-    return lg.load(results[0]) if results else tables
 
 
 def _save(

@@ -63,7 +63,7 @@ class Observations:
         if not keys:
             yield {}, None, Counts.of(self.level, hits, total)
             return
-        for rows in _groups(keys):
+        for rows in rows_by_group(keys):
             group = {name: words[codes[rows[0]]] for name, (codes, words) in labels.items()}
             span = None if block is None else range(trial[rows].min() + 1, trial[rows].max() + 2)
             totals = None if total is None else total[rows]
@@ -94,7 +94,7 @@ def _is_settled(labels: np.ndarray, keys: list[np.ndarray]) -> bool:
     return bool(_combined([*keys, labels]).max() == groups)
 
 
-def _groups(keys: list[np.ndarray]) -> list[np.ndarray]:
+def rows_by_group(keys: list[np.ndarray]) -> list[np.ndarray]:
     codes = _combined(keys)
     if codes.max() >= MAX_FITS:
         raise InputError(
@@ -106,7 +106,12 @@ def _groups(keys: list[np.ndarray]) -> list[np.ndarray]:
 
 
 def trials_of(
-    data: object, given: Mapping[str, object], by: object = None, need: Collection[str] = ()
+    data: object,
+    given: Mapping[str, object],
+    by: object = None,
+    need: Collection[str] = (),
+    prefer: Collection[str] = (),
+    labels: Mapping[str, str] | None = None,
 ) -> Trials:
     """Read a table, a run or arrays. `given` holds reading options, whose columns may be arrays."""
     given = {name: value for name, value in given.items() if value is not None}
@@ -117,7 +122,9 @@ def trials_of(
         headings = [] if by is None else list(map(str, np.array(by, object, ndmin=1)))
         source = _as_source(data, headings)
     groups = {"by" if i == 1 else f"by {i}": heading for i, heading in enumerate(headings, 1)}
-    return read_trials(source, TableOptions.of(given), groups=groups, need=need)
+    return read_trials(
+        source, TableOptions.of(given), groups=groups, need=need, prefer=prefer, labels=labels
+    )
 
 
 def observe(
