@@ -36,13 +36,14 @@ def _loop(
     size = log.broken.size
     for number in range(start, stop):
         for_answer, chance = uniform(noise.trials), uniform(noise.trials)
-        condition = schedule.condition(design.condition(number, chance))
+        # Once it is seen that an index is not negative, each use of it takes half the instructions.
+        condition = max(schedule.condition(design.condition(number, chance)), 0)
         offer = design.offer(condition, for_answer, chance)
         luck = design.luck(offer)
         learner.draw(noise)
         log.shown[condition] += 1
         for turn in range(size):
-            i = turn if number % 2 else size - 1 - turn  # back and forth, to suit the cache
+            i = max(turn if number % 2 else size - 1 - turn, 0)  # back and forth, for the cache
             trial = learner.show(i, schedule.next(i, offer, learner))
             response = learner.respond(i, trial)
             terms = schedule.terms(i, design.terms(luck, trial, response))
