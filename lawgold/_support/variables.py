@@ -1,6 +1,7 @@
 """Results while they are still plain arrays."""
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ Labels = dict[str, tuple[str, Sequence[float] | np.ndarray]]
 
 def column(specs: Iterable[object], name: str, dtype: type = float) -> np.ndarray:
     """One parameter of every learner in a batch."""
-    return np.array([getattr(spec, name) for spec in specs], dtype)
+    return np.array(list(map(attrgetter(name), specs)), dtype)
 
 
 def joined(chunks: Sequence[Variable]) -> Variable:

@@ -25,7 +25,7 @@ class OracleKernel(BoundedKernel):
     def of(cls, specs: Sequence[Oracle], setting: Setting) -> Self:
         lowest, highest = column(specs, "min_level"), column(specs, "max_level")
         margin = setting.learners.margin(column(specs, "target"))
-        owner = np.arange(len(specs)) // len(setting.trials)
+        owner = np.arange(len(specs), dtype=np.uint32) // len(setting.trials)
         return cls(highest.copy(), lowest, highest, margin, owner)
 
     def next(self, i: int, offer: Offer, learner: LearnerKernel) -> Trial:
