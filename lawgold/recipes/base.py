@@ -37,6 +37,7 @@ class Report:
     figures: dict[str, "Figure"]
     tables: dict[str, "pd.DataFrame"] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    text: str = ""  # what is printed in place of the tables, if they are too long
     # `reproduce` fills these in.
     results: dict[str, "xr.Dataset"] = field(default_factory=dict, repr=False)
     files: list[Path] = field(default_factory=list)
@@ -45,7 +46,9 @@ class Report:
     def __str__(self) -> str:
         shown = {"index": False, "float_format": "{:.4g}".format, "na_rep": "-"}
         tables = [f"{name}\n{_flat(t).to_string(**shown)}" for name, t in self.tables.items()]
-        return "\n\n".join([*tables, "\n".join(self.notes + self.failures)]).strip()
+        return "\n\n".join(
+            [*([self.text] if self.text else tables), "\n".join(self.notes + self.failures)]
+        ).strip()
 
     def contents(self, figure_format: str) -> dict[str, Contents]:
         """Its tables and figures, by the names of their files."""
