@@ -11,6 +11,8 @@ from lawgold._support.text import printable
 from lawgold.observers.psychometrics.curves import deviance
 from lawgold.observers.psychometrics.observations import trials_of
 from lawgold.results import cells
+from lawgold.results.conditions import names_in
+from lawgold.results.description import experiment_of
 from lawgold.results.order import block_starts, in_order, need
 from lawgold.tables.sources import Source
 
@@ -57,6 +59,8 @@ def match(scan: xr.Dataset, data: Source | xr.Dataset, **reading: object) -> Mat
     """
     scan = in_order(scan)
     dims = cells.axes_of(scan)
+    if (held := names_in(scan)) and len(held) < len(experiment_of(scan).condition_names):
+        raise InputError("a match is of all the table's trials, so it needs every condition.")
     accuracy, levels, ends = _blocks(scan, dims)
     trials = trials_of(data, reading)
     if trials.counted:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from lawgold.plot.style import GREY, distinct, letter_panels, styled
 from lawgold.results.cells import label
@@ -31,7 +32,7 @@ def phenomena(measures: pd.DataFrame) -> Figure:
         _claims(axes[-1], effect)
     letter_panels(axes)
     title = "Means with 95 % intervals. A claim is met (filled) if its interval lies in the grey."
-    lines = axes[-1].containers[: rules.size]
+    lines = [Line2D([], [], marker="o", color=colour) for colour in distinct(rules.size)]
     names = [label(rule) for rule in rules]
     figure.legend(lines, names, title=title, loc="outside lower center", ncols=min(rules.size, 6))
     return figure
@@ -45,8 +46,8 @@ def _verdicts(ax: Axes, measures: pd.DataFrame) -> None:
         ax.bar(x, 0.88, 0.96, y - 0.44, color=FILLS.get(verdict, "white"), ec=GREY, linewidth=0.4)
         ink = "white" if verdict == "shown" else "black"
         ax.text(x, y, verdict, ha="center", va="center", fontsize=8, color=ink)
-    ax.set_xticks(range(len(effects)), [effect.capitalize() for effect in effects])
-    # Outside the layout's columns, so that the panels below keep the whole width.
+    ax.set_xticks(range(len(effects)), [effect.capitalize() for effect in effects], fontsize=8)
+    # Inside the panel, since tick labels would narrow those below it.
     ax.set_yticks([])
     for y, rule in enumerate(rules):
         ax.text(-0.55, y, label(rule), ha="right", va="center")

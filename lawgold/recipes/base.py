@@ -79,7 +79,10 @@ class Bench:
 
     def experiment(self, base: Experiment) -> Experiment:
         """A recipe's experiment with the user's changes."""
-        return base.replace(self.changes)
+        experiment = base.replace(self.changes)
+        if experiment.condition_names != base.condition_names:
+            raise InputError("this recipe cannot take [[conditions]] of yours. Use lawgold scan.")
+        return experiment
 
     def as_published(self, base: Experiment) -> bool:
         """Whether the user's changes leave the expected values as they are."""

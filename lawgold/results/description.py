@@ -44,7 +44,7 @@ MEANINGS = {
     "block_accuracy": "proportion correct between two checkpoints",
     "block_level": "mean level between two checkpoints",
     "level": "the trial's level; higher is easier",
-    "trial_condition": "the trial's condition, as an index into `condition`",
+    "trial_condition": "the trial's condition, as an index into those of the whole experiment",
     "side": "the side shown, -1 or +1",
     "answer": "the correct choice, as an index from 0",
     "duration": "the viewing time, s",
