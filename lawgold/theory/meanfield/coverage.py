@@ -23,6 +23,7 @@ RINGS, SWINGS = 8, 20
 FEWEST_INFORMATIVE, FEWEST_CELLS = 50, 20
 MOST_CORRELATED_CELLS = 2000
 MOST_VIEWINGS, MOST_BLOCKS = 50, 60  # in a phase; more would take longer than a simulation
+MOST_FALSE = 0.25  # of the feedback, for a sequential expectation
 LARGEST_UPDATE = 0.15  # one trial's, as a share of the weights' length
 
 
@@ -39,7 +40,7 @@ def _why_not(experiment: Experiment) -> str | None:
     if experiment.outline.interventions:
         return "it does not cover interventions"
     reasons = [
-        *(_rule(cast(MT, stage.learner)) for stage in experiment.stages),
+        *map(_rule, experiment.stages),
         _neurons(experiment.learner),
         *map(_design, experiment.stages),
         *(_schedule(track, stage.trials) for stage in experiment.stages for track in stage.tracks),
@@ -56,7 +57,8 @@ def _unknown(experiment: Experiment) -> str | None:
     return None
 
 
-def _rule(spec: MT) -> str | None:
+def _rule(stage: Stage) -> str | None:
+    spec = cast(MT, stage.learner)
     if spec.rule not in RULES:
         name = spec.rule if isinstance(spec.rule, str) else "your own"
         return f"it covers the rules {', '.join(RULES)}, but not {name}"
@@ -68,6 +70,12 @@ def _rule(spec: MT) -> str | None:
         return "with learner.expectation=none nothing pulls the choice bias back to zero"
     if spec.expectation == "window" and spec.expectation_window < 100:
         return "with learner.expectation_window below 100, the expected reward is too noisy"
+    false = max(max(track.feedback.false_shares(2)) for track in stage.tracks)
+    if spec.expectation == "sequential" and false > MOST_FALSE:
+        return (
+            f"with a feedback.false_share above {MOST_FALSE:g}, learner.expectation=sequential "
+            "differs too much between replicates"
+        )
     return None
 
 

@@ -2,29 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
 from lawgold._support.status import Status
 from lawgold._support.variables import Variable, Variables, joined
 from lawgold.experiment import Experiment, Stage
-from lawgold.learners.frozen import levels_of, summarise
-from lawgold.parameters.evaluation import Evaluation
+from lawgold.learners.mt.parameters import MT
 from lawgold.simulation.history import BY_CONDITION, by_condition
 from lawgold.simulation.training import OVER_ALL_PHASES
-from lawgold.theory.meanfield.decisions import SIDES, DecisionNoise, Weights, normal_nodes, pool
+from lawgold.theory.meanfield.decisions import DecisionNoise, Weights
 from lawgold.theory.meanfield.dynamics import Course
-from lawgold.theory.meanfield.modes import Modes, Moments
+from lawgold.theory.meanfield.frozen import frozen_test
+from lawgold.theory.meanfield.modes import Modes
 
-BIASES, BIAS_CHANCES = normal_nodes(7)
-TYPICAL = BIASES.size // 2  # the replicate with the mean bias
-ROUNDING = 1e-6  # a smaller precision is 0, as before training
 TESTED_AT_ONCE = 5000  # learners × checkpoints × levels
-# The theory takes replicates to be alike, apart from small Gaussian differences. It has no ground
-# where their choice biases cost more than this share of precision, or where the signal that their
-# initial weights happen to carry differs by more than this share.
-MOST_BIAS, MOST_LUCK = 0.1, 0.1
-UNALIKE = "replicates differ too much, in their choice bias or in the luck of their initial weights"
 
 
 def measure(experiment: Experiment, modes: Modes, courses: Sequence[Course]) -> Variables:
@@ -61,7 +54,7 @@ def _training(experiment: Experiment, stage: Stage, course: Course, stops: list[
         sums, counts = (_sums(course.ends, one, edges) for one in (shares * values, shares))
         variables[name] = Variable((dim,), (sums.sum(1) / counts.sum(1)).T)
         if conditions := experiment.condition_names:
-            each = sums / np.where(counts > ROUNDING, counts, np.nan)
+            each = sums / np.where(counts > 0, counts, np.nan)
             own = [Variable((dim,), one) for one in each.transpose(1, 2, 0)]
             placed = by_condition(name, own, stage, conditions).values.swapaxes(1, 2)
             variables[name + BY_CONDITION] = Variable((dim, "condition"), placed)
@@ -89,13 +82,10 @@ def _checkpoints(
     each = zip(*(_weights_after(course, stop) for stop in stops), strict=True)
     weights = Weights(*map(np.concatenate, each))
     noise = DecisionNoise(*(np.concatenate([one] * len(stops)) for one in course.noise))
-    tests, unalike = zip(
-        *(
-            _test(modes.moments[track.task], weights, noise, experiment.evaluation)
-            for track in stage.tracks
-        ),
-        strict=True,
-    )
+    spec, evaluation = cast(MT, stage.learner), experiment.evaluation
+    moments = (modes.moments[track.task] for track in stage.tracks)
+    found = [frozen_test(one, weights, noise, evaluation, spec) for one in moments]
+    tests, unalike = zip(*found, strict=True)
     # What is amiss in a condition that teaches reaches all the others.
     teaches = [track.share * track.feedback.share > 0 for track in stage.tracks]
     spoilt = np.array(unalike)[teaches].any(0)
@@ -120,56 +110,3 @@ def _weights_after(course: Course, trials: int) -> Weights:
     share = (trials - course.ends[k - 1]) / (course.ends[k] - course.ends[k - 1])
     pairs = zip(course.weights[k - 1], course.weights[k], strict=True)
     return Weights(*(before + share * (after - before) for before, after in pairs))
-
-
-def _test(
-    moments: Moments, weights: Weights, noise: DecisionNoise, evaluation: Evaluation
-) -> tuple[Variables, np.ndarray]:
-    """The frozen test, and whether replicates are too unalike for it to be believed.
-
-    Each replicate keeps its own choice bias throughout the test, and is measured alone.
-    """
-    size, levels, sides = len(weights.mean), levels_of(evaluation), moments.sides
-
-    def sd(responses: np.ndarray) -> np.ndarray:
-        return np.sqrt(np.abs((responses @ weights.covariance * responses).sum(-1)))
-
-    def curve(levels: np.ndarray) -> np.ndarray:
-        """As (bias × learner, level, side)."""
-        pooled = pool(moments, weights, np.tile(levels, (size, 1)))
-        common = (pooled.responses[:, :, ::2] + pooled.responses[:, :, 1::2]) / 2
-        bias = np.kron(sd(common.reshape(size, -1, common.shape[-1])), SIDES)
-        bias = bias.reshape(pooled.mean.shape)
-        right = [noise.accuracy(pooled.mean + node * bias, pooled.noise) for node in BIASES]
-        return np.reshape(right, (BIASES.size * size, levels.size, -1, 2)).mean(2)
-
-    right = curve(levels)
-    correct = evaluation.trials_per_level * (right[..., 0] + right[..., 1]) / 2
-    newton = evaluation.model_copy(update={"solver": "newton"})
-    each = summarise(curve, right, correct, newton, easiest=1)
-    variables = {
-        name: Variable(dims, _over_biases(values)) for name, (dims, values) in each.items()
-    }
-    precision = variables["precision"].values
-    typical = each["precision"].values.reshape(-1, size)[TYPICAL]
-
-    # Luck matters unless the learned signal, or else the noise, is far larger.
-    pooled = pool(moments, weights, np.full((size, 1), levels[-1]))
-    usual = np.sqrt(pooled.mean**2 + pooled.noise + pooled.spread)[..., None]
-    scatter = np.sqrt(pooled.noise + noise.sd(usual)[..., 0] ** 2).mean(2)
-    larger = np.maximum(np.abs(pooled.mean.mean(2)), 3 * scatter)
-    unalike = (sd(sides @ pooled.responses / sides.size) > MOST_LUCK * larger)[:, 0]
-    unalike |= np.abs(precision - typical) > MOST_BIAS * np.abs(typical) + ROUNDING
-    unalike &= weights.mean.any(1)  # before any learning, the mean is 0 by symmetry
-
-    precision[np.abs(precision) < ROUNDING] = 0
-    variables["status"] = Variable((), each["status"].values.reshape(-1, size)[TYPICAL])
-    return variables, unalike
-
-
-def _over_biases(values: np.ndarray) -> np.ndarray:
-    """The mean of those replicates that have a value, provided that the typical one has."""
-    values = values.reshape(BIASES.size, -1, *values.shape[1:])
-    known = np.isfinite(values)
-    totals, shares = (np.tensordot(BIAS_CHANCES, a, 1) for a in (np.where(known, values, 0), known))
-    return totals / np.where(known[TYPICAL], shares, np.nan)

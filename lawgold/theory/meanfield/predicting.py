@@ -31,8 +31,9 @@ from lawgold.theory.meanfield.coverage import (
     why_not_with,
 )
 from lawgold.theory.meanfield.dynamics import MeanField
+from lawgold.theory.meanfield.frozen import STALLED, UNALIKE, stalls
 from lawgold.theory.meanfield.modes import PROFILE_DIRECTIONS, find_modes
-from lawgold.theory.meanfield.outcomes import UNALIKE, measure
+from lawgold.theory.meanfield.outcomes import measure
 from lawgold.theory.meanfield.steps import plan_steps
 
 BATCH = 48  # learners at a time, so that their arrays stay in the processor's cache
@@ -49,6 +50,14 @@ def predict(
     The result has one replicate, which stands for the mean of many. A cell that the theory does
     not cover is NaN, and the attribute `not_predicted` says why; if that is every cell, it raises
     `InputError`.
+
+    Args:
+        experiment: An `Experiment`, or its values as a mapping. By default, the default one.
+        axes: The values to go through for each dotted key, as for `scan`. Without any, one run.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        A Dataset with a scan's variables, and `weight_profile`.
 
     >>> prediction = predict({"trials": 1000}, {"schedule.target_accuracy": [0.6, 0.8]})
     >>> prediction.precision.round().values.tolist()
@@ -116,11 +125,14 @@ def _predict_batch(layout: Layout, numbers: Sequence[int], inputs: Inputs) -> di
         return reasons
     theory = MeanField(spec, modes, left.size)
     phases = zip(*(cells[n].stages for n in left), strict=True)
-    variables = measure(first, modes, list(map(theory.train, phases, plan_steps(first))))
+    courses = list(map(theory.train, phases, plan_steps(first)))
+    variables = measure(first, modes, courses)
     missing = np.isin(variables["status"].values, (Status.NOT_PREDICTED, Status.NOT_TESTED))
-    kept = ~missing.reshape(left.size, -1).all(1)
+    unalike, stalled = missing.reshape(left.size, -1).all(1), stalls(modes, first.stages, courses)
+    kept = ~(unalike | stalled)
     layout.put(left[kept].tolist(), {n: Variable(d, v[kept]) for n, (d, v) in variables.items()})
-    return reasons | dict.fromkeys(left[~kept].tolist(), UNALIKE)
+    reasons |= dict.fromkeys(left[unalike].tolist(), UNALIKE)
+    return reasons | dict.fromkeys(left[stalled].tolist(), STALLED)
 
 
 def _labels(cell: Experiment) -> Labels:
@@ -143,6 +155,6 @@ def _partly_predicted(layout: Layout) -> list[str]:
     """Why a condition is left out of a cell whose others are predicted."""
     left_out = (layout.arrays["status"] == Status.NOT_PREDICTED).any((0, 1))
     return [
-        f"The mean-field theory does not always apply to the condition {name}: {UNALIKE}."
+        f"The mean-field theory leaves out values of the condition {name}, where {UNALIKE}."
         for name in compress(layout.grid.cells[0].condition_names, np.ravel(left_out))
     ]
