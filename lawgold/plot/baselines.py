@@ -42,7 +42,7 @@ TARGET = "target_accuracy"
 Points = tuple[ArrayLike, ArrayLike]  # error rates, and what was learned at each
 
 
-def _scan(result: xr.Dataset, *axes: str) -> xr.Dataset:
+def recipe_scan(result: xr.Dataset, *axes: str) -> xr.Dataset:
     """A recipe's result, with exactly the axes that its figure shows, and its targets falling."""
     result = in_order(result)
     if set(axes_of(result)) != set(axes):
@@ -52,7 +52,7 @@ def _scan(result: xr.Dataset, *axes: str) -> xr.Dataset:
     return result.sortby(TARGET, ascending=False) if TARGET in axes else result
 
 
-def _means(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def means_by_target(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each target's error rate and precision, and half the width of the precision's interval."""
     rates = mean_and_sem(by_replicate(result.training_error_rate, TARGET))[0]
     return rates, *mean_and_margin(by_replicate(result.precision, TARGET))
@@ -65,7 +65,7 @@ def with_reference(
     """A scan of the target, and another program's error rates and precisions."""
     figure, axes = panel(ax)
     axes.plot(*reference, **REFERENCE | Line(label=source))
-    curve(_scan(result, TARGET), axes)
+    curve(recipe_scan(result, TARGET), axes)
     if ax is None:
         figure.set_size_inches(4.8, 3.8)
         axes.set_title(experiment_of(result).learner.title)
@@ -75,7 +75,7 @@ def with_reference(
 @styled
 def figure_2(result: xr.Dataset, shown: tuple[float, ...] = (0.06, 0.16, 0.36)) -> Figure:
     """Figure 2 of Wilson et al. (2019), from a scan of the perceptron's target."""
-    result = _scan(result, TARGET)
+    result = recipe_scan(result, TARGET)
     need(result, "precision_curve", "checkpoint")
     figure, (left, right) = panels(1, 2)
     figure.set_size_inches(8.8, 3.6)
@@ -106,7 +106,7 @@ def figure_2(result: xr.Dataset, shown: tuple[float, ...] = (0.06, 0.16, 0.36)) 
 @styled
 def figure_3(result: xr.Dataset, published: Mapping[str, Points]) -> Figure:
     """Figure 3 of Wilson et al. (2019), from a scan of the network's task and target."""
-    result = _scan(result, "task", TARGET)
+    result = recipe_scan(result, "task", TARGET)
     figure, axes = panels(1, result.sizes["task"])
     figure.set_size_inches(8.8, 3.8)
     for task, ax in zip(result.task.values, axes, strict=True):
@@ -128,7 +128,7 @@ def figure_3(result: xr.Dataset, published: Mapping[str, Points]) -> Figure:
 @styled
 def figure_4(result: xr.Dataset, reference: Points | None = None) -> Figure:
     """Figure 4 of Wilson et al. (2019), from a scan of the MT learner's target."""
-    result = _scan(result, TARGET)
+    result = recipe_scan(result, TARGET)
     figure = Figure(figsize=(8.8, 3.6))  # with fixed margins: finding them draws it all twice
     margins = {"left": 0.07, "right": 0.985, "bottom": 0.13, "top": 0.92, "wspace": 0.17}
     left, right = figure.subplots(1, 2, gridspec_kw=margins)
@@ -137,7 +137,7 @@ def figure_4(result: xr.Dataset, reference: Points | None = None) -> Figure:
     curve(result, left, theory=False)
     left.set_title("a   Precision after training")
     right.set(title="b   Accuracy after training", xlabel="Coherence", ylabel="Correct")
-    rates, means, _ = _means(result)
+    rates, means, _ = means_by_target(result)
     if "test_correct" in result and np.isfinite(means).any():
         need(result, "test_correct", "test_level")
         level = result.test_level.values
@@ -158,7 +158,7 @@ def fixed_and_adaptive(runs: Mapping[str, xr.Dataset], theory: Mapping[str, np.n
     figure, (left, right) = panels(1, 2)
     figure.set_size_inches(8.8, 3.6)
     for (name, run), colour, marker in zip(runs.items(), COLOURS, "osx", strict=False):
-        run = _scan(run)
+        run = recipe_scan(run)
         need(run, "precision_curve", "checkpoint")
         need(run, "block_accuracy", "block")
         ends = run.block_end.values
@@ -186,13 +186,13 @@ def fixed_and_adaptive(runs: Mapping[str, xr.Dataset], theory: Mapping[str, np.n
 @styled
 def noise_shapes(result: xr.Dataset) -> Figure:
     """A scan of the gradient learner's noise and target, beside the theory."""
-    result = _scan(result, "noise", TARGET)
+    result = recipe_scan(result, "noise", TARGET)
     experiment = experiment_of(result)
     learner = cast(Gradient, experiment.learner)
     given = learner.initial_precision, learner.learning_rate
     figure, axes = panels(1, result.sizes["noise"])
     for noise, colour, ax in zip(result.noise.values, cycle(COLOURS), axes):
-        means = _means(result.sel(noise=noise))
+        means = means_by_target(result.sel(noise=noise))
         ax.errorbar(*means, fmt="o", color=colour, label="staircase, with 95 % intervals")
         trials, rates = experiment.total_trials, error_rates()
         theory = analytic.precision_at_fixed_error_rate(trials, rates, *given, str(noise))
@@ -210,7 +210,7 @@ def relative_skill(scans: Mapping[str, xr.Dataset], ax: Axes | None = None) -> F
     """Each learner's precision over its best, against the error rate that it achieved."""
     figure, axes = panel(ax)
     for name, result in scans.items():
-        rates, means, margins = _means(_scan(result, TARGET))
+        rates, means, margins = means_by_target(recipe_scan(result, TARGET))
         best = np.nanmax(means)
         axes.errorbar(rates, means / best, margins / best, fmt="o-", lw=1, markersize=3, label=name)
     gain_curve(axes, label="theory (peak scaled to 1)", linestyle="--", linewidth=1)

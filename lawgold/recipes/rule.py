@@ -1,5 +1,6 @@
 """How far the 85 % rule carries: other learners, other noise, and a difficulty that is fixed."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -29,15 +30,29 @@ LEARNERS = {
 }
 
 
-def own_learner(bench: Bench, base: lg.Experiment, kind: type[Kind]) -> Kind:
+def own_learner(bench: Bench, base: lg.Experiment, kind: type[Kind], binary: bool = True) -> Kind:
     """The recipe's learner with the user's changes, which may not make it another kind."""
-    learner = bench.experiment(base).learner
+    experiment = bench.experiment(base)
+    learner = experiment.learner
     if type(learner) is not kind:
         raise InputError("this recipe chooses learner.kind, so it cannot be set. Use lawgold scan.")
+    if binary and experiment.outline.choices > 2:
+        raise InputError("this recipe is about two choices. For more, use the recipe many-choices.")
     return learner
 
 
-def _optima(table: "pd.DataFrame", *labels: str) -> "pd.DataFrame":
+def bench_for(bench: Bench, kind: str, kinds: Collection[str]) -> Bench:
+    """A learner's parameter goes to those that have it; if none does, to all, who refuse it."""
+
+    def applies(key: str) -> bool:
+        table, _, name = normal_key(key).partition(".")
+        owners = [other for other in kinds if name in Learner.kinds[other].model_fields]
+        return table != "learner" or kind in owners or not owners
+
+    return replace(bench, changes={key: it for key, it in bench.changes.items() if applies(key)})
+
+
+def optima_table(table: "pd.DataFrame", *labels: str) -> "pd.DataFrame":
     estimates = "error_rate", "interval_low", "interval_high", "band_low", "band_high"
     return table[[*labels, "status", *estimates, "missing"]]
 
@@ -110,7 +125,7 @@ def noise_shapes(bench: Bench) -> Report:
     noises = ["gaussian", "laplace", "cauchy"]
     targets = [percent / 100 for percent in range(54, 100, 2)]
     result = bench.scan("", base, {"learner.noise": noises, TARGET: targets})
-    table = _optima(lg.optimum(result).to_frame(), "noise")
+    table = optima_table(lg.optimum(result).to_frame(), "noise")
     table.insert(1, "theory", [lg.analytic.optimal_error_rate(noise) for noise in noises])
     note = (
         "The theory holds the error rate exactly. A staircase wanders around it, which costs some "
@@ -126,25 +141,17 @@ def eighty_five(bench: Bench) -> Report:
     jobs = {}
     for kind, replicates in LEARNERS.items():  # all are checked before any is run
         base = lg.Experiment(learner=kind, replicates=replicates, record={"checkpoints": 0})
-        changes = {key: value for key, value in bench.changes.items() if _applies(key, kind)}
-        own = replace(bench, changes=changes)
+        own = bench_for(bench, kind, LEARNERS)
         jobs[kind] = own, base, own_learner(own, base, type(base.learner))
     scans = {kind: own.scan(kind, base, {TARGET: targets}) for kind, (own, base, _) in jobs.items()}
     optima = {kind: cast("Optimum", lg.optimum(result)) for kind, result in scans.items()}
 
     from lawgold.analysis.optimum import Optima
 
-    table = _optima(Optima(optima.values()).to_frame())
+    table = optima_table(Optima(optima.values()).to_frame())
     table.insert(0, "learner", list(scans))
     titled = {jobs[kind][2].title: result for kind, result in scans.items()}
     notes = [f"{kind}: {best}" for kind, best in optima.items()]
     notes.append(f"The theory's optimum is {lg.analytic.optimal_error_rate():.4f}. Skill is:")
     notes += [f"  {it.title}: the {it.precision_means}" for *_, it in jobs.values()]
     return Report({"skill": lg.plot.baselines.relative_skill(titled)}, {"optima": table}, notes)
-
-
-def _applies(key: str, kind: str) -> bool:
-    """A learner's parameter goes to those that have it; if none does, to all, who refuse it."""
-    table, _, name = normal_key(key).partition(".")
-    owners = [other for other in LEARNERS if name in Learner.kinds[other].model_fields]
-    return table != "learner" or kind in owners or not owners
