@@ -13,7 +13,7 @@ from scipy.special import expit
 def start(inputs, choices, count, seed):
     rng = np.random.default_rng(seed)
     shapes = (HIDDEN, inputs), (1 if choices == 2 else choices, HIDDEN)
-    return [np.tile(rng.standard_normal(shape, np.float32), (count, 1, 1)) for shape in shapes]
+    return [rng.standard_normal((count, *shape), np.float32) for shape in shapes]
 
 
 def sigmoid(x):
