@@ -72,7 +72,8 @@ def many_choices(scans: Mapping[str, Mapping[int, xr.Dataset]], noise: str = "ga
         ax.set_xlim(left=0)
     for ax in others[len(scans) :]:
         ax.remove()
-    others[0].legend(title="Choices", loc="lower center", labelspacing=0.25)
+    make_room(others[0], 0.15, "bottom")
+    others[0].legend(title="Choices", loc="lower center", ncols=counts.size, columnspacing=0.8)
     _counts_axis(main, counts, "Choices")
     main.set(title="The optimum", ylabel=BEST)
     make_room(main, 0.3)

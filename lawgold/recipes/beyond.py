@@ -26,6 +26,7 @@ FEEDBACK = {None: "", "reward": ", rewarded", "answer": ", told the answer"}
 NAMES = {"gradient": "Gradient learner", "mt": "MT learner", "mlp": "Network"}
 # The error rates to aim for, as shares of that of guessing.
 SHARES = (0.04, 0.1, 0.17, 0.24, 0.31, 0.38, 0.45, 0.52, 0.6, 0.7, 0.8)
+FOLDS = "Where it runs out of hard images its curve turns back. Optima leave those targets out."
 BRIEFLY = {"trials": 500, "learner.pretraining": 100}  # on the few digits that are bundled
 
 BATCHES = (1, 10, 100, 250, 1000)
@@ -48,7 +49,7 @@ def _about(experiment: lg.Experiment) -> str:
     network = cast(lg.MLP, experiment.learner)
     text = f"The network sorts {network.data_title} for {experiment.total_trials:,} trials."
     if network.data == "digits":
-        text += " More would use up their hard images; --set learner.data=mnist has enough."
+        text += " More would use up their hard images; --set learner.data=mnist has more."
     return text
 
 
@@ -98,10 +99,11 @@ def many_choices(bench: Bench) -> Report:
     notes = [
         f"The theory is for {noise} noise. The MT learner's directions are evenly spaced.",
         _about(examples["mlp"]),
-        *(str(best) for best in optima if best.status != "ok" or "left out" in best.message),
+        FOLDS,
+        *(str(best) for best in optima if best.status != "ok"),
     ]
     figure = lg.plot.beyond.many_choices(scans, noise)
-    figure.suptitle(f"The network sorts {network.data_title}", fontsize=9)
+    figure.suptitle(f"The network sorts {network.data_title}.\n{FOLDS}", fontsize=9)
     return Report({"choices": figure}, {"optima": table}, notes)
 
 
