@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from lawgold._support.errors import InputError
-from lawgold._support.status import Status
+from lawgold._support.status import Status, threshold_accuracy
 from lawgold._support.text import ONE_LEARNER, counted, printable
 from lawgold._support.variables import BY_CONDITION
 from lawgold.experiment.stages import Stage, Track
@@ -76,7 +76,8 @@ def run_summary(result: xr.Dataset, comparison: pd.DataFrame | None = None) -> s
     parts, level = each_condition(result, MOST_SHOWN), learner.scale.name
     rows += _measure(parts, "precision", f"the {learner.precision_means}")
     if not result.status.isin([Status.NO_THRESHOLD, Status.NOT_TESTED]).all():
-        rows += _measure(parts, "threshold", f"the {level} for 81.6% correct")
+        accuracy = threshold_accuracy(experiment_of(result).outline.choices)
+        rows += _measure(parts, "threshold", f"the {level} for {accuracy:.1%} correct")
     if "pse" in result and result.pse.notnull().any():
         rows += _measure(parts, "pse", f"the signed {level} at which both choices are as likely")
     if (left_out := len(names_in(result)) - MOST_SHOWN) > 0:

@@ -43,6 +43,10 @@ class Gradient(BatchedLearner):
         title = f"Gradient learner with {self.noise} noise"
         return title if self.choices == 2 else f"{title}, {self.choices} choices"
 
+    @property
+    def trial_cost(self) -> int:
+        return super().trial_cost * (self.choices - 1)  # each accumulator draws its noise
+
     def choices_in(self, task: Task) -> int:
         return self.choices
 
