@@ -37,6 +37,22 @@ def scan(seed):
     return lg.scan(base | {"seed": seed, "record.checkpoints": 2}, axes, workers=1)
 
 
+def roving(seed):
+    conditions = [{"name": "z", "task.prior": 0.7}, {"name": "a", "task.directions": [-180, 0]}]
+    phases = [{}, {"conditions": conditions, "interventions": [lg.Lesion(share=0.5)]}]
+    small = {"trials": 40, "replicates": 2, "learner.neurons": 200, "record.checkpoints": 1}
+    return lg.Experiment(**small, phases=phases, seed=seed)
+
+
+def interleaved(seed):
+    return lg.run(roving(seed))
+
+
+def interleaved_targets(seed):
+    axes = {"phases.1.conditions.a.schedule.target_accuracy": [0.6, 0.8, 0.95]}
+    return lg.scan(roving(seed), axes, workers=1)
+
+
 def targets(seed):
     base = {"trials": 60, "replicates": 2, "learner.neurons": 600, "record.checkpoints": 2}
     return lg.scan(base | {"seed": seed}, TARGETS, workers=1)
@@ -85,6 +101,8 @@ SLOW_CASES = [
     (run, [lambda result: lg.learning_curves(result, source="tests").to_dict()]),
     (run, [plot.summary, plot.levels, plot.accuracy, plot.precision, plot.psychometric]),
     (run, [plot.weights, plot.weight_profile, plot.threshold_curve, plot.neurometric_thresholds]),
+    (interleaved, [run_summary, rows, plot.summary]),
+    (interleaved_targets, [optima, plot.scan]),
     (predictable, [plot.summary]),
     (scan, [plot.scan, baselines.noise_shapes]),
     (targets, [plot.summary, baselines.figure_2, baselines.figure_4]),
