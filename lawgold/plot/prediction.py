@@ -20,6 +20,8 @@ def draw_prediction(ax: Axes, x: ArrayLike, y: ArrayLike, **style: Unpack[Line])
     """One predicted curve. Where the theory does not apply, it has a gap."""
     x, y = np.ravel(x), np.ravel(y)
     line = Line(color=THEORY, linewidth=1, label=LABEL, zorder=3)
+    if LABEL in ax.get_legend_handles_labels()[1]:  # once is enough
+        line["label"] = "_"
     if np.isfinite(y).sum() == 1:
         line |= Line(marker="_", markersize=10)
     ax.plot(x, y, **line | style)
@@ -29,9 +31,15 @@ def draw_learning(ax: Axes, prediction: xr.Dataset, end: int, last: float) -> No
     """Predicted precision over training, and the classical curve through (`end`, `last`)."""
     trial = prediction.checkpoint_trial.values
     draw_prediction(ax, trial, prediction.precision_curve)
-    first, *others = experiment_of(prediction).stages
+    experiment = experiment_of(prediction)
+    first, *others = experiment.stages
     # At any fixed error rate the classical theory gives √trials, with a scale that it leaves open.
-    if first.schedule.target and trial.size > 1 and all(stage.continues for stage in others):
+    if (
+        not experiment.condition_names
+        and first.schedule.target
+        and trial.size > 1
+        and all(stage.continues for stage in others)
+    ):
         root = np.linspace(0, 1, 100)
         name = "classical theory, scaled to the end"
         draw_prediction(ax, end * root**2, last * root, linestyle="--", linewidth=0.8, label=name)

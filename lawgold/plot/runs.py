@@ -158,8 +158,13 @@ def _over_training(
         draw_prediction(ax, *curve(part.prediction), label=theory)
 
 
+def _has_trials(result: xr.Dataset, name: str) -> bool:
+    """A prediction's trials are means over the conditions, so those are drawn by block."""
+    return name in result and not (is_prediction(result) and names_in(result))
+
+
 def _levels(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
-    if "level" not in result:
+    if not _has_trials(result, "level"):
         return _by_block(result, "block_level")
     need(result, "level", "trial")
     own = own_trials(result)
@@ -194,7 +199,7 @@ def accuracy(
     if targets:
         ax.legend(handles=[line], loc="lower right")
     title = "Accuracy between checkpoints"
-    if "correct" in result:
+    if _has_trials(result, "correct"):
         title = f"Accuracy in a window of {_window(result):,} trials"
     ax.set(title=title, ylabel="Correct", ylim=(lowest - 0.02, 1.01))
     over_trials(ax, result, named=False)
@@ -207,7 +212,7 @@ def _window(result: xr.Dataset) -> int:
 
 
 def _accuracies(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
-    if "correct" not in result:
+    if not _has_trials(result, "correct"):
         return _by_block(result, "block_accuracy")
     need(result, "correct", "trial")
     window, step = _window(result), math.ceil(result.sizes["trial"] / MAX_POINTS)

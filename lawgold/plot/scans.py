@@ -317,7 +317,6 @@ def _predicted(
         across, up = (by_replicate(a.sel(labels), dim)[:, 0] for a in (x, prediction.precision))
         order = np.argsort(result[dim].values if is_numeric(result[dim]) else across)
         draw_prediction(ax, across[order] + shift, up[order], **line)
-        line["label"] = "_"
 
 
 def _mark(ax: Axes, best: Optimum, by_error_rate: bool) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from lawgold.experiment import Stage
-from lawgold.results.cells import axes_of, by_replicate, mean_and_margin
+from lawgold.results.cells import axes_of, by_replicate, mean_and_margin, mean_and_sem
 from lawgold.results.description import experiment_of
 
 # Departures of P(choice +1) from a half: one that the replicates must bear out, and one that is
@@ -34,7 +34,8 @@ def is_biased(result: xr.Dataset) -> bool:
     lean = leaning(result.p_plus)
     dims = [str(dim) for dim in lean.dims if dim != "replicate"]
     mean, margin = mean_and_margin(by_replicate(lean, *dims))
-    return bool((abs(mean - 0.5) > np.fmin(np.maximum(2 * margin, SLIGHT), PLAIN)).any())
+    size = mean_and_sem(abs(by_replicate(lean, *dims) - 0.5))[0]  # they may lean opposite ways
+    return bool((abs(mean - 0.5) > np.maximum(2 * margin, SLIGHT)).any() or (size > PLAIN).any())
 
 
 def _is_lopsided(stage: Stage) -> bool:

@@ -85,10 +85,7 @@ def run_summary(result: xr.Dataset, comparison: pd.DataFrame | None = None) -> s
     if count == 1 and not is_prediction(result):
         rows.append(("interval", ONE_LEARNER))
     if comparison is not None:
-        row = comparison.iloc[0]
-        miss = f" ({row.precision_error:+.1%})" if np.isfinite(row.precision_error) else ""
-        text = f"predicts a mean precision of {row.predicted_precision:.4g}{miss}"
-        rows.append(("theory", f"{text} and {1 - row.predicted_error_rate:.1%} correct"))
+        rows += _theory(comparison, list(parts))
     if problems := status_counts(result.status):
         rows.append(("status", problems))
     return aligned(rows)
@@ -110,6 +107,21 @@ def _measure(parts: dict[str, xr.Dataset], name: str, meaning: str) -> Iterator[
     yield name, meaning
     for condition, part in parts.items():
         yield "", f"{condition}: {value(part)}"
+
+
+def _theory(comparison: pd.DataFrame, conditions: list[str]) -> Iterator[tuple[str, str]]:
+    heading = "theory"
+    for row in comparison.to_dict("records"):
+        name, predicted = row.get("condition", conditions[0]), row["predicted_precision"]
+        if name not in conditions or (name and np.isnan(predicted)):
+            continue
+        text = f"predicts a mean precision of {predicted:.4g}"
+        if np.isfinite(miss := row["precision_error"]):
+            text += f" ({miss:+.1%})"
+        if np.isfinite(errors := row["predicted_error_rate"]):
+            text += f" and {1 - errors:.1%} correct"
+        yield heading, f"{name}: {text}" if name else text
+        heading = ""
 
 
 def _training(result: xr.Dataset) -> Iterator[tuple[str, str]]:

@@ -98,6 +98,14 @@ def by_condition(
     return Variable(("condition", *each[0].dims), values)
 
 
+def over_phases(variables: Variables, name: str, trials: np.ndarray) -> Variable:
+    """Each condition's mean over all its trials, from those in phases of so many `trials`."""
+    shown = variables["condition_share"].values * trials[:, None]
+    sums = np.nansum(variables[name + BY_CONDITION].values * shown, 1)
+    with np.errstate(invalid="ignore"):  # a condition may never be trained
+        return Variable(("condition",), sums / np.nansum(shown, 1))
+
+
 def _untested(name: str, like: np.ndarray, axis: int, size: int) -> np.ndarray:
     shape = *like.shape[:axis], size, *like.shape[axis + 1 :]
     return np.full(shape, Status.NOT_TESTED if name.startswith("status") else np.nan, like.dtype)

@@ -16,7 +16,7 @@ from lawgold.learners.batch import LearnerBatch, Setup, restore_state
 from lawgold.learners.parameters import Learner
 from lawgold.schedules.interleaved import build_schedule
 from lawgold.schedules.parameters import Setting
-from lawgold.simulation.history import History, frozen_tests, trial_variables
+from lawgold.simulation.history import History, frozen_tests, over_phases, trial_variables
 from lawgold.trial.design import Design, design_of
 from lawgold.trial.log import Log
 from lawgold.trial.loop import advance
@@ -274,11 +274,7 @@ class Training:
             counts = np.rint(variables[by_phase].values * trials)
             variables[total] = Variable((), counts.sum(1) / trials.sum())
             if self.conditions:
-                shown = np.rint(variables["condition_share"].values * trials[:, None])
-                counts = np.rint(variables[by_phase + BY_CONDITION].values * shown)
-                with np.errstate(invalid="ignore"):  # a condition may never be trained
-                    means = np.nansum(counts, 1) / np.nansum(shown, 1)
-                variables[total + BY_CONDITION] = Variable(("condition",), means)
+                variables[total + BY_CONDITION] = over_phases(variables, by_phase, trials)
         if self.record.weights or self.record.state:
             variables |= self._neurons()
         return variables | self._state() if self.record.state else variables

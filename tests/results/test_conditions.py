@@ -139,3 +139,24 @@ def test_the_commands_work_with_conditions(cli, tmp_path):
         assert done.status == 0 and "pse_sem" in done.out
     assert cli("plot", "scan0", "--format", "svg").status == 0
     assert "Bias" in (tmp_path / "scan0/summary.svg").read_text()
+
+
+@pytest.mark.slow
+def test_the_theory_is_set_beside_each_condition():
+    base = lg.Experiment(trials=300, replicates=4, conditions=CONDITIONS)
+    axes = {"conditions.a.schedule.target_accuracy": [0.6, 0.9]}
+    scan = lg.scan(base, axes)
+    table = lg.compare(scan).dropna(subset="error_rate")
+    assert table.condition.tolist() == ["z", "a"] * 2
+    own = scan.training_error_rate_by_condition.sel(condition=["z", "a"]).mean("replicate")
+    np.testing.assert_allclose(table.error_rate, own.values.ravel())
+    own = lg.predict(base, axes).phase_error_rate_by_condition.sel(condition=["z", "a"])
+    np.testing.assert_allclose(table.predicted_error_rate, own.values.ravel())
+    drawn = [line for line in lg.plot.scan(scan).axes[0].lines if line.get_color() == "black"]
+    predicted = lg.compare(scan).query("condition == 'a'")
+    np.testing.assert_allclose(
+        drawn[1].get_xydata().T, predicted[["predicted_error_rate", "predicted_precision"]].T
+    )
+    run = lg.run(base)
+    assert run_summary(run, lg.compare(run)).count("predicts") == 3
+    assert sum(line.get_color() == "black" for line in lg.plot.summary(run).axes[1].lines) == 3

@@ -10,7 +10,14 @@ import xarray as xr
 
 from lawgold._support.errors import InputError
 from lawgold.experiment.grid import Grid
-from lawgold.results.description import check_is_result, experiment_of, grid_of
+from lawgold.results.conditions import unpooled
+from lawgold.results.description import (
+    Description,
+    check_is_result,
+    description_of,
+    experiment_of,
+    grid_of,
+)
 from lawgold.results.selections import check_origin, with_replicates
 from lawgold.theory.meanfield.coverage import uncovered
 
@@ -27,16 +34,13 @@ def theory_for(result: xr.Dataset) -> tuple[xr.Dataset | None, str]:
     return prediction_for(result)
 
 
-DESCRIBING = "format_version", "kind", "experiment", "fingerprint", "inputs"  # attributes
-
-
 def prediction_for(result: xr.Dataset) -> tuple[xr.Dataset | None, str]:
     """The prediction for a run or a scan, and in words whatever of it is not covered."""
     check_is_result(result)
     if result.attrs["kind"] not in ("run", "scan"):
         return None, "Only a run or a scan has a prediction."
     try:
-        prediction = _predicted(tuple((name, result.attrs.get(name, "{}")) for name in DESCRIBING))
+        prediction = _predicted(description_of(result))
         axes = {
             dim: result.coords.get(dim) for dim in prediction.precision.dims if dim != "replicate"
         }
@@ -51,7 +55,7 @@ def prediction_for(result: xr.Dataset) -> tuple[xr.Dataset | None, str]:
 
 
 @lru_cache(maxsize=1)  # a command asks twice: for its figure and for its table
-def _predicted(attributes: tuple[tuple[str, object], ...]) -> xr.Dataset:
+def _predicted(attributes: Description) -> xr.Dataset:
     described = xr.Dataset(attrs=dict(attributes))
     grid = grid_of(described) or Grid(experiment_of(described).given(), {}, saved=True)
     uncovered(grid.cells)
@@ -62,17 +66,17 @@ def _predicted(attributes: tuple[tuple[str, object], ...]) -> xr.Dataset:
 
 
 def compare(result: xr.Dataset, prediction: xr.Dataset | None = None) -> pd.DataFrame:
-    """A row for each cell of a scan, or one for a run: the simulated means and the predicted.
+    """A row for each cell of a scan, or one for a run, in each condition: simulated and predicted.
 
     `precision_error` is predicted / simulated − 1.
     """
     check_is_result(result)
-    result = with_replicates(result)
+    result = unpooled(with_replicates(result))
     if prediction is None:
         prediction, reason = prediction_for(result)
         if prediction is None:
             raise InputError(reason)
-    theory, precision = prediction.isel(replicate=0, drop=True), result.precision
+    theory, precision = unpooled(prediction).isel(replicate=0, drop=True), result.precision
     count, mean = precision.count("replicate"), precision.mean("replicate")
     variance = ((precision - mean) ** 2).sum("replicate") / (count - 1).where(count > 1)
     columns = {

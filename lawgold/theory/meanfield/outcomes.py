@@ -7,10 +7,10 @@ from typing import cast
 import numpy as np
 
 from lawgold._support.status import Status
-from lawgold._support.variables import Variable, Variables, joined
+from lawgold._support.variables import BY_CONDITION, Variable, Variables, joined
 from lawgold.experiment import Experiment, Stage
 from lawgold.learners.mt.parameters import MT
-from lawgold.simulation.history import BY_CONDITION, by_condition
+from lawgold.simulation.history import by_condition, over_phases
 from lawgold.simulation.training import OVER_ALL_PHASES
 from lawgold.theory.meanfield.decisions import DecisionNoise, Weights
 from lawgold.theory.meanfield.dynamics import Course
@@ -34,9 +34,11 @@ def measure(experiment: Experiment, modes: Modes, courses: Sequence[Course]) -> 
         for name, variable in _training(experiment, stage, course, stops).items():
             chunks[name].append(variable)
     variables = latest | {name: joined(parts) for name, parts in chunks.items()}
-    shares = [stage.trials / experiment.total_trials for stage in experiment.stages]
+    trials = np.array([stage.trials for stage in experiment.stages])
     for total, by_phase in OVER_ALL_PHASES.items():
-        variables[total] = Variable((), variables[by_phase].values @ shares)
+        variables[total] = Variable((), variables[by_phase].values @ (trials / trials.sum()))
+        if experiment.condition_names:
+            variables[total + BY_CONDITION] = over_phases(variables, by_phase, trials)
     return variables
 
 
@@ -58,6 +60,11 @@ def _training(experiment: Experiment, stage: Stage, course: Course, stops: list[
             own = [Variable((dim,), one) for one in each.transpose(1, 2, 0)]
             placed = by_condition(name, own, stage, conditions).values.swapaxes(1, 2)
             variables[name + BY_CONDITION] = Variable((dim, "condition"), placed)
+    if conditions:
+        size = course.accuracy.shape[-1]
+        own = [Variable(("phase",), np.full((size, 1), n / stage.trials)) for n in counts.ravel()]
+        placed = by_condition("condition_share", own, stage, conditions).values.swapaxes(1, 2)
+        variables["condition_share"] = Variable(("phase", "condition"), placed)
     middles = (course.ends[1:] + course.ends[:-1] - 1) / 2
     for name, values in (("level", course.level), ("correct", course.accuracy)):
         if experiment.record.keeps(name):
