@@ -17,7 +17,7 @@ class BoundedKernel(ScheduleKernel):
         return trial_at(offer, self.level[i])
 
     def at_bound(self, i: int, trial: Trial) -> bool:
-        return self.level[i] <= self.lowest[i] or self.level[i] >= self.highest[i]
+        return (self.level[i] <= self.lowest[i]) | (self.level[i] >= self.highest[i])
 
     def set_level(self, i: int, level: float) -> None:
         """Clipping the level itself means that it cannot wind up past a bound."""

@@ -43,7 +43,6 @@ class Design:
     false_shares: np.ndarray
     corrects: np.ndarray  # whether the feedback names an answer
     stakes: np.ndarray
-    reliable: bool  # whether all trials have true feedback
 
     def condition(self, number: int, chance: float) -> int:
         if self.shares.size == 1:
@@ -59,15 +58,13 @@ class Design:
         return Offer(condition, answer, self.durations[condition, which], chance)
 
     def luck(self, offer: Offer) -> Luck:
-        if self.reliable:
-            return Luck(True, 1.0, 1)
         given = spun_off(offer.chance, GIVEN) < self.feedback_share[offer.condition]
         shift = 1 + int((self.choices - 1) * spun_off(offer.chance, CORRECTION))
         return Luck(given, spun_off(offer.chance, FALSE), shift)
 
     def terms(self, luck: Luck, trial: Trial, response: Response) -> Terms:
         condition, choice = trial.condition, response.choice
-        false = not self.reliable and luck.honesty < self.false_shares[condition, trial.answer]
+        false = luck.honesty < self.false_shares[condition, trial.answer]
         if self.choices == 2:
             correction = 1 - choice
         elif not self.corrects[condition]:
@@ -77,6 +74,18 @@ class Design:
         else:
             correction = (choice + luck.shift) % self.choices
         return Terms(luck.given, false, self.stakes[condition, choice], correction)
+
+
+@struct
+class UsualDesign(Design):
+    """Two choices and true feedback. Knowing so when it compiles takes a fifth off a perceptron."""
+
+    def luck(self, offer: Offer) -> Luck:
+        return Luck(True, 1.0, 1)
+
+    def terms(self, luck: Luck, trial: Trial, response: Response) -> Terms:
+        stake = self.stakes[trial.condition, response.choice]
+        return Terms(True, False, stake, 1 - response.choice)
 
 
 @inline
@@ -99,7 +108,8 @@ def design_of(
     counts = np.array([len(task.durations) for task in tasks])
     feedback_share = np.array([feedback.share for feedback in feedbacks])
     false_shares = np.array([feedback.false_shares(choices) for feedback in feedbacks])
-    return Design(
+    usual = choices == 2 and feedback_share.min() == 1 and not false_shares.any()
+    return (UsualDesign if usual else Design)(
         choices=choices,
         shares=np.cumsum(shares, dtype=float),
         cycle=block_trials * sum(share > 0 for share in shares),
@@ -111,5 +121,4 @@ def design_of(
         false_shares=false_shares,
         corrects=np.array([feedback.kind == "answer" for feedback in feedbacks]),
         stakes=np.array([task.stakes(choices) for task in tasks]),
-        reliable=bool(feedback_share.min() == 1 and not false_shares.any()),
     )
