@@ -19,14 +19,21 @@ from lawgold._support.errors import InputError
 from lawgold._support.text import printable
 from lawgold.cli import commands
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for module in pkgutil.iter_modules(commands.__path__):
-    app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+
+def _application(arguments: list[str]) -> typer.Typer:
+    """With only the command that is asked for, if one is, so that none waits for the others."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_program)
+    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -35,7 +42,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _program(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
@@ -65,6 +71,7 @@ def main(arguments: list[str] | None = None) -> None:
     with redirect_stdout(out), redirect_stderr(err), warnings.catch_warnings():
         warnings.showwarning = lambda text, *_: print(f"note: {text}", file=err)  # type: ignore
         try:
+            app = _application(sys.argv[1:] if arguments is None else arguments)
             app(arguments, prog_name="lawgold")
         except (InputError, OSError, MemoryError) as error:
             print(f"error: {str(error) or 'out of memory'}", file=err)

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import lawgold
-from lawgold.cli import app
+from lawgold.cli import COMMANDS
 
-HELP = ["--help", "--version", *(f"{one.name} --help" for one in app.registered_commands)]
+HELP = ["--help", "--version", *(f"{name} --help" for name in COMMANDS)]
 FILES = {
     "broken.toml": b"trials = 500\n[schedule]\ntarget_accuracy = 0,85\n",
     "misplaced.toml": b"[schedule]\ngain = 0.2\nseed = 5\n",

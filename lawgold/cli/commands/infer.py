@@ -14,8 +14,6 @@ from lawgold._support.errors import InputError
 from lawgold._support.files import check_exists, check_writable
 from lawgold.cli.options import FigureFormat, Format, Json, Out, Overwrite, Workers
 from lawgold.cli.reading import as_typed, data_in, reads_tables
-from lawgold.experiment.reading import parse_settings, to_toml
-from lawgold.observers.learning.options import Options
 from lawgold.results.folder import LONGEST_LABEL, Contents, Folder, Work
 from lawgold.tables.options import TableOptions
 
@@ -83,6 +81,9 @@ def command(
     learner as the observer is now. With --json it does so only for --out.
     A COLUMN is a heading, a position from 1, or none.
     """
+    from lawgold.experiment.reading import parse_settings
+    from lawgold.observers.learning.options import Options
+
     held = parse_settings(settings)
     # So that bad options are refused before any library loads.
     Options.of(rule, held, train, forecast, criterion, block, confidence, seed, workers)
@@ -128,6 +129,7 @@ def _files(found: "Inference | Inferences", figure_format: str) -> dict[str, Con
     from functools import partial
 
     from lawgold.cli.outputs import figure_files
+    from lawgold.experiment import to_toml
     from lawgold.results import netcdf
 
     result = found.to_dataset()
