@@ -91,6 +91,7 @@ class Readout:
         for name in ("learning_rate", "decision_noise", "multiplicative_noise"):
             getattr(self, name)[:] = column(specs, name)
         self.bias_control[:] = column(specs, "bias_strength")
+        self.mean_choice[self.bias_control == 0] = 0
         for i, spec in enumerate(specs):
             self.rule[i], self.per_synapse[i], _ = load(spec.rule, spec.compiled)
             self.expects[i] = reads_expectation(spec.rule)

@@ -22,6 +22,7 @@ PER_SYNAPSE = (*SCALAR, types.float32[::1], types.float64, types.float32[::1])
 
 Arguments = tuple[np.ndarray | float, ...]
 in_python: dict[int, Callable[..., float]] = {}  # what plain Python calls for each address
+_kept: list[Dispatcher] = []  # the code at the addresses
 
 
 def call_rule(address: int, trial: RuleTrial, arguments: Arguments) -> float:
@@ -35,7 +36,8 @@ def call_rule(address: int, trial: RuleTrial, arguments: Arguments) -> float:
 
 
 def address_of(function: Dispatcher, signature: tuple[types.Type, ...]) -> int:
-    """Compile a function that returns a float. The address is good for as long as it is kept."""
+    """Compile a function that returns a float, and keep it for as long as the process lives."""
+    _kept.append(function)
     function.compile(signature)
     compiled = function.overloads[signature]
     assert compiled.signature.return_type == types.float64

@@ -93,34 +93,37 @@ class CheckedRule:
         raised = f"{type(error).__name__} ({text})" if text else type(error).__name__
         return f"the rule {self.name} raised {raised}{place}, {_when(trial)}. {advice}".strip()
 
-    def try_out(self, feedbacks: Iterable[bool], noise: float, neurons: int) -> bool:
-        """Call it on a typical trial of each kind. Returns whether it did the same twice."""
-        answers = []
-        for _ in range(2):
-            rng, memory, seen = np.random.default_rng(0), np.zeros(MEMORY), []
-            for feedback, choice, right in product(feedbacks, (1, -1), (1, -1)):
-                trial = RuleTrial(
-                    choice=choice,
-                    answer=choice * right,
-                    feedback=feedback,
-                    told=choice * right * feedback,
-                    reward=float(right > 0) if feedback else math.nan,
-                    expected_reward=0.75,
-                    decision=choice * rng.uniform(5, 10),
-                    pooled=choice * rng.uniform(5, 10),
-                    decision_noise=noise,
-                    level=0.25,
-                    condition=0,
-                )
-                if self.per_synapse:
-                    weights = rng.normal(0, 0.002, neurons).astype(np.float32)
-                    responses = rng.gamma(2, 5, neurons).astype(np.float32)
-                    self(trial, memory, weights, 1.0, responses)
-                    seen.append(float(responses.sum(dtype=float)))
-                else:
-                    seen.append(self(trial, memory))
-            answers.append(seen)
-        return answers[0] == answers[1]
+
+def rehearse(
+    rule: Callable[..., float],
+    per_synapse: bool,
+    feedbacks: Iterable[bool] = (True,),
+    noise: float = 8.0,
+    neurons: int = 100,
+) -> np.ndarray:
+    """A rule's answers to a typical trial of each kind. It takes what a `CheckedRule` does."""
+    rng, memory, answers = np.random.default_rng(0), np.zeros(MEMORY), []
+    for feedback, choice, right in product(feedbacks, (1, -1), (1, -1)):
+        trial = RuleTrial(
+            choice=choice,
+            answer=choice * right,
+            feedback=feedback,
+            told=choice * right * feedback,
+            reward=float(right > 0) if feedback else math.nan,
+            expected_reward=0.75,
+            decision=choice * rng.uniform(5, 10),
+            pooled=choice * rng.uniform(5, 10),
+            decision_noise=noise,
+            level=0.25,
+            condition=0,
+        )
+        if per_synapse:
+            weights = rng.normal(0, 0.002, neurons).astype(np.float32)
+            responses = rng.gamma(2, 5, neurons).astype(np.float32)
+            answers.append(rule(trial, memory, weights, 1.0, responses) * responses)
+        else:
+            answers.append(np.array([rule(trial, memory)]))
+    return np.array(answers)
 
 
 def _numbers(answer: object) -> np.ndarray | None:

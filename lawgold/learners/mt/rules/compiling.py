@@ -17,13 +17,22 @@ from numba.core.dispatcher import Dispatcher
 from numba.extending import is_jitted
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from lawgold._numerics.compiled import VECTOR_MATH, vector_kernel
-from lawgold.learners.mt.rules.calling import SCALAR, Arguments, in_python
-from lawgold.learners.mt.rules.checking import LARGEST, CheckedRule
+from lawgold._numerics.compiled import VECTOR_MATH, kernel, vector_kernel
+from lawgold._support.errors import InputError
+from lawgold.learners.mt.rules.calling import (
+    PER_SYNAPSE,
+    SCALAR,
+    Arguments,
+    address_of,
+    call_rule,
+    in_python,
+)
+from lawgold.learners.mt.rules.checking import LARGEST, CheckedRule, rehearse
 from lawgold.learners.mt.rules.record import MEMORY, RuleTrial
 
 READ_ONLY = types.Array(types.float32, 1, "C", readonly=True)
 ANSWERS = types.Integer | types.Float | types.Boolean
+ROUNDING = 1e-3  # of its largest answer, by which a compiled rule may differ from Python
 
 # Only compiled code calls these.
 _internal = partial(numba.njit, no_cpython_wrapper=True, no_cfunc_wrapper=True)
@@ -33,19 +42,39 @@ class NotCompiledError(Exception):
     """Its message says why."""
 
 
-def through_python(key: int, per_synapse: bool) -> Dispatcher:
-    """What takes the GIL, and calls `in_python[key]`."""
+def through_python(key: int, per_synapse: bool) -> int:
+    """The address of what takes the GIL, and calls `in_python[key]`."""
     if per_synapse:
-        return _internal(lambda t, m, w, scale, x: _ask_python(key, t, (m, w, scale, x)))
-    return _internal(lambda t, m: _ask_python(key, t, (m,)))
+        entry = _internal(lambda t, m, w, scale, x: _ask_python(key, t, (m, w, scale, x)))
+        return address_of(entry, PER_SYNAPSE)
+    return address_of(_internal(lambda t, m: _ask_python(key, t, (m,))), SCALAR)
 
 
-def compiled(key: int, checked: CheckedRule) -> Dispatcher:
-    """The rule with its checks, in the form that `call_rule` calls."""
+def compiled(key: int, checked: CheckedRule) -> int:
+    """The address of the rule with its checks."""
     rule = _compile(checked)
     if checked.per_synapse:
-        return _per_synapse(key, rule, checked.order)
-    return _scalar(key, rule, checked.order)
+        address = address_of(_per_synapse(key, rule, checked.order), PER_SYNAPSE)
+    else:
+        address = address_of(_scalar(key, rule, checked.order), SCALAR)
+    if _departs(address, checked):
+        raise NotCompiledError("compiled, it gives other answers")
+    return address
+
+
+def _departs(address: int, checked: CheckedRule) -> bool:
+    """Numba is not quite Python: to it, 2 ** -1 is 0."""
+    try:
+        meant = rehearse(checked, checked.per_synapse)
+        found = rehearse(lambda trial, *rest: _call(address, trial, rest), checked.per_synapse)
+    except InputError:  # it may be made for other trials, or for one number of neurons
+        return False
+    return bool(np.abs(found - meant).max() > ROUNDING * np.abs(meant).max())
+
+
+@kernel
+def _call(address: int, trial: RuleTrial, arguments: Arguments) -> float:
+    return call_rule(address, trial, arguments)
 
 
 def _scalar(key: int, rule: Dispatcher, order: tuple[int, ...]) -> Dispatcher:

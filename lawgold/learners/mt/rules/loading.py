@@ -5,12 +5,13 @@ import warnings
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 from numba import config
 
 from lawgold._numerics.compiled import kernel
 from lawgold.learners.mt.rules.built_in import RULES
-from lawgold.learners.mt.rules.calling import PER_SYNAPSE, SCALAR, address_of, in_python
-from lawgold.learners.mt.rules.checking import CheckedRule
+from lawgold.learners.mt.rules.calling import SCALAR, address_of, in_python
+from lawgold.learners.mt.rules.checking import CheckedRule, rehearse
 from lawgold.parameters.function import OwnFunction
 
 MISSING = 0  # the address of a rule that is known only from a file. Frozen trials never call it
@@ -24,7 +25,6 @@ class Loaded(NamedTuple):
 
 _lock = threading.Lock()
 _loaded: dict[tuple[str, bool], Loaded] = {}
-_kept: list[object] = []  # the code at the addresses
 
 
 def load(rule: str | OwnFunction, for_kernel: bool = True) -> Loaded:
@@ -39,11 +39,12 @@ def load(rule: str | OwnFunction, for_kernel: bool = True) -> Loaded:
         if rule.function is None:
             return Loaded(MISSING)
         checked, key = CheckedRule(rule.name, rule.function), tag_of(rule)
+        in_python[key] = checked
         if (rule.digest, for_kernel) not in _loaded:
             made = _own(key, checked) if for_kernel else Loaded(key, checked.per_synapse)
             _loaded[rule.digest, for_kernel] = made
         loaded = _loaded[rule.digest, for_kernel]
-        in_python[key] = in_python[loaded.address] = checked
+        in_python[loaded.address] = checked
         return loaded
 
 
@@ -57,7 +58,9 @@ def try_out(
 ) -> None:
     """Refuse a rule that fails on typical trials with or without feedback, and give any notes."""
     assert rule.function
-    if not CheckedRule(rule.name, rule.function).try_out(feedbacks, noise, neurons):
+    checked = CheckedRule(rule.name, rule.function)
+    once, again = (rehearse(checked, checked.per_synapse, feedbacks, noise, neurons) for _ in "12")
+    if not np.array_equal(once, again):
         warnings.warn(
             f"the rule {rule} gave two answers to the same trials, so a seed will not repeat its "
             "results. Keep its state in memory, and draw no random numbers.",
@@ -69,8 +72,7 @@ def try_out(
 
 @cache
 def _built_in(name: str, for_kernel: bool) -> Loaded:
-    _kept.append(function := kernel(RULES[name]))
-    address = address_of(function, SCALAR) if for_kernel else tag_of(name)
+    address = address_of(kernel(RULES[name]), SCALAR) if for_kernel else tag_of(name)
     in_python[address] = RULES[name]
     return Loaded(address)
 
@@ -79,9 +81,6 @@ def _own(key: int, checked: CheckedRule) -> Loaded:
     from lawgold.learners.mt.rules.compiling import NotCompiledError, compiled, through_python
 
     try:
-        entry, note = compiled(key, checked), ""
+        return Loaded(compiled(key, checked), checked.per_synapse)
     except NotCompiledError as error:
-        entry, note = through_python(key, checked.per_synapse), str(error)
-    _kept.append(entry)
-    address = address_of(entry, PER_SYNAPSE if checked.per_synapse else SCALAR)
-    return Loaded(address, checked.per_synapse, note)
+        return Loaded(through_python(key, checked.per_synapse), checked.per_synapse, str(error))

@@ -23,7 +23,8 @@ def as_rule(given: object) -> str | OwnFunction:
             return name
     if isinstance(given, str):
         raise InputError(
-            f"learner.rule is {given!r}, which does not exist. {nearest(given, RULES)}"
+            f"learner.rule is {given!r}, which does not exist. {nearest(given, RULES)} "
+            "A rule of your own is given in Python, as a function."
         )
     if callable(given):
         argument_order(given)
