@@ -20,14 +20,20 @@ MAX_STEP = 0.05  # of the reward slope: one undamped Newton step can overshoot
 BLOCK = 4  # trials of noise at a time, few enough to stay in the cache
 
 
-def draw(rng: np.random.Generator, neurons: int, trials: int) -> tuple[dict, dict]:
+def draw(
+    rng: np.random.Generator,
+    neurons: int,
+    trials: int,
+    conditions: Sequence[Sequence[float]] = ((-90, 90),),
+    prior: float = 0.5,
+) -> tuple[dict, dict]:
     """The population's parameters, and the float32 inputs of the trial loop."""
     preferred = rng.uniform(-180, 180, neurons)
     baseline = rng.uniform(0, 20, neurons)
     gain = rng.uniform(0, 50, neurons)
     null = -rng.random(neurons) * baseline
     fano = rng.uniform(1, 5, neurons)
-    offset = (np.array([[-90], [90]]) - preferred + 180) % 360 - 180
+    offset = (np.array(conditions)[..., None] - preferred + 180) % 360 - 180
     weights = rng.standard_normal(neurons)
     population = {
         "preferred_direction": preferred,
@@ -41,7 +47,7 @@ def draw(rng: np.random.Generator, neurons: int, trials: int) -> tuple[dict, dic
         "slopes": null + (gain - null) * np.exp(-(offset**2) / (2 * TUNING_SD**2)),
         "root_fano": np.sqrt(fano),
         "weights": weights * np.sqrt(SQUARED_NORM / (weights @ weights)),
-        "sides": rng.choice([-1, 1], trials),
+        "sides": np.where(rng.random(trials) < prior, 1, -1),
         "decision_noise": rng.normal(0, DECISION_NOISE, trials),
     }
     return population, {name: value.astype(f32) for name, value in inputs.items()}
@@ -74,15 +80,17 @@ def train(
     seed: int = 0,
     window: int = 300,
     warmup: int = 50,
+    soft_bound: float = 0,
 ) -> dict[str, np.ndarray]:
     """Train one learner for each target accuracy, on one population and one stream of noise.
 
     The staircase and the expected reward share `window` and `warmup`, as in the authors' code.
+    With a `soft_bound`, each weight's update is multiplied by 1 − (weight / soft_bound)².
     """
     bits = np.random.SFC64(seed)
     population, inputs = draw(np.random.Generator(bits), neurons, trials)
     count = len(targets)
-    tuning = [np.stack([inputs["baseline"], slope]) for slope in inputs["slopes"]]
+    tuning = [np.stack([inputs["baseline"], slope]) for slope in inputs["slopes"][0]]
     w = np.tile(inputs["weights"], (count, 1))
     x, mean = np.empty_like(w), np.empty_like(w)
     zeros = np.zeros(neurons, f32)  # `maximum` is faster with an array than with a scalar
@@ -130,6 +138,11 @@ def train(
             expected = mixed / (1 + np.exp(-slope * abs(y))) + (recent == seen)
             logit = lower(upper(logit + GAIN * (target - recent / seen), -BOUND), BOUND)
         x *= (np.sign(y) * (reward - expected) * LEARNING_RATE / scale)[..., None]
+        if soft_bound:
+            np.square(w, out=mean)
+            mean *= (-((scale / soft_bound) ** 2))[..., None]
+            mean += 1
+            x *= mean
         w += x
         scale = np.sqrt(SQUARED_NORM / np.vecdot(w, w)[each])
 

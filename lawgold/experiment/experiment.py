@@ -204,7 +204,8 @@ class Experiment(Parameters):
 
     @property
     def compiled(self) -> bool:
-        return self.learner.compiled and all(schedule.compiled for schedule in self.schedules)
+        learners = all(stage.learner.trains_compiled for stage in self.stages)
+        return learners and all(schedule.compiled for schedule in self.schedules)
 
     def files(self) -> list[InputFile]:
         kinds = [self.learner, self.schedule, *self.schedules]

@@ -76,6 +76,11 @@ class Learner(Kind):
         return self.kind
 
     @property
+    def trains_compiled(self) -> bool:
+        """Whether it is `compiled`, and so is any function that it was given."""
+        return self.compiled
+
+    @property
     def scale(self) -> Scale:
         return STRENGTH
 

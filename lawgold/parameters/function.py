@@ -36,9 +36,7 @@ class OwnFunction:
         if callable(given):
             arguments = list(inspect.signature(given).parameters)
             code = getattr(inspect.unwrap(getattr(given, "func", given)), "__code__", None)
-            return cls(digest([digest(given), arguments]), _name(given), _text(code), given)
-        if not is_description(given):
-            raise ValueError("it should be a name, or a function that is given in Python")
+            return cls(digest([digest(given), arguments]), name_of(given), _text(code), given)
         assert isinstance(given, Mapping)
         return cls(given["digest"], given["function"], given["text"])
 
@@ -83,7 +81,7 @@ def check_same_functions(saved: Parameters, given: Parameters) -> None:
             )
 
 
-def _name(function: object) -> str:
+def name_of(function: object) -> str:
     """With the values that set it apart from its namesakes, as in `leaky(rate=0.1)`."""
     values: Mapping[str, object] = {}
     if isinstance(function, partial):

@@ -12,6 +12,7 @@ from lawgold.learners.mt.rules.parameters import (
     NEED_NOISE,
     ReadsExpectation,
     Rule,
+    as_rule,
 )
 from lawgold.learners.parameters import Outline, PsychometricLearner
 from lawgold.parameters.feedback import Feedback
@@ -206,6 +207,11 @@ class PopulationLearner(PsychometricLearner):
             )
         return self
 
+    @model_validator(mode="before")
+    @classmethod
+    def _known_rule(cls, values: dict[str, object]) -> dict[str, object]:
+        return values | {"rule": as_rule(values["rule"])} if "rule" in values else values
+
     @model_validator(mode="after")
     def _has_noise(self) -> Self:
         if self.rule in NEED_NOISE and not self.decision_noise:
@@ -220,6 +226,19 @@ class PopulationLearner(PsychometricLearner):
         if self.bias_control is not None:
             return self.bias_control
         return HEBBIAN_BIAS_CONTROL if self.rule == "hebbian" else 0.0
+
+    @property
+    def trains_compiled(self) -> bool:
+        if isinstance(self.rule, str) or not self.compiled:
+            return self.compiled
+        from lawgold.learners.mt.rules.loading import load
+
+        return not load(self.rule).note
+
+    @property
+    def with_rule(self) -> str:
+        """What its title adds for any rule but the usual one."""
+        return "" if self.rule == "law-gold" else f" with the rule {self.rule}"
 
     @property
     def size(self) -> int:
@@ -250,7 +269,7 @@ class MT(PopulationLearner):
 
     @property
     def title(self) -> str:
-        return f"{self.neurons:,} MT neurons"
+        return f"{self.neurons:,} MT neurons{self.with_rule}"
 
     def why_no_oracle(self, choices: int) -> str | None:
         if self.neurons < FEWEST_FOR_ORACLE:

@@ -190,7 +190,7 @@ class Spiking(PopulationLearner):
 
     @property
     def title(self) -> str:
-        return f"{self.neurons:,} spiking MT neurons"
+        return f"{self.neurons:,} spiking MT neurons{self.with_rule}"
 
     def why_no_oracle(self, choices: int) -> str | None:
         return "the accuracy of spiking neurons is known only by simulating trials"

@@ -143,7 +143,9 @@ def _pool(
         from lawgold.simulation.scans.cluster import ClusterPool
 
         if not can_be_sent(plain, trainer.measures):
-            raise InputError("your learner, schedule or measure cannot be pickled for a cluster.")
+            raise InputError(
+                "your learner, rule, schedule or measure cannot be pickled for a cluster."
+            )
         return ClusterPool(trainer, bar, client, plan.cells)
     if workers is None:
         fitting = memory_limit() / 2 / max(map(working_bytes, examples), default=1)

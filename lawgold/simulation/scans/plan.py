@@ -49,7 +49,11 @@ class Plan:
     def __init__(self, grid: Grid, missing: np.ndarray) -> None:
         self.cells, self.missing = grid.cells, missing
         counts = missing.sum(1).tolist()
-        groups = ([cell for cell in batch if counts[cell]] for batch in grid.batches)
+        groups = (
+            [cell for cell in batch if counts[cell] and self.cells[cell].compiled == compiled]
+            for batch in grid.batches
+            for compiled in (True, False)  # a rule in Python would hold the others back
+        )
         self.groups = list(filter(None, groups))
         self.work = sum(
             sum(counts[cell] for cell in group) * learner_work(self.cells[group[0]])

@@ -5,6 +5,7 @@ Whenever the compiled rule fails, the trial is put to it again as Python, which 
 
 import math
 import re
+import textwrap
 from collections.abc import Callable
 from functools import partial
 from inspect import isfunction, signature
@@ -245,5 +246,8 @@ def _reason(error: Exception) -> str:
     cause = causes[0] if causes else type(error).__name__
     if len(causes) > 1 and causes[1].startswith(">>>"):
         cause = f"Numba has no {causes[1].removeprefix('>>> ')}"
+    if "unify return type" in cause and "array" in cause:
+        cause = "it returns now an array and now a number. For no change, return 0 * responses"
+    cause = re.sub(r" of type Module\(<module '(.*?)'.*", r" of \1", cause)
     place = re.search(r'File ".*", line (\d+)', text)
-    return cause[:200].rstrip(".:") + (f", in line {place[1]}" if place else "")
+    return textwrap.shorten(cause, 200).rstrip(".:") + (f", in line {place[1]}" if place else "")

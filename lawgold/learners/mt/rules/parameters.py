@@ -1,15 +1,16 @@
 """What `learner.rule` may be. Nothing here imports a heavy library."""
 
 import inspect
+import reprlib
 from collections.abc import Callable
-from typing import Annotated, Literal
-
-from pydantic import BeforeValidator
+from typing import Literal
 
 from lawgold._support.errors import InputError, nearest
 from lawgold.learners.mt.rules.built_in import RULES
 from lawgold.parameters.fields import When
-from lawgold.parameters.function import OwnFunction
+from lawgold.parameters.function import OwnFunction, is_description, name_of
+
+Rule = Literal["law-gold", "mean-reward", "reinforce", "perceptron", "hebbian"] | OwnFunction
 
 ARGUMENTS = ("trial", "memory", "weights", "responses")
 NEED_NOISE = ("reinforce", "hebbian")
@@ -28,12 +29,16 @@ def as_rule(given: object) -> str | OwnFunction:
         )
     if callable(given):
         argument_order(given)
+    elif not (isinstance(given, OwnFunction) or is_description(given)):
+        raise InputError(
+            f"learner.rule is {reprlib.repr(given)}, but it should be one name or one function."
+        )
     return OwnFunction.of(given)
 
 
 def argument_order(function: Callable[..., object]) -> tuple[int, ...]:
     """Which of the `ARGUMENTS` a rule takes in each place: by their names, or else as listed."""
-    name = getattr(function, "__name__", type(function).__name__)
+    name = name_of(function)
     if isinstance(function, type):
         raise InputError(f"learner.rule is the class {name}, but it should be a function.")
     try:
@@ -64,7 +69,3 @@ class ReadsExpectation(When):
 
     def __str__(self) -> str:
         return f"{self.key}={self.value} or a rule of your own"
-
-
-Name = Literal["law-gold", "mean-reward", "reinforce", "perceptron", "hebbian"]
-Rule = Annotated[Name | OwnFunction, BeforeValidator(as_rule)]
