@@ -102,8 +102,7 @@ class PopulationBatch(NeuronsBatch[Spec]):
 
     def __init__(self, specs: Sequence[Spec], setup: Setup) -> None:
         super().__init__(specs, setup)
-        minus, plus = gains_for(self.cells, setup.outline.tasks[0], self.spec.tuning_width)
-        self.readout = Readout.untrained(specs, setup.seeds, plus - minus)
+        self.readout = Readout.untrained(specs, setup.seeds, self.cells, setup.outline.tasks[0])
 
     def tune(self, specs: Sequence[Spec], scene: Scene) -> None:
         """Take on a phase's tasks and adjustable parameters."""
@@ -122,8 +121,10 @@ class PopulationBatch(NeuronsBatch[Spec]):
 
     def state(self) -> dict[str, np.ndarray]:
         readout = self.settled()
-        own = "weights", "scale", "residual", "memory", "memory_of", "mean_choice"
-        state = {name: getattr(readout, name) for name in own}
+        state = {
+            name: getattr(readout, name) for name in ("weights", "scale", "residual", "memory")
+        }
+        state |= {name: readout.rules[name] for name in ("memory_of", "mean_choice")}
         names = "confidence", "rewards", "slope", "seen"
         return state | {name: getattr(readout.expectation, name) for name in names}
 

@@ -44,7 +44,7 @@ class MTKernel(LearnerKernel):
         self.readout.credit(i, self.responses[i], self.readout.tell(i, trial, response, outcome))
 
     def note(self, i: int, row: np.ndarray) -> None:
-        row[0] = self.readout.expected_reward[i]
+        row[0] = self.readout.rules[i]["expected_reward"]
 
     def catch_up(self, i: int) -> None:
         """Make a waiting update now, by the same pass as ever, so that it rounds the same."""

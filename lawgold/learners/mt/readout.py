@@ -13,15 +13,33 @@ from lawgold._support.errors import InputError
 from lawgold._support.variables import column
 from lawgold.learners.mt.expectation import NONE, Expectation
 from lawgold.learners.mt.parameters import PopulationLearner
+from lawgold.learners.mt.population import Population, gains_for
 from lawgold.learners.mt.rules.built_in import AVERAGING
 from lawgold.learners.mt.rules.calling import call_rule
 from lawgold.learners.mt.rules.loading import MISSING, load, tag_of
 from lawgold.learners.mt.rules.parameters import reads_expectation
 from lawgold.learners.mt.rules.record import MEMORY, RuleTrial
+from lawgold.parameters.task import Task
 from lawgold.trial.records import Outcome, Response, Trial, side_of
 
 LEAST_STEP = 1e-30  # less would change no weight, and denormal numbers are slow
 MOST_SQUARES = 1e38  # about the largest float32
+# A learner's rule, and what it needs. An array for each would make every kernel slower to compile.
+RULE = np.dtype(
+    [
+        ("address", int),
+        ("per_synapse", bool),
+        ("expects", bool),  # whether it reads the expected reward
+        ("memory_of", int),  # the tag of the rule that wrote the memory
+        ("bias_control", float),  # in units of the decision variable
+        ("mean_choice", float),
+        # Of the last trial.
+        ("pooled", float),
+        ("noise_sd", float),
+        ("expected_reward", float),
+    ],
+    align=True,
+)
 
 
 @struct
@@ -40,25 +58,19 @@ class Readout:
     weight_norm: float
     subtractive: bool
     expectation: Expectation
-    expects: np.ndarray  # whether the rule reads it
-    rule: np.ndarray  # its address
-    per_synapse: np.ndarray
+    rules: np.ndarray  # a `RULE` for each learner
     memory: np.ndarray
-    memory_of: np.ndarray  # the tag of the rule that wrote it
-    bias_control: np.ndarray
-    mean_choice: np.ndarray
-    # Of the last trial.
-    pooled: np.ndarray
-    noise_sd: np.ndarray
-    expected_reward: np.ndarray
 
     @classmethod
-    def untrained(cls, specs: Sequence[PopulationLearner], seeds: Seeds, axis: np.ndarray) -> Self:
-        """`axis` is the difference of gains that `initial_alignment` refers to."""
+    def untrained(
+        cls, specs: Sequence[PopulationLearner], seeds: Seeds, cells: Population, task: Task
+    ) -> Self:
+        """`task` is the first, to which `initial_alignment` refers."""
         spec, size = specs[0], len(specs)
         start = seeds.generator(Purpose.WEIGHTS).standard_normal(spec.neurons)
         if spec.initial_alignment:
-            start = aligned(start, axis, spec.initial_alignment)
+            minus, plus = gains_for(cells, task, spec.tuning_width)
+            start = aligned(start, plus - minus, spec.initial_alignment)
         weights = rows(size, spec.neurons)
         weights[:, : spec.neurons] = start * math.sqrt(spec.weight_norm / np.sum(start**2))
         return cls(
@@ -74,47 +86,41 @@ class Readout:
             weight_norm=spec.weight_norm,
             subtractive=spec.normalisation == "subtractive",
             expectation=Expectation.of(spec, size),
-            expects=np.zeros(size, bool),
-            rule=np.full(size, MISSING),
-            per_synapse=np.zeros(size, bool),
+            rules=np.zeros(size, RULE),
             memory=np.zeros((size, MEMORY)),
-            memory_of=np.zeros(size, int),
-            bias_control=np.zeros(size),
-            mean_choice=np.zeros(size),
-            pooled=np.zeros(size),
-            noise_sd=np.zeros(size),
-            expected_reward=np.zeros(size),
         )
 
     def take_on(self, specs: Sequence[PopulationLearner]) -> None:
         """A phase's adjustable parameters. A new rule starts with an empty memory."""
         for name in ("learning_rate", "decision_noise", "multiplicative_noise"):
             getattr(self, name)[:] = column(specs, name)
-        self.bias_control[:] = column(specs, "bias_strength")
-        self.mean_choice[self.bias_control == 0] = 0
-        for i, spec in enumerate(specs):
-            self.rule[i], self.per_synapse[i], _ = load(spec.rule, spec.compiled)
-            self.expects[i] = reads_expectation(spec.rule)
-            if self.memory_of[i] != tag_of(spec.rule):
-                self.memory[i], self.memory_of[i] = 0, tag_of(spec.rule)
+        for spec, rule, memory in zip(specs, self.rules, self.memory, strict=True):
+            rule["address"], rule["per_synapse"], _ = load(spec.rule, spec.compiled)
+            rule["expects"] = reads_expectation(spec.rule)
+            rule["bias_control"] = spec.bias_strength * spec.decision_noise
+            if not spec.bias_strength:
+                rule["mean_choice"] = 0
+            if rule["memory_of"] != tag_of(spec.rule):
+                memory[:], rule["memory_of"] = 0, tag_of(spec.rule)
 
     def decide(self, i: int, pooled: float, noise: float) -> float:
         """The decision variable, from `weights[i]`·responses and a standard normal value."""
         pooled *= self.scale[i]
         sd = self.decision_noise[i] + math.sqrt(self.multiplicative_noise[i] * abs(pooled))
-        self.pooled[i], self.noise_sd[i] = pooled, sd
+        rule = self.rules[i]
+        rule["pooled"], rule["noise_sd"] = pooled, sd
         return pooled + sd * noise
 
     def bias(self, i: int) -> float:
         """What bias control takes off the decision variable, in training."""
-        return self.bias_control[i] * self.decision_noise[i] * self.mean_choice[i]
+        return self.rules[i]["bias_control"] * self.rules[i]["mean_choice"]
 
     def tell(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> RuleTrial:
         """Take note of a trial, and give it as the rule sees it."""
-        choice, reward = side_of(response.choice), outcome.reward
-        if self.bias_control[i]:
-            self.mean_choice[i] += AVERAGING * (choice - self.mean_choice[i])
-        if not self.expects[i]:
+        rule, choice, reward = self.rules[i], side_of(response.choice), outcome.reward
+        if rule["bias_control"]:
+            rule["mean_choice"] += AVERAGING * (choice - rule["mean_choice"])
+        if not rule["expects"]:
             chance = math.nan
         elif self.expectation.method == NONE:
             chance, reward = 0.0, 2 * reward - outcome.stake
@@ -123,30 +129,31 @@ class Readout:
             chance = self.expectation.expect(i, response.decision, rewarded)
         else:
             chance = self.expectation.chance(i, response.decision)
-        self.expected_reward[i] = outcome.stake * chance
+        rule["expected_reward"] = outcome.stake * chance
         return RuleTrial(
             choice,
             side_of(trial.answer),
             outcome.feedback,
             side_of(outcome.told) if outcome.feedback else 0,
             reward,
-            self.expected_reward[i],
+            rule["expected_reward"],
             response.decision,
-            self.pooled[i],
-            self.noise_sd[i],
+            rule["pooled"],
+            rule["noise_sd"],
             trial.level,
             trial.condition,
         )
 
     def credit(self, i: int, responses: np.ndarray, trial: RuleTrial) -> None:
         """Work out the learning rule's update, which may then wait for the next pass."""
-        if self.rule[i] == MISSING:
+        rule, memory = self.rules[i], self.memory[i]
+        if rule["address"] == MISSING:
             raise InputError("learner.rule is known only from a file, so it cannot be run.")
-        if self.per_synapse[i]:
+        if rule["per_synapse"]:
             weights, x = self.weights[i][: self.neurons], responses[: self.neurons]
-            g = call_rule(self.rule[i], trial, (self.memory[i], weights, self.scale[i], x))
+            g = call_rule(rule["address"], trial, (memory, weights, self.scale[i], x))
         else:
-            g = call_rule(self.rule[i], trial, (self.memory[i],))
+            g = call_rule(rule["address"], trial, (memory,))
         step = self.learning_rate[i] * g
         self.step[i] = 0.0 if abs(step) < LEAST_STEP else step
         if self.subtractive:

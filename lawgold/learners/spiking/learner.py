@@ -121,8 +121,8 @@ class SpikingBatch(PopulationBatch[Spiking], LearnerKernel):
         network = self._network(i)
         self.activity = spikes, trace = network.trial(self.seed, mean, steps, noise, bound, bias)
         self.responses[:count] = np.bincount(spikes.neurons, minlength=count)
-        self.readout.pooled[i] = np.sum(network.weights * self.responses[:count])
-        self.readout.noise_sd[i] = noise * math.sqrt(len(trace) / steps)
+        self.readout.rules[i]["pooled"] = np.sum(network.weights * self.responses[:count])
+        self.readout.rules[i]["noise_sd"] = noise * math.sqrt(len(trace) / steps)
         self.timing = math.nan, False
         if bound < math.inf:
             self.timing = trial.duration * len(trace) / steps, abs(trace[-1]) < bound
@@ -137,7 +137,7 @@ class SpikingBatch(PopulationBatch[Spiking], LearnerKernel):
         self.readout.reinforce(i, self.responses, self.readout.tell(i, trial, response, outcome))
 
     def note(self, i: int, row: np.ndarray) -> None:
-        row[:] = self.readout.expected_reward[i], *self.timing
+        row[:] = self.readout.rules[i]["expected_reward"], *self.timing
 
     def _record(self, i: int, activity: Activity) -> None:
         chosen, steps = self.spec.recorded_neurons, self.recorded_steps
