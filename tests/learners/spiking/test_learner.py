@@ -3,8 +3,11 @@ import tracemalloc
 import numpy as np
 import pytest
 import xarray as xr
+from scipy.signal import lfilter
+from scipy.special import ndtr
 
 import lawgold as lg
+from lawgold.learners.mt.rules.built_in import reinforce
 from lawgold.simulation.training import load_inputs, train
 
 RECORDING = {"learner.record_trials": range(1, 13), "learner.decision_bound": 6}
@@ -154,3 +157,21 @@ def test_a_replayed_trial_too_short_for_the_step_is_refused_before_training(tmp_
     replay = lg.Replay(file=tmp_path / "day.csv")
     with pytest.raises(lg.InputError, match="too coarse"):
         load_inputs([lg.Experiment(learner="spiking", schedule=replay, trials=2)])
+
+
+def test_the_rules_learn_from_spikes_and_bias_control_leans_on_the_decision(small):
+    changes = {"learner.record_trials": range(1, 13), "record.checkpoints": 12}
+    for rule in "reinforce", lambda t, m, w, x: reinforce(t, m) * x:
+        one = lg.run(small(changes | {"learner.rule": rule})).isel(replicate=0)
+        w, x = one.weights_curve.values.astype(float), one.spikes.sum("time").values
+        choice = one.choice.values
+        g = one.reward.values * choice * ndtr(-choice * np.vecdot(w[:-1], x) / 8)
+        after = w[:-1] + 1e-4 * g[:, None] * x
+        after *= np.sqrt(0.02 / (after**2).sum(1, keepdims=True))
+        np.testing.assert_allclose(w[1:], after, atol=1e-7)
+
+    still = {"learner.learning_rate": 0, "schedule": "fixed"}
+    free, held = (lg.run(small(still | {"learner.bias_control": k})) for k in (0, 3))
+    mean_choice = lfilter([0, 0.02], [1, -0.98], held.choice[0])
+    np.testing.assert_allclose(held.decision[0], free.decision[0] - 3 * 8 * mean_choice, atol=1e-9)
+    assert held.test_correct.equals(free.test_correct)

@@ -216,3 +216,14 @@ def test_a_scheduler_that_does_not_answer_is_refused_first(cli, monkeypatch, tmp
         done = cli("scan", "--over", "seed=1,2", "--scheduler", address)
     assert done.status == 2 and f"no Dask scheduler answers at {address}" in done.err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_a_users_rules_reach_the_workers(small, cluster):
+    def scalar(trial, memory):
+        return trial.choice * (trial.reward - 0.5)
+
+    axes = {"learner.rule": ["hebbian", scalar, lambda t, m, w, x: scalar(t, m) * (x - w)]}
+    result = lg.scan(small, axes, client=cluster.client)
+    xr.testing.assert_identical(result, lg.scan(small, axes, workers=1))
+    assert np.isfinite(result.precision).all()
