@@ -26,6 +26,7 @@ from lawgold.plot.style import log_axis, make_room, panel, panels, styled
 from lawgold.results.description import experiment_of
 
 MOST_NAMED = 8  # curves in a legend
+MOST_LETTERS = 45  # of time constants in its line
 
 
 @styled
@@ -69,7 +70,7 @@ def _draw(ax: Axes, found: dict[str, xr.Dataset], curve: str, phase: int | None)
     for row, (label, colour, one) in enumerate(curves(each)):
         starts = np.cumsum(np.r_[0, one.phase_trials])
         shown = _shown(one, phase)
-        origin, constants = starts[shown[0]], []
+        origin, fits = starts[shown[0]], []
         if row == 0 and len(found) == 1:
             mark_phases(ax, [experiment_of(one).stages[number] for number in shown])
         for number in shown:
@@ -85,10 +86,8 @@ def _draw(ax: Axes, found: dict[str, xr.Dataset], curve: str, phase: int | None)
             gaps = gaps or not good.all()
             if fit.time_constant.notnull() and good.any():
                 _exponential(ax, fit, start, trial[good], colour)
-            constants.append(_time_constant(fit))
-        ax.plot(
-            [], [], color=colour, label=joined(label, "τ = " + ("; ".join(constants) or "none"))
-        )
+            fits.append(fit)
+        ax.plot([], [], color=colour, label=joined(label, _time_constants(fits)))
     has_values = np.isfinite(ax.dataLim.y0)
     if not has_values:
         ax.set_ylim(0, 1)
@@ -143,6 +142,17 @@ def _exponential(
     smooth = np.linspace(trial[0], trial[-1], 300)
     fitted = final + (initial - final) * np.exp((start - smooth) / constant)
     ax.plot(smooth, fitted, "-" if fit.time_constant_status == Status.OK else "--", color=colour)
+
+
+def _time_constants(fits: list[xr.Dataset]) -> str:
+    """With their intervals or statuses if there is room, and otherwise only the trusted ones."""
+    texts = list(map(_time_constant, fits))
+    if len("; ".join(texts)) > MOST_LETTERS:
+        trusted = [fit.time_constant_status == Status.OK for fit in fits]
+        if not any(trusted):
+            return "no τ to be trusted"
+        texts = [t.split()[0] if ok else "?" for t, ok in zip(texts, trusted, strict=True)]
+    return f"τ = {'; '.join(texts) or 'none'}"
 
 
 def _time_constant(fit: xr.Dataset) -> str:

@@ -18,7 +18,7 @@ from lawgold.plot.conditions import (
     moments,
     trial_label,
 )
-from lawgold.plot.style import THEORY, make_room, panel, styled
+from lawgold.plot.style import SHARED, THEORY, make_room, panel, styled
 from lawgold.results.order import need
 
 TITLES = {"optimal": "optimal", "authors": "authors' Δm / variance"}
@@ -71,12 +71,36 @@ def weight_map(results: Given, **options: object) -> Figure:
 
 @styled
 def weight_profile(results: Given, ax: Axes | None = None, **options: object) -> Figure:
-    """Mean weight by preferred direction. The optimum is drawn where the results share one."""
+    """Mean weight by preferred direction, and the optimum if results share a task or a readout."""
     figure, ax = panel(ax)
     found = _maps(results, options)
+    last = {label: moments(a)[-1] for label, a in found.items()}
+    learned = [_profile(one, "learned").variable for one in last.values()]
+    of_conditions = len(last) > 1 and all("condition" in one.coords for one in last.values())
+    if of_conditions and all(map(learned[0].equals, learned)):
+        _shared_readout(ax, last)
+    else:
+        _readouts(ax, found, last)
+    _direction_axis(ax, list(last.values()))
+    ax.set(title="Readout", ylabel="Mean weight × 1000")
+    lines = ax.legend(loc="upper left", handlelength=1.2, fontsize=7).get_lines()
+    if len(lines) > 5:  # more than fit above the negative weights
+        make_room(ax, 0.2)
+    return figure
+
+
+def _shared_readout(ax: Axes, conditions: dict[str, xr.Dataset]) -> None:
+    """The one readout of several conditions, and what would be best for each."""
+    for label, colour, one in curves(conditions):
+        best = mean(_profile(one, "optimal"))
+        ax.plot(one.direction, best, color=colour, linewidth=0.9, label=f"optimal, {label}")
+    band(ax, one.direction, _profile(one, "learned"), label="learned", color=SHARED)
+    make_room(ax, 0.2)
+
+
+def _readouts(ax: Axes, found: dict[str, xr.Dataset], last: dict[str, xr.Dataset]) -> None:
     for label, colour, one in curves(found):
         band(ax, one.direction, _profile(one, "learned"), label=label or "learned", color=colour)
-    last = {label: moments(a)[-1] for label, a in found.items()}
     tasks = {(a.direction_minus.item(), a.direction_plus.item()) for a in last.values()}
     if len(tasks) == 1:
         # Different populations or noise have different optima: say whose this is.
@@ -86,12 +110,6 @@ def weight_profile(results: Given, ax: Axes | None = None, **options: object) ->
         for (name, title), dashes in zip(TITLES.items(), ("-", "--"), strict=True):
             line = one.direction, mean(_profile(one, name)), dashes
             ax.plot(*line, color=THEORY, linewidth=0.9, label=joined(title, whose))
-    _direction_axis(ax, list(last.values()))
-    ax.set(title="Readout", ylabel="Mean weight × 1000")
-    lines = ax.legend(loc="upper left", handlelength=1.2, fontsize=7).get_lines()
-    if len(lines) > 5:  # more than fit above the negative weights
-        make_room(ax, 0.2)
-    return figure
 
 
 def _profile(analysis: xr.Dataset, readout: str) -> xr.DataArray:

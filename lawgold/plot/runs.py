@@ -23,10 +23,10 @@ from lawgold.plot.prediction import LABEL, draw_learning, draw_prediction
 from lawgold.plot.sides import bias_curve, choice_curve
 from lawgold.plot.style import (
     BLUE,
-    DARK_GREY,
     DASHED,
     DOTTED,
     GREY,
+    SHARED,
     Line,
     letter_panels,
     log_axis,
@@ -315,7 +315,7 @@ def weights(
     figure, ax = panel(ax)
     result = as_run(result)
     parts, stage = parts_of(result), experiment_of(result).stages[-1]
-    colour = BLUE if len(parts) == 1 else DARK_GREY  # the conditions share one readout
+    colour = BLUE if len(parts) == 1 else SHARED  # the conditions share one readout
     if "weight_profile" in result:  # the result is itself a prediction
         need(result, "weight_profile", "direction")
         ax.plot(

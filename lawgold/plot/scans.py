@@ -40,7 +40,7 @@ from lawgold.plot.style import (
 from lawgold.plot.theory import gain_curve
 from lawgold.results import cells
 from lawgold.results.achieved import achieved
-from lawgold.results.bias import is_biased, leaning
+from lawgold.results.bias import is_biased, is_shared, leaning
 from lawgold.results.cells import (
     axes_of,
     by_replicate,
@@ -248,9 +248,12 @@ def curve(
 
 
 def _bias(result: xr.Dataset, ax: Axes) -> Figure:
-    figure = curve(result.assign(bias=leaning(result.p_plus)), ax, "bias")
+    lean = leaning(result.p_plus)
+    figure = curve(result.assign(bias=lean), ax, "bias")
+    ax.set_ylim(*np.clip(ax.get_ylim(), 0, 1))
     ax.axhline(0.5, color=GREY, linewidth=0.6)
-    ax.set(title="Bias", ylabel="Choices of +1 at the weakest level")
+    title = "Bias, the same in every condition" if is_shared(lean) else "Bias"
+    ax.set(title=title, ylabel="Choices of +1 at the weakest level")
     return figure
 
 

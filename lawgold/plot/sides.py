@@ -7,14 +7,12 @@ from matplotlib.figure import Figure
 from lawgold._support.errors import InputError
 from lawgold.plot.conditions import legend
 from lawgold.plot.prediction import draw_prediction
-from lawgold.plot.style import DARK_GREY, GREY, Line, panel, styled
+from lawgold.plot.style import GREY, SHARED, Line, panel, styled
 from lawgold.plot.training import before_and_after, over_checkpoints, over_trials, parts_of
-from lawgold.results.bias import has_sides, leaning
+from lawgold.results.bias import has_sides, is_shared, leaning
 from lawgold.results.description import experiment_of
 from lawgold.results.order import need
 from lawgold.results.selections import as_run
-
-ALIKE = 0.005  # probabilities this close are drawn over each other
 
 
 def _opened(result: xr.Dataset) -> xr.Dataset:
@@ -58,14 +56,9 @@ def bias_curve(
     figure, ax = panel(ax)
     result = _opened(result)
     need(result, "p_plus_curve", "checkpoint")
-    parts, lean = parts_of(result, prediction), leaning(result.p_plus_curve)
-    if (
-        len(parts) > 1
-        and lean.notnull().all()
-        and (abs(lean - lean.mean("condition")) < ALIKE).all()
-    ):
-        # With hardly any signal, conditions that share a readout show it the same responses.
-        parts = [parts[0]._replace(label="every condition", colour=DARK_GREY)]
+    parts = parts_of(result, prediction)
+    if len(parts) > 1 and is_shared(leaning(result.p_plus_curve)):
+        parts = [parts[0]._replace(label="every condition", colour=SHARED)]
     for part in parts:
         over_checkpoints(ax, leaning(part.result.p_plus_curve), color=part.colour, label=part.label)
         if part.prediction is not None and "p_plus_curve" in part.prediction:

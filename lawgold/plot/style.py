@@ -31,7 +31,8 @@ BLUE, ORANGE, GREEN, PINK, SKY, AMBER = COLOURS = (
     "#56B4E9",
     "#E69F00",
 )
-GREY, DARK_GREY = "#777777", "#444444"
+GREY = "#777777"
+SHARED = "#6A3D9A"  # for what all conditions have in common
 THEORY = "black"  # theory is always black, and simulation in colour
 DPI = 200
 

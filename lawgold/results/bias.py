@@ -10,6 +10,7 @@ from lawgold.results.description import experiment_of
 # Departures of P(choice +1) from a half: one that the replicates must bear out, and one that is
 # more than a learner's random first weights give it.
 SLIGHT, PLAIN = 0.03, 0.25
+ALIKE = 0.005  # probabilities this close would be drawn over each other
 
 
 def has_sides(result: xr.Dataset) -> bool:
@@ -21,6 +22,11 @@ def leaning(p_plus: xr.DataArray) -> xr.DataArray:
     """P(choice +1) at the weakest level tested, over both sides: a half without a bias."""
     size = abs(p_plus.signed_level.values)
     return p_plus.isel(signed_level=size == np.nanmin(size)).mean("signed_level")
+
+
+def is_shared(lean: xr.DataArray) -> bool:
+    """With hardly any signal, conditions of one viewing time give the readout the same input."""
+    return "condition" in lean.dims and bool((abs(lean - lean.mean("condition")) < ALIKE).all())
 
 
 def is_biased(result: xr.Dataset) -> bool:
