@@ -50,7 +50,7 @@ from lawgold.results.cells import (
     mean_and_sem,
     target_axis,
 )
-from lawgold.results.conditions import MOST_SHOWN, name_of, names_in, tested
+from lawgold.results.conditions import MOST_SHOWN, each_condition, name_of, names_in, tested
 from lawgold.results.description import experiment_of
 from lawgold.results.order import in_order
 from lawgold.results.summaries import status_counts
@@ -90,28 +90,38 @@ def scan(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> F
         if ax is not None:
             raise InputError(f"one panel cannot show {facets[0]} too. Select a value with .sel().")
         return _facets(result, shown, facets, of, common=not mixed)
-    draws: list[Callable[..., Figure]] = [curve if _as_curves(result, shown) else heat_map]
     if ax is not None:
-        return draws[0](result, ax, of)
-    if len(shown) == 2 and target_axis(result):
-        draws = [heat_map, curve]
-    outside = 1.2 if len(shown) == 2 and curve in draws else 0  # inches for a legend
-    draws = [partial(draw, result, of=of) for draw in draws]
-    if len(shown) == 1 and not mixed and _has_curves(result, of):
-        parts = [part for *_, part in coloured(result)] if names_in(result) else [result]
-        if len(parts) <= MOST_TRAINED:
-            draws += [partial(learning_curves, part, of=of) for part in parts]
-    if of == "precision" and _as_curves(result, shown) and is_biased(result):
-        draws.append(partial(_bias, result))
+        return (curve if _as_curves(result, shown) else heat_map)(result, ax, of)
+    draws = _draws(result, shown, of, comparable=not mixed)
     figure, axes = _panels(len(draws))
-    rows = math.ceil(len(draws) / (columns := _columns(len(draws))))
-    figure.set_size_inches(4.4 * columns + outside, 3.6 * rows)
+    columns = _columns(len(draws))
+    outside = 1.2 if len(shown) == 2 and draws[-1].func is not heat_map else 0  # inches of legend
+    figure.set_size_inches(4.4 * columns + outside, 3.6 * math.ceil(len(draws) / columns))
     for draw, ax in zip(draws, axes, strict=True):
         draw(ax=ax)
     if len(axes) > 1:
         letter_panels(axes)
     _heading(figure, result)
     return figure
+
+
+def _draws(
+    result: xr.Dataset, shown: list[str], of: str, comparable: bool
+) -> list[partial[Figure]]:
+    """What draws each panel, for one axis or two."""
+    if not _as_curves(result, shown):
+        kinds: list[Callable[..., Figure]] = (
+            [heat_map, curve] if target_axis(result) else [heat_map]
+        )
+        return [partial(kind, result, of=of) for kind in kinds]
+    draws = [partial(curve, result, of=of)]
+    if len(shown) == 1 and comparable and _has_curves(result, of):
+        parts = each_condition(result).values()
+        if len(parts) <= MOST_TRAINED:
+            draws += [partial(learning_curves, part, of=of) for part in parts]
+    if of == "precision" and is_biased(result):
+        draws.append(partial(_bias, result))
+    return draws
 
 
 def _across_first(result: xr.Dataset) -> list[str]:

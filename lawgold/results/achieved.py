@@ -62,8 +62,8 @@ def _changed(description: Description, dim: str) -> xr.DataArray | None:
         return None
     labels = {axis: grid.coordinates[axis][1] for axis in grid.dims}
     along = labels.pop(dim)
-    if not isinstance(along[0], str):  # any two numbers change the same things
-        along = along[:2]
+    if len(grid.axes[grid.dims.index(dim)].keys) == 1 and not isinstance(along[0], str):
+        along = along[:2]  # any two numbers of one key change the same things
     first = grid.at({dim: along[0]} | {axis: values[0] for axis, values in labels.items()})
     names = list(first.condition_names) or [first.stages[0].only_track.name]
     if len(first.stages) == 1 and not first.condition_names:
@@ -84,7 +84,7 @@ def _differing(cells: list[Experiment], names: list[str]) -> np.ndarray:
     found: dict[tuple[int, int], list[str]] = {}
     for cell in cells:
         for phase, stage in enumerate(cell.stages):
-            shared = stage.trials, stage.learner, stage.block_trials, stage.interventions
+            shared = stage.trials, stage.learner, stage.block_trials, stage.scene.interventions
             for track in stage.tracks:
                 if track.share:
                     settings = repr((shared, track._replace(given=None)))
