@@ -8,7 +8,7 @@ import sys
 def program() -> None:
     # Importing the libraries makes a million lasting objects, and looking for garbage among them,
     # on the way and at exit, would take a fifth of a short command's time.
-    gc.set_threshold(500_000)
+    gc.set_threshold(1_500_000)
     # The workers supply the parallelism, and idle BLAS threads would spin on their cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Wherever Dask is installed, xarray imports it just to see that no array is Dask's.

@@ -71,7 +71,6 @@ class KernelCache(NullCache):
         with suppress(OSError):
             if stamp != _stamp(modules, read_sources()):  # edited while this process ran
                 return
-            path.parent.mkdir(exist_ok=True)
             with atomic(path) as partial:
                 partial.write_bytes(_checksum(entry) + entry)
             _remove_unused(path.parent)

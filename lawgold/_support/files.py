@@ -25,8 +25,10 @@ def atomic(path: Path) -> Iterator[Path]:
     """Yield a name beside `path` to write to, and rename it to `path` once it is whole.
 
     As with a plain write, a link is followed, and a file that exists keeps its permissions.
+    Missing folders are made.
     """
     check_file_or_absent(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path = Path(os.path.realpath(path))
     partial = path.with_name(f".{path.stem}.{uuid4().hex[:8]}.partial{path.suffix}")
     try:

@@ -1,7 +1,6 @@
 """What an experiment reads. It counts by its contents, and a table travels with the result."""
 
 import hashlib
-import os
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import ParamSpec, Self, TypeVar, cast
 from pydantic_core import core_schema
 
 from lawgold._support.errors import InputError
+from lawgold._support.files import expanded
 
 Arguments = ParamSpec("Arguments")
 Loaded = TypeVar("Loaded")
@@ -70,8 +70,7 @@ class InputFile:
             return given
         if isinstance(given, bool) or not isinstance(given, str | Path | int):
             raise ValueError("it should be the name of a file")
-        path = Path(os.path.expanduser(str(given)))  # noqa: PTH111 (pathlib's can raise)
-        return cls(path.absolute(), label=str(given))
+        return cls(expanded(str(given)).absolute(), label=str(given))
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:

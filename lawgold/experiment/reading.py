@@ -10,6 +10,7 @@ from pathlib import Path
 import tomli_w
 
 from lawgold._support.errors import InputError, nearest
+from lawgold._support.files import expanded
 from lawgold._support.inputs import InputFile
 from lawgold._support.text import normal_key, normal_word
 from lawgold.experiment.experiment import Experiment
@@ -33,7 +34,7 @@ def preset(name: str) -> Experiment:
 
 def read_experiment(path: str | Path) -> Experiment:
     """The experiment in a TOML file."""
-    return Experiment(**read_layers(Path(path).expanduser())[0])
+    return Experiment(**read_layers(expanded(path))[0])
 
 
 def read_layers(

@@ -12,6 +12,7 @@ import numpy as np
 from lawgold._support.checks import checked
 from lawgold._support.errors import InputError
 from lawgold._support.files import check_writable, expanded, write_text
+from lawgold._support.inputs import InputFile
 from lawgold._support.text import counted
 from lawgold.experiment.layers import as_table
 from lawgold.parameters.base import Values
@@ -128,10 +129,9 @@ class Staircase:
         stops, trials = self._stops, len(self._trials)
         if trials >= stops.get("max_trials", math.inf):
             return True
-        enough = trials >= stops.get("n_trials", 0) and len(self._reversals) >= stops.get(
-            "n_reversals", 0
-        )
-        return enough and bool(stops.keys() - {"max_trials"})
+        counts = {"n_trials": trials, "n_reversals": len(self._reversals)}
+        met = [count >= stops[name] for name, count in counts.items() if name in stops]
+        return bool(met) and all(met)
 
     def __iter__(self) -> Iterator[float]:
         """`next()`, again and again until it is `finished`."""
@@ -214,7 +214,6 @@ class Staircase:
                 )
         state = {"lawgold_staircase": FORMAT_VERSION, **self._settings(), "trials": self._trials}
         a_line_for_each_trial = json.dumps(state).replace(" [[", " [\n[").replace("], [", "],\n[")
-        path.parent.mkdir(parents=True, exist_ok=True)
         try:
             write_text(path, a_line_for_each_trial + "\n")
         except PermissionError as error:  # which must not stop an experiment
@@ -269,7 +268,7 @@ def _latest(path: Path) -> Path:
 def _read(path: Path) -> tuple[Staircase, list[Step]]:
     """A saved staircase as it was at its start, and its trials."""
     try:
-        saved = json.loads(path.read_text(encoding="utf-8-sig"))
+        saved = json.loads(InputFile(path).contents)
         version = int(saved["lawgold_staircase"])
         if version > FORMAT_VERSION:
             raise InputError(
@@ -281,8 +280,6 @@ def _read(path: Path) -> tuple[Staircase, list[Step]]:
             Step(float(asked), right, float(shown)) for asked, right, shown in saved["trials"]
         ]
         return Staircase(dict(saved["schedule"]), saved["steps"], **saved["stops"]), trials
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}.") from None
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, RecursionError):

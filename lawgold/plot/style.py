@@ -176,7 +176,6 @@ def save(figure: Figure, path: str | Path) -> Path:
     if ending not in known:
         raise InputError(f"{path} does not end in a figure's format. {nearest(ending, known)}")
     check_writable(path.parent)
-    path.parent.mkdir(parents=True, exist_ok=True)
     with atomic(path) as partial, _laid_out(figure) if ending == "png" else nullcontext():
         figure.savefig(partial, dpi=DPI)
         if ending == "svg":  # XML forbids control characters, which a label may hold

@@ -58,7 +58,6 @@ def save(result: xr.Dataset, path: str | Path, overwrite: bool = False) -> Path:
             if same_experiment and saved.equals(result):
                 return path
             raise InputError(f"{path} holds a different result. Replace it with overwrite=True.")
-        path.parent.mkdir(parents=True, exist_ok=True)
         with atomic(path) as partial:
             netcdf.write(result, partial)
     return path

@@ -119,7 +119,6 @@ class Folder:
             old, new = {}, {}
             for name, contents in files.items():
                 path = self.path / name
-                path.parent.mkdir(parents=True, exist_ok=True)
                 remove_partials(path)
                 partial = renames.enter_context(atomic(path))
                 _fill(partial, contents)

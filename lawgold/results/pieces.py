@@ -25,7 +25,6 @@ def write_piece(folder: Path, groups: Iterable[Variables], name: str = "") -> No
     for group in groups:
         alike[form(group)].append(group)
     dims = [{key: v.dims for key, v in same[0].items()} for same in alike.values()]
-    folder.mkdir(exist_ok=True)
     path = folder / f"piece-{name or uuid4().hex}.npz"
     with atomic(path) as partial, ZipFile(partial, "w") as file:
         file.writestr(DIMS, json.dumps(dims))

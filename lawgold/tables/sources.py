@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lawgold._support.errors import InputError
+from lawgold._support.files import expanded
 from lawgold._support.inputs import InputFile
 from lawgold.tables.headings import Roles
 from lawgold.tables.options import TableOptions
@@ -36,7 +37,7 @@ def _load(source: Source, name: str, roles: Roles, options: TableOptions) -> She
     if not isinstance(source, File):
         _refuse_unused(name, options, "sheet", "header", *TEXT_OPTIONS)
         return _from_memory(source, name)
-    file = source if isinstance(source, InputFile) else InputFile(Path(source).expanduser())
+    file = source if isinstance(source, InputFile) else InputFile(expanded(Path(source)))
     suffix = file.path.suffix.lower()
     # The two libraries below are slow to import.
     if suffix in (".xlsx", ".xlsm"):

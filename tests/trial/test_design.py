@@ -8,7 +8,7 @@ from scipy import stats
 
 import lawgold as lg
 from lawgold._numerics.noise import spun_off
-from lawgold.trial.design import design_of
+from lawgold.trial.design import Design, UsualDesign, design_of
 from lawgold.trial.feedback import give_feedback
 from lawgold.trial.records import UNKNOWN, Response, trial_at
 
@@ -161,3 +161,14 @@ def test_a_simple_learner_of_ones_own_hears_only_what_it_is_told():
 def test_refusal(changes, message):
     with pytest.raises(lg.InputError, match=message):
         lg.run(changes)
+
+
+def test_the_usual_design_gives_the_feedback_that_the_general_one_would():
+    usual = design_of(2, ((1.0, lg.Task(rewards=[2, 3]), lg.Feedback()),))
+    assert isinstance(usual, UsualDesign)
+    for for_answer, chance in np.random.default_rng(0).random((20, 2)):
+        offer = usual.offer(0, for_answer, chance)
+        for choice in 0, 1:
+            shown = trial_at(offer, 0.5), Response(choice, 0.0)
+            terms = [one.terms(one.luck(offer), *shown) for one in (usual, Design(*usual))]
+            assert terms[0] == terms[1]
