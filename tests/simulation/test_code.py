@@ -24,7 +24,9 @@ def extended(source):
     return source + b"\nEDITED = True\n"
 
 
-@pytest.mark.parametrize("ending", [".frozen", ".training", ".mt.readout", ".vectormath", ".loop"])
+@pytest.mark.parametrize(
+    "ending", ["learners.frozen", ".training", ".mt.readout", ".vectormath", ".loop"]
+)
 def test_an_edit_to_what_runs_counts(edit, ending):
     before = code_versions(MT)
     edit(module(ending), extended)
