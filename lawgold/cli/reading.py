@@ -38,9 +38,13 @@ def reads_tables(command: Command) -> Command:
     return with_options
 
 
+def is_result(path: Path) -> bool:
+    return path.suffix.lower() == ".nc" or path.is_dir()
+
+
 def data_in(tables: list[Path]) -> "xr.Dataset | list[Path]":
     """The tables, or the one result among them, loaded."""
-    results = [path for path in tables if path.suffix.lower() == ".nc" or path.is_dir()]
+    results = list(filter(is_result, tables))
     if results and len(tables) > 1:
         raise InputError(f"{results[0]} is a result, which is fitted alone. Export its trials.")
     return lg.load(results[0]) if results else tables

@@ -3,6 +3,7 @@
 from lawgold._support.errors import InputError
 from lawgold._support.machine import allowed_cores, memory_limit
 from lawgold.experiment.experiment import Experiment
+from lawgold.learners.mt.parameters import MOST_GAUSSIAN_POOLS
 
 LIBRARIES = 400e6  # bytes
 
@@ -10,22 +11,26 @@ LIBRARIES = 400e6  # bytes
 def kept_bytes(experiment: Experiment) -> float:
     """About how much the result holds for one learner."""
     record, size = experiment.record, experiment.learner.size
-    checkpoints = experiment.total_checkpoints
+    checkpoints, pools = experiment.total_checkpoints, experiment.stages[0].pools
     conditions = len(experiment.condition_names) or 1
-    kept = conditions * (checkpoints * 56.0 + 24 * experiment.evaluation.levels)
+    kept = conditions * (checkpoints * 56.0 + (20 + 4 * pools**2) * experiment.evaluation.levels)
     if record.trials:
         kept += 37 * experiment.total_trials + experiment.learner.kept_bytes(experiment.outline)
     if record.weights:
-        kept += 4 * size * checkpoints
+        kept += 4 * size * pools * checkpoints
     if record.weights or record.state:
-        kept += 54 * size + 24 * experiment.evaluation.levels * checkpoints * conditions
+        kept += (42 + 12 * pools) * size + 24 * experiment.evaluation.levels * checkpoints * conditions
     return kept
 
 
 def working_bytes(experiment: Experiment) -> float:
     """About how much one replicate needs while it trains and is tested."""
     levels, trials = experiment.evaluation.levels, experiment.evaluation.trials_per_level
-    return experiment.learner.size * (160 + 16 * levels) + 8 * levels * trials
+    size, pools = experiment.learner.size, experiment.stages[0].pools
+    if pools == 1:
+        return size * (160 + 16 * levels) + 8 * levels * trials
+    moments = 12 * levels * pools * (pools <= MOST_GAUSSIAN_POOLS)
+    return size * (160 + 60 * pools + moments) + 8 * pools * (3 * levels * pools + 15 * trials)
 
 
 def check_memory(kept: float, working: float) -> None:

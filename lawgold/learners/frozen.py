@@ -4,7 +4,7 @@ It has its own random numbers, so it cannot disturb training. They are the same 
 given, so a difference between checkpoints or conditions is a difference in the learner.
 """
 
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -50,8 +50,8 @@ class PsychometricBatch(LearnerBatch[Spec]):
         trials_each = -(-trials // (self.choices * len(viewings)))
 
         def curve(levels: np.ndarray) -> np.ndarray:
-            curves = [self.curve(viewing, levels, trials_each, seeds) for viewing in viewings]
-            return np.add.reduce(curves) / len(curves)
+            curves = (self.curve(viewing, levels, trials_each, seeds) for viewing in viewings)
+            return reduce(np.add, curves) / len(viewings)
 
         chances = curve(levels)
         accuracy = right_in(chances).mean(2)

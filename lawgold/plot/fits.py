@@ -19,6 +19,7 @@ from lawgold.observers.psychometrics.estimate import Fit
 from lawgold.plot.conditions import trial_axis
 from lawgold.plot.style import COLOURS, GREY, log_axis, panel, panels, shades, styled
 from lawgold.results import export
+from lawgold.results.description import experiment_of
 from lawgold.tables.headings import words_of
 from lawgold.tables.levels import Units
 
@@ -234,6 +235,9 @@ def _model(ax: Axes, result: "xr.Dataset", units: Units, grid: np.ndarray, choic
     if "test_correct" not in getattr(result, "data_vars", ()):
         raise InputError("the model must be the result of a run with a psychometric test.")
     level, correct, total = export.counts(result, test=True).to_numpy().T
+    chance = 1 / experiment_of(result).choices
+    if choices and chance < 0.5:
+        raise InputError("a curve of choices has two alternatives, but the model has more.")
     p, slope, pse = correct / total, result["precision"].to_numpy().ravel(), 0.0
     if choices and "p_plus" in result and result["p_plus"].notnull().any():
         level = result["signed_level"].to_numpy()
@@ -245,5 +249,5 @@ def _model(ax: Axes, result: "xr.Dataset", units: Units, grid: np.ndarray, choic
     ax.plot(units.stated(level[seen]), p[seen], "s", color=GREY, markerfacecolor="none")
     known = slope[np.isfinite(slope)]
     label = "model" + (f" ({known.size} of {slope.size} fitted)" if known.size < slope.size else "")
-    curve = Curve("logistic", 0, known.mean() if known.size else np.nan, 0)
+    curve = Curve("logistic", 0, known.mean() if known.size else np.nan, 0, chance)
     ax.plot(units.stated(grid), curve.p(grid - pse), "--", color=GREY, label=label)

@@ -34,7 +34,7 @@ Description = tuple[tuple[str, object], ...]
 # Each kind of learner declares its further variables.
 MEANINGS = {
     "precision": "frozen precision",
-    "threshold": "level at 81.6 % correct",
+    "threshold": "level at 81.6 % correct; with M choices, at 63.2 % of the way from 1/M to 1",
     "status": "whether precision and threshold can be trusted",
     "training_error_rate": "proportion of errors over all training trials",
     "share_at_bound": "proportion of training trials with the level at a bound",
@@ -53,6 +53,7 @@ MEANINGS = {
     "reward": "the reward that was given; NaN without feedback",
     "decision": "the decision variable",
     "weights": "readout weights",
+    "pool_weights": "readout weights, in those of a scan's cells that have pools",
     "origin": "a digest of this learner's parameters, which shows up results that were joined",
 }
 

@@ -1,6 +1,7 @@
 """Laying the values of a grid's cells out as one labelled Dataset."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -40,12 +41,18 @@ class Layout:
         self.dims: dict[str, tuple[str, ...]] = {}
         self.arrays: dict[str, np.ndarray] = {}
 
+    @cached_property
+    def _some_lack_pools(self) -> bool:
+        return any(cell.stages[0].pools == 1 for cell in self.grid.cells)
+
     def put(self, cells: Rows, variables: Variables, replicate: int | Rows = 0) -> None:
         """Place a batch, whose rows are `cells`: positions in `grid.cells`.
 
         `replicate` is one for all of them, or one for each.
         """
         for name, (dims, values) in variables.items():
+            if "pool" in dims and self._some_lack_pools:  # their weights have other dimensions
+                name = f"pool_{name}"
             self.dims[name] = dims
             array = self.arrays.get(name)
             shape, dtype = values.shape[1:], values.dtype

@@ -16,6 +16,7 @@ from lawgold.results.order import in_order
 
 # What a cell keeps even if it has no value there.
 ALWAYS = ("precision", "threshold", "pse", "sensitivity")
+POOL_WEIGHTS = ("pool_weights", "pool_weights_curve")  # beside cells that have two choices
 
 
 def as_run(result: xr.Dataset) -> xr.Dataset:
@@ -70,6 +71,7 @@ def _unpadded(result: xr.Dataset, experiment: Experiment, grid: Grid) -> xr.Data
     whole = {n: (dim, own) for n, (dim, own) in labels.items() if result.sizes.get(dim) == len(own)}
     kind = "run" if result.attrs["kind"] == "scan" else result.attrs["kind"]
     result = result.drop_vars(foreign).assign_coords(whole)
+    result = result.rename({n: n.removeprefix("pool_") for n in POOL_WEIGHTS if n in result})
     return result.assign_attrs(experiment=to_toml(experiment), kind=kind)
 
 

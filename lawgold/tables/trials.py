@@ -321,7 +321,8 @@ class Trials:
 
     def _same_answers(self, alternatives: int) -> Responses:
         """With more than two answers, sides and choices must be written alike."""
-        side, choice = self.table.use("side"), self.table.use("choice")
+        role = "answer" if "answer" in self.table and "side" not in self.table else "side"
+        side, choice = self.table.use(role), self.table.use("choice")
         codes = side.labels()[1]
         if len(codes) > alternatives:
             raise InputError(

@@ -11,10 +11,9 @@ import typer
 import lawgold as lg
 from lawgold._support.errors import InputError
 from lawgold._support.files import check_exists, check_writable
-from lawgold._support.status import THRESHOLD_ACCURACY
 from lawgold.cli.options import FigureFormat, Format, Json, Out, Overwrite
-from lawgold.cli.reading import as_typed, data_in, reads_tables
-from lawgold.observers.psychometrics.options import Options
+from lawgold.cli.reading import as_typed, data_in, is_result, reads_tables
+from lawgold.observers.psychometrics.options import Options, or_usual
 from lawgold.results.folder import Folder, Work
 from lawgold.tables.options import TableOptions
 
@@ -36,8 +35,11 @@ def command(
     ] = None,
     lapse: Annotated[str, typer.Option(metavar="X|free", help="The ceiling is 1 - lapse.")] = "0",
     choices: Annotated[
-        int, typer.Option(metavar="M", help="The number of alternatives. Chance is 1/M.")
-    ] = 2,
+        int | None,
+        typer.Option(
+            metavar="M", show_default="2, or a run's", help="The alternatives. Chance is 1/M."
+        ),
+    ] = None,
     measure: Annotated[
         str | None,
         typer.Option(metavar="accuracy|choices", help="What to fit, if the table allows both."),
@@ -50,9 +52,9 @@ def command(
     ] = None,
     block: Annotated[int | None, typer.Option(metavar="N", help="Fit every N trials.")] = None,
     accuracy: Annotated[
-        float,
-        typer.Option(metavar="P", show_default="0.816", help="The accuracy at the threshold."),
-    ] = THRESHOLD_ACCURACY,
+        float | None,
+        typer.Option(metavar="P", show_default="0.816, or a run's", help="That at the threshold."),
+    ] = None,
     bootstrap: Annotated[int, typer.Option(metavar="N", help="Samples; 0 for none.")] = 1000,
     confidence: Annotated[float, typer.Option(metavar="P", help="Of the intervals.")] = 0.95,
     seed: Annotated[int, typer.Option(metavar="N", help="Seeds the bootstrap.")] = 0,
@@ -70,15 +72,31 @@ def command(
     It writes fit.json, fit.csv and a figure. With --json it does so only for --out or --model.
     A COLUMN is a heading, a position from 1, or none.
     """
-    options = Options(curve, lapse, choices, measure, accuracy, bootstrap, confidence, seed, block)
-    TableOptions.of(reading)  # so that bad ones are refused before any library loads
+    # Bad options are refused before any library loads, unless that takes a run's own choices.
+    if not any(map(is_result, tables)):
+        count, usual = or_usual(choices, accuracy)
+        Options(curve, lapse, count, measure, usual, bootstrap, confidence, seed, block)
+    TableOptions.of(reading)
     check_exists(*tables, model)
     saving = bool(out or model or not as_json)
     if saving:
         check_writable(out or Path("runs"))
 
     run = lg.load(model) if model else None
-    result = lg.fit(data_in(tables), by=by or None, **vars(options), **reading)  # type: ignore[arg-type]
+    result = lg.fit(
+        data_in(tables),
+        curve=curve,
+        lapse=lapse,
+        choices=choices,
+        measure=measure,
+        by=by or None,
+        block=block,
+        accuracy=accuracy,
+        bootstrap=bootstrap,
+        confidence=confidence,
+        seed=seed,
+        **reading,  # type: ignore[arg-type]
+    )
 
     extra = {"model": str(model)} if model else {}
     if isinstance(result, list):

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lawgold._support.status import THRESHOLD_ACCURACY, Status
+from lawgold._support.status import Status, threshold_accuracy
 from lawgold.observers.psychometrics.bootstrap import with_intervals
 from lawgold.observers.psychometrics.counts import Family, maximise
 from lawgold.observers.psychometrics.curves import Curve, deviance
 from lawgold.observers.psychometrics.estimate import Fit, Fits
-from lawgold.observers.psychometrics.observations import Observations, observe
-from lawgold.observers.psychometrics.options import Options
+from lawgold.observers.psychometrics.observations import Observations, choices_of, observe
+from lawgold.observers.psychometrics.options import Options, or_usual
 from lawgold.observers.psychometrics.pooling import Counts
 from lawgold.tables.sources import Source
 
@@ -33,11 +33,11 @@ def fit(
     *,
     curve: str | None = None,
     lapse: float | str = 0.0,
-    choices: int = 2,
+    choices: int | None = None,
     measure: str | None = None,
     by: str | Sequence[str] | ArrayLike | None = None,
     block: int | None = None,
-    accuracy: float = THRESHOLD_ACCURACY,
+    accuracy: float | None = None,
     bootstrap: int = 1000,
     confidence: float = 0.95,
     seed: int = 0,
@@ -52,12 +52,14 @@ def fit(
         total: The column of numbers of trials; beside arrays, an array or one number.
         curve: "logistic", the default, or "weibull".
         lapse: The ceiling is 1 − lapse. "free" fits it.
-        choices: The number of alternatives. Guessing is right once in that many trials.
+        choices: The number of alternatives. Guessing is right once in that many trials. By
+            default 2, or a run's own.
         measure: "accuracy", or "choices" for a logistic with a bias over signed levels. By
             default it is choices if `choice` is given or the table has no outcomes.
         by: One or several columns, whose labels are fitted apart; "file" for each file.
         block: Fit every so many trials.
-        accuracy: The threshold is the level at this accuracy.
+        accuracy: The threshold is the level at this accuracy. By default 81.6 %; for a run, that
+            of its own threshold, which is 63.2 % of the way from chance to 1.
         bootstrap: The number of samples behind the intervals; 0 for none.
         confidence: That of the intervals.
         seed: Seeds the bootstrap.
@@ -71,8 +73,13 @@ def fit(
     >>> round(result.slope, 4), result.status.label
     (9.1146, 'ok')
     """
-    options = Options(curve, lapse, choices, measure, accuracy, bootstrap, confidence, seed, block)
-    seen = observe(data, reading | {"correct": correct, "total": total}, by, options)
+    if own := choices_of(data):
+        choices = own if choices is None else choices
+        accuracy = threshold_accuracy(own) if accuracy is None else accuracy
+    count, accuracy = or_usual(choices, accuracy)
+    options = Options(curve, lapse, count, measure, accuracy, bootstrap, confidence, seed, block)
+    given = reading | {"correct": correct, "total": total}
+    seen = observe(data, given, by, options, stated=choices is not None)
     fits = Fits(
         replace(_explained(seen, counts, options), group=group, block=span)
         for group, span, counts in seen.split(options.block)
@@ -85,7 +92,7 @@ def _explained(seen: Observations, counts: Counts, options: Options) -> Fit:
     bins = counts.bins(seen.kind, BINS)
     pooled = counts.pooled(bins)
     fit = _fit(seen.kind, seen, counts, bins, options)
-    doubts = []
+    doubts = list(seen.doubts)
     if fit.status in (Status.OK, Status.FALLING) and fit.is_extrapolated():
         doubts.append("The threshold lies beyond the levels tested.")
     if fit.p_value < POOR:

@@ -15,6 +15,7 @@ from lawgold.observers.psychometrics.options import Options
 from lawgold.observers.psychometrics.pooling import Counts
 from lawgold.observers.staircase import Staircase
 from lawgold.results import export
+from lawgold.results.description import experiment_and_grid
 from lawgold.tables.levels import Units
 from lawgold.tables.options import TableOptions
 from lawgold.tables.responses import Responses
@@ -40,6 +41,7 @@ class Observations:
     max_level: float
     responses: Responses
     by: list[str]  # the roles that label the groups
+    doubts: tuple[str, ...]
 
     def split(self, block: int | None) -> Iterator[Part]:
         """Each group's labels, each of its blocks' trial numbers from 1, and the counts there."""
@@ -127,11 +129,31 @@ def trials_of(
     )
 
 
+def choices_of(data: object) -> int | None:
+    """How many choices a result's trials had. A table does not say."""
+    if not hasattr(data, "data_vars"):
+        return None
+    result = cast("xr.Dataset", data)
+    experiment, grid = experiment_and_grid(result)
+    counts = {experiment.choices}
+    if grid and len({cell.choices for cell in grid.cells}) > 1:
+        each = np.reshape([cell.choices for cell in grid.cells], grid.shape)
+        kept = [np.isin(grid.coordinates[dim][1], result[dim]) for dim in grid.dims]
+        counts = set(each[np.ix_(*kept)].ravel().tolist())
+    if len(counts) > 1:
+        raise InputError("these cells differ in their number of choices. Select some that agree.")
+    return counts.pop()
+
+
 def observe(
-    data: object, given: Mapping[str, object], by: object, options: Options
+    data: object, given: Mapping[str, object], by: object, options: Options, stated: bool
 ) -> Observations:
-    """What `fit` was given, as the levels and responses of the curve that it asks for."""
+    """What `fit` was given, as the levels and responses of the curve that it asks for.
+
+    `stated` is whether the number of choices was given, and not assumed.
+    """
     trials = trials_of(data, given, by, ["choice"] if options.measure == "choices" else [])
+    doubts = _too_many_answers(trials.table, options.choices, stated)
     units = trials.levels.units
     if _fits_choices(trials, options):
         kind, (level, responses) = "choice", trials.choices()
@@ -148,7 +170,24 @@ def observe(
     skipped = {reason: rows.size for reason, rows in table.skipped_rows.items()}
     reading = Reading(dict(table.columns), skipped, "" if _has_arrays(given) else table.report())
     max_level = 1 if trials.levels.is_coherence and not units.e_fold else np.inf
-    return Observations(table, reading, kind, level, units, max_level, responses, trials.groups)
+    return Observations(
+        table, reading, kind, level, units, max_level, responses, trials.groups, doubts
+    )
+
+
+def _too_many_answers(table: Table, choices: int, stated: bool) -> tuple[str, ...]:
+    if not table.is_plain("answer"):
+        return ()
+    column = table.column("answer")
+    count = np.unique(column.labels()[0][~table.lacks("answer")]).size
+    if count <= choices:
+        return ()
+    if not stated:
+        raise InputError(
+            f"{table.sheet.name}: column {column.heading} has {count:,} different answers. Give "
+            f"the number of alternatives, as in `choices={count}`, or else `choices=2`."
+        )
+    return (f"Column {column.heading} has {count:,} answers, but `choices` is {choices}.",)
 
 
 def _fits_choices(trials: Trials, options: Options) -> bool:

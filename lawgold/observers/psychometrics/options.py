@@ -6,11 +6,17 @@ from typing import Literal
 
 from lawgold._support.checks import checked
 from lawgold._support.errors import InputError, nearest
+from lawgold._support.status import THRESHOLD_ACCURACY
 from lawgold._support.text import percentage
 
 CURVES = ("logistic", "weibull")
 MEASURES = ("accuracy", "choices")
 MAX_SAMPLES = 100_000
+
+
+def or_usual(choices: int | None, accuracy: float | None) -> tuple[int, float]:
+    """A table is taken to have two choices, and a threshold at 81.6 % however many it has."""
+    return 2 if choices is None else choices, THRESHOLD_ACCURACY if accuracy is None else accuracy
 
 
 def checked_accuracy(accuracy: float, lapse: float, chance: float) -> float:
