@@ -19,7 +19,9 @@ def kept_bytes(experiment: Experiment) -> float:
     if record.weights:
         kept += 4 * size * pools * checkpoints
     if record.weights or record.state:
-        kept += (42 + 12 * pools) * size + 24 * experiment.evaluation.levels * checkpoints * conditions
+        kept += (
+            42 + 12 * pools
+        ) * size + 24 * experiment.evaluation.levels * checkpoints * conditions
     return kept
 
 
