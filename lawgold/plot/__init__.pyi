@@ -15,6 +15,7 @@ from .neurons import (
     specificity as specificity,
 )
 from .overview import analyses as analyses
+from .pools import confusion as confusion
 from .readout import weight_map as weight_map, weight_profile as weight_profile
 from .runs import (
     accuracy as accuracy,

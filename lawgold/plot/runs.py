@@ -16,9 +16,10 @@ from matplotlib.typing import ColorType
 
 from lawgold import plot
 from lawgold._numerics.angles import wrap
-from lawgold._support.status import THRESHOLD_ACCURACY, Status
+from lawgold._support.status import Status, threshold_accuracy
 from lawgold._support.text import printable
 from lawgold.plot.conditions import legend
+from lawgold.plot.pools import confusion, pool_weights
 from lawgold.plot.prediction import LABEL, draw_learning, draw_prediction
 from lawgold.plot.sides import bias_curve, choice_curve
 from lawgold.plot.style import (
@@ -108,6 +109,8 @@ def _panels(result: xr.Dataset) -> list[Callable[..., Figure]]:
         draws.append(psychometric)
     if "weight_profile" in result or ("preferred_direction" in result and "weights" in result):
         draws.append(weights)
+    if "confusion" in result:
+        draws.append(confusion)
     if is_biased(result):
         draws.append(choice_curve)
         if precision in draws and "p_plus_curve" in result:
@@ -193,7 +196,7 @@ def accuracy(
             track = track_in(stage, name_of(part.result))
             if track and track.share and track.schedule.target is not None:
                 targets.add((number, track.schedule.target))
-    lowest = min(0.5, ax.dataLim.y0)
+    lowest = min(1 / stages[0].choices, ax.dataLim.y0)
     for number, target in sorted(targets):
         (line,) = ax.plot(ends[number : number + 2], [target] * 2, **DASHED | Line(label="target"))
     if targets:
@@ -276,7 +279,10 @@ def psychometric(
         if part.prediction is not None:
             predicted = part.prediction.test_correct / part.prediction.test_trials
             draw_prediction(ax, part.prediction.test_level, predicted, label="_")
-    ax.axhline(THRESHOLD_ACCURACY, **DOTTED)
+    choices = experiment_of(result).choices
+    ax.axhline(threshold_accuracy(choices), **DOTTED)
+    if choices > 2:
+        ax.axhline(1 / choices, color=GREY, linewidth=0.6, label=f"chance, 1/{choices}")
     log_axis(ax)
     name = experiment_of(result).learner.scale.name
     ax.set(title="Psychometric function", xlabel=name.capitalize(), ylabel="Correct")
@@ -302,7 +308,8 @@ def _frozen_test(ax: Axes, test: xr.Dataset, line: Line) -> None:
     label = f"{line['label']}: precision {test.precision.mean().item():.3g}"
     # A mean over only those learners that have a threshold would flatter the curve.
     if np.isfinite(threshold := test.threshold.values.mean()):
-        ax.plot(threshold, THRESHOLD_ACCURACY, "D", color=colour, markerfacecolor="white", zorder=4)
+        height = threshold_accuracy(experiment_of(test).choices)
+        ax.plot(threshold, height, "D", color=colour, markerfacecolor="white", zorder=4)
         label += f", threshold ◇ {threshold:.3g}"
     ax.plot(level, own, **line | Line(label=label))
 
@@ -314,6 +321,9 @@ def weights(
     """The trained weights by preferred direction: the first replicate's, and the mean of all."""
     figure, ax = panel(ax)
     result = as_run(result)
+    if experiment_of(result).stages[-1].pools > 1:
+        pool_weights(ax, result)
+        return figure
     parts, stage = parts_of(result), experiment_of(result).stages[-1]
     colour = BLUE if len(parts) == 1 else SHARED  # the conditions share one readout
     if "weight_profile" in result:  # the result is itself a prediction

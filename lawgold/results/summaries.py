@@ -68,15 +68,19 @@ def run_summary(result: xr.Dataset, comparison: pd.DataFrame | None = None) -> s
     result = as_run(result)
     for name in "precision", "threshold", "status":
         need(result, name)
-    learner, count = experiment_of(result).learner, result.sizes["replicate"]
+    experiment, count = experiment_of(result), result.sizes["replicate"]
+    learner, choices = experiment.learner, experiment.choices
     source = (
         "predicted by mean-field theory" if is_prediction(result) else counted(count, "replicate")
     )
-    rows = [("learner", f"{learner.title}, {source}"), *_training(result)]
+    rows = [("learner", f"{learner.title}, {source}")]
+    if choices > 2:
+        rows.append(("choices", f"{choices}, so chance is {1 / choices:.1%}"))
+    rows += _training(result)
     parts, level = each_condition(result, MOST_SHOWN), learner.scale.name
     rows += _measure(parts, "precision", f"the {learner.precision_means}")
     if not result.status.isin([Status.NO_THRESHOLD, Status.NOT_TESTED]).all():
-        accuracy = threshold_accuracy(experiment_of(result).outline.choices)
+        accuracy = threshold_accuracy(choices)
         rows += _measure(parts, "threshold", f"the {level} for {accuracy:.1%} correct")
     if "pse" in result and result.pse.notnull().any():
         rows += _measure(parts, "pse", f"the signed {level} at which both choices are as likely")

@@ -6,8 +6,9 @@ import numpy as np
 from numpy import float32 as f32
 from numpy.polynomial.chebyshev import chebpts2, chebvander
 
-from lawgold._numerics.compiled import ROW, kernel, rows
+from lawgold._numerics.compiled import kernel, rows
 from lawgold._numerics.noise import Noise, Seeds
+from lawgold._numerics.products import project_each
 from lawgold.learners.frozen import Viewing
 from lawgold.learners.mt.accuracy import ENOUGH_NEURONS, Moments
 from lawgold.learners.mt.parameters import MOST_GAUSSIAN_POOLS
@@ -17,9 +18,9 @@ from lawgold.learners.mt.responses import Neurons
 from lawgold.parameters.task import MAX_DIRECTIONS
 from lawgold.trial.records import Trial
 
-NODES = 7  # the most levels that are simulated
+NODES = 6  # the most levels that are simulated
 RESPONSES = 2_600_000  # of single neurons: a small population can afford more trials
-BLOCK_BYTES = 16e6  # of simulated responses at a time
+VECTOR = 32  # samples come in multiples of it
 
 
 class PoolAccuracy:
@@ -40,7 +41,7 @@ class PoolAccuracy:
     def samples(self, seeds: Seeds, at_least: int = 0) -> Samples:
         """`at_least` is for each answer."""
         pools = self.pools
-        count = ROW * math.ceil(max(SAMPLES / pools.count, at_least) / ROW)
+        count = VECTOR * math.ceil(max(SAMPLES / pools.count, at_least) / VECTOR)
         if (seeds, count) not in self.drawn:
             self.drawn[seeds, count] = Samples.of(seeds, pools.count, pools.neurons, count)
         return self.drawn[seeds, count]
@@ -60,30 +61,20 @@ class PoolAccuracy:
         nodes, shares = _interpolation(levels)
         samples = self.samples(seeds, 2 * pairs)
         for i, pooled in enumerate(self._simulate(viewing, nodes, pairs, seeds)):
-            for k, share in enumerate(shares):
-                fill_simulated(
-                    samples, np.tensordot(share, pooled, 1), pools.noise_sd(i), out[i, k]
-                )
+            for k, share in enumerate(shares * f32(pools.scale[i])):
+                fill_simulated(samples, share @ pooled, pools.noise_sd(i), out[i, k])
         return out
 
     def _simulate(
         self, viewing: Viewing, levels: np.ndarray, pairs: int, seeds: Seeds
     ) -> np.ndarray:
-        """Weighted sums as (learner, level, answer, pool, trial)."""
-        pools, count, size = self.pools, self.pools.count, self.pools.scale.size
-        answers, stream = np.repeat(np.arange(count), pairs), Noise.of(seeds, test=True).responses
-        block = min(math.ceil(BLOCK_BYTES / (8 * levels.size * pools.neurons)), answers.size)
-        responses = rows(block, 2, levels.size, pools.neurons, make=np.empty)
-        pooled = np.empty((size, answers.size, 2 * levels.size, count), f32)
-        for first in range(0, answers.size, block):
-            some = answers[first : first + block]
-            _fill_pairs(self.neurons, viewing, levels, some, stream, responses)
-            flat = responses[: some.size].reshape(-1, responses.shape[-1])
-            for i in range(size):
-                sums = flat @ pools.weights[i, :count].T * f32(pools.scale[i])
-                pooled[i, first : first + block] = sums.reshape(some.size, -1, count)
-        pooled = pooled.reshape(size, count, 2 * pairs, levels.size, count)
-        return np.ascontiguousarray(pooled.transpose(0, 3, 1, 4, 2))
+        """Weighted sums as (learner, answer, trial, level, pool), before they are rescaled."""
+        pools, stream = self.pools, Noise.of(seeds, test=True).responses
+        size, count, _ = pools.weights.shape
+        responses = rows(4 * levels.size, pools.neurons)  # two pairs stay in the cache
+        pooled = np.empty((size, count * pairs * 2 * levels.size, count), f32)
+        _fill_pooled(self.neurons, pools, viewing, levels, pairs, stream, responses, pooled)
+        return pooled.reshape(size, count, 2 * pairs, levels.size, count)
 
 
 def _interpolation(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -104,26 +95,33 @@ def _interpolation(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _fill_known(
     samples: Samples, neurons: Neurons, pools: Pools, table: np.ndarray, out: np.ndarray
 ) -> None:
-    for i, k, answer in np.ndindex(out.shape[:3]):
-        fill_gaussian(samples, neurons, pools, i, table[k, answer], answer, out[i, k, answer])
+    for i, k in np.ndindex(out.shape[:2]):
+        fill_gaussian(samples, neurons, pools, i, table[k], out[i, k])
 
 
 @kernel
-def _fill_pairs(
+def _fill_pooled(
     neurons: Neurons,
+    pools: Pools,
     viewing: Viewing,
     levels: np.ndarray,
-    answers: np.ndarray,
+    pairs: int,
     stream: np.ndarray,
+    responses: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Responses as (pair, trial, level, neuron). The trials of a pair have opposite noise."""
-    noise = neurons.noise
-    for pair, answer in enumerate(answers):
-        neurons.draw_noise(stream)
-        for turn in range(2):
-            for k, level in enumerate(levels):
-                trial = Trial(viewing.condition, answer, level, viewing.duration)
-                neurons.fill_responses(trial, out[pair, turn, k])
-            for j in range(noise.size):
-                noise[j] = -noise[j]
+    """The trials of a pair have opposite noise, and all levels share a trial's."""
+    noise, filled, done = neurons.noise, 0, 0
+    for answer, number in np.ndindex(pools.count, 2 * pairs):
+        if number % 2 == 0:
+            neurons.draw_noise(stream)
+        for j in range(noise.size):
+            noise[j] = -noise[j]
+        for level in levels:
+            trial = Trial(viewing.condition, answer, level, viewing.duration)
+            neurons.fill_responses(trial, responses[filled])
+            filled += 1
+        if filled == len(responses) or done + filled == out.shape[1]:
+            for i in range(len(out)):
+                project_each(pools.weights[i], responses[:filled], out[i, done:])
+            filled, done = 0, done + filled

@@ -13,6 +13,8 @@ from scipy.special import ndtri
 
 from lawgold._numerics.compiled import kernel, rows, struct, vector_kernel
 from lawgold._numerics.noise import Purpose, Seeds
+from lawgold._numerics.products import project, project_each
+from lawgold.learners.mt.parameters import MOST_GAUSSIAN_POOLS
 from lawgold.learners.mt.pools.readout import Pools
 from lawgold.learners.mt.responses import MEAN, SLOPE, VARIANCE, Neurons, rectified_moments
 
@@ -32,15 +34,19 @@ class Samples:
     top: np.ndarray  # the two largest outputs of each sample
     # For Gaussian outputs.
     means: np.ndarray
-    variances: np.ndarray  # of the difference of each two
+    variances: np.ndarray  # of the difference of each two, for each answer
     root: np.ndarray  # the Cholesky factor of their covariance
     inverse: np.ndarray  # of that
     difference: np.ndarray  # of two pools' weights
+    squared: np.ndarray  # those of one pool from each of the others, squared
+    own: np.ndarray  # each neuron's variance, for each answer
+    private: np.ndarray  # the products of those two
 
     @classmethod
     def of(cls, seeds: Seeds, pools: int, neurons: int, count: int) -> Self:
         """Each set of `count` samples is a Latin hypercube."""
         shape = min(pools, math.ceil(SAMPLES / count)), pools, count
+        few = min(pools, MOST_GAUSSIAN_POOLS)
         rng = seeds.generator(Purpose.TEST_DECISIONS)
         strata = rng.permuted(np.broadcast_to(np.arange(count), shape), axis=2)
         return cls(
@@ -49,50 +55,51 @@ class Samples:
             centres=np.zeros((pools, count), f32),
             sds=np.zeros(pools),
             top=np.zeros((2, count), f32),
-            means=np.zeros(pools),
-            variances=np.zeros((pools, pools)),
-            root=np.zeros((pools, pools)),
-            inverse=np.zeros((pools, pools)),
+            means=np.zeros(few),
+            variances=np.zeros((few, few, few)),
+            root=np.zeros((few, few)),
+            inverse=np.zeros((few, few)),
             difference=rows(neurons),
+            squared=rows(few, neurons),
+            own=rows(few, neurons),
+            private=np.zeros((few, few), f32),
         )
 
 
 @kernel
 def fill_gaussian(
-    samples: Samples,
-    neurons: Neurons,
-    pools: Pools,
-    i: int,
-    moments: np.ndarray,
-    answer: int,
-    out: np.ndarray,
+    samples: Samples, neurons: Neurons, pools: Pools, i: int, moments: np.ndarray, out: np.ndarray
 ) -> None:
-    """Each choice's chance, from the moments of the responses to one stimulus.
+    """Fill (answer, choice) from the responses' moments, which are as (answer, moment, neuron).
 
     The pools share the neurons' noise, so their outputs are correlated.
     """
-    pools.pool(i, moments[MEAN], samples.means)
-    weights, difference = pools.weights[i], samples.difference
-    for k in range(pools.count):
+    weights, variances, count = pools.weights[i], samples.variances, pools.count
+    difference, own, squared = samples.difference, samples.own, samples.squared
+    for answer in range(count):
+        for j in range(difference.size):
+            own[answer, j] = moments[answer, VARIANCE, j]
+    for k in range(count):
         for other in range(k):
-            variance = float(_variance(weights[k], weights[other], moments[VARIANCE]))
-            if neurons.correlation.strength:
-                for j in range(difference.size):
-                    difference[j] = weights[k, j] - weights[other, j]
-                variance += neurons.correlation.covariance(difference, moments[SLOPE])
-            variance = pools.scale[i] ** 2 * variance + pools.decision_noise[i] ** 2
-            samples.variances[k, other] = variance
-    _factorise(samples.variances, samples.root, samples.inverse)
-    _sample(samples, samples.draws[answer % len(samples.draws)])
-    _tally(samples, out)
-
-
-@vector_kernel
-def _variance(weights: np.ndarray, others: np.ndarray, variances: np.ndarray) -> f32:
-    total = f32(0)
-    for j in range(variances.size):
-        total += (weights[j] - others[j]) * (weights[j] - others[j]) * variances[j]
-    return total
+            for j in range(difference.size):
+                difference[j] = weights[k, j] - weights[other, j]
+                squared[other, j] = difference[j] * difference[j]
+            for answer in range(count):
+                shared = neurons.correlation.covariance(difference, moments[answer, SLOPE])
+                variances[answer, k, other] = shared
+        project_each(own, squared[:k], samples.private)
+        for answer, other in np.ndindex(count, k):
+            neural = variances[answer, k, other] + samples.private[other, answer]
+            variances[answer, k, other] = (
+                pools.scale[i] ** 2 * neural + pools.decision_noise[i] ** 2
+            )
+    for answer in range(count):
+        project(weights, moments[answer, MEAN], samples.means)
+        for k in range(count):
+            samples.means[k] *= pools.scale[i]
+        _factorise(variances[answer], samples.root, samples.inverse)
+        _sample(samples, samples.draws[answer % len(samples.draws)])
+        _tally(samples, out[answer])
 
 
 @kernel
@@ -141,19 +148,22 @@ def _sample(samples: Samples, draws: np.ndarray) -> None:
 
 @vector_kernel
 def fill_simulated(samples: Samples, pooled: np.ndarray, sd: float, out: np.ndarray) -> None:
-    """Fill (answer, choice) from simulated weighted sums, as (answer, pool, trial).
+    """Fill (answer, choice) from simulated weighted sums, as (answer, trial, pool).
 
     Each of them meets several draws of the decision noise, whose SD is `sd`.
     """
-    answers, count, trials = pooled.shape
+    answers, trials, count = pooled.shape
     size = samples.outputs.shape[1]
+    repeats = size // trials
     for answer in range(answers):
         draws = samples.draws[answer % len(samples.draws)]
         for k in range(count):
             output, centre, draw = samples.outputs[k], samples.centres[k], draws[k]
             for trial in range(trials):
-                first, last = trial * size // trials, (trial + 1) * size // trials
-                centre[first:last] = pooled[answer, k, trial]
+                for s in range(trial * repeats, (trial + 1) * repeats):
+                    centre[s] = pooled[answer, trial, k]
+            for s in range(trials * repeats, size):
+                centre[s] = pooled[answer, s - trials * repeats, k]
             for s in range(size):
                 output[s] = centre[s] + f32(sd) * draw[s]
             samples.sds[k] = max(sd, 1e-30)

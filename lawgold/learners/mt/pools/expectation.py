@@ -10,7 +10,7 @@ from lawgold._numerics.compiled import kernel, rows, struct, vector_kernel
 from lawgold._numerics.vectormath import exp
 from lawgold.learners.mt.parameters import PopulationLearner
 
-TOLERANCE = 0.01  # of a step of the window's fit, which leaves an error of about its square
+TOLERANCE = 0.03  # of a step of the window's fit, which leaves an error of about its square
 MOST_STEPS = 200
 LONGEST_ODDS = 30  # as a logarithm. Sums of longer ones would leave single precision
 STEEPEST = 1e100  # stands in for an infinite slope

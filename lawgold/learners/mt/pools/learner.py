@@ -7,20 +7,20 @@ import numpy as np
 
 from lawgold._numerics.compiled import inline, rows, struct
 from lawgold._numerics.noise import Noise, Purpose, Seeds, normal
+from lawgold._numerics.products import project
 from lawgold._support.variables import column
 from lawgold.learners.batch import Setup
 from lawgold.learners.frozen import Viewing
 from lawgold.learners.mt.accuracy import secant_level
 from lawgold.learners.mt.batch import NeuronsBatch
-from lawgold.learners.mt.parameters import MT
+from lawgold.learners.mt.parameters import MOST_GAUSSIAN_POOLS, MT
 from lawgold.learners.mt.pools.accuracy import PoolAccuracy
 from lawgold.learners.mt.pools.confusion import Samples, fill_gaussian
 from lawgold.learners.mt.pools.readout import Pools
 from lawgold.learners.mt.population import gains_for
-from lawgold.learners.mt.readout import aligned
+from lawgold.learners.mt.readout import aligned, centre
 from lawgold.learners.mt.responses import Neurons
 from lawgold.learners.parameters import Scene
-from lawgold.trial.choosing import response_among
 from lawgold.trial.players import LearnerKernel
 from lawgold.trial.records import UNKNOWN, Offer, Outcome, Response, Trial
 
@@ -38,6 +38,7 @@ class PoolsKernel(LearnerKernel):
     priors: np.ndarray  # (condition, answer)
     samples: Samples
     moments: np.ndarray
+    confusion: np.ndarray
 
     def draw(self, noise: Noise) -> None:
         self.neurons.draw_noise(noise.responses)
@@ -45,18 +46,19 @@ class PoolsKernel(LearnerKernel):
             self.decision_noise[k] = normal(noise.decisions)
 
     def respond(self, i: int, trial: Trial) -> Response:
-        outputs = self.pools.outputs
-        self.neurons.fill_responses(trial, self.responses)
-        self.pools.pool(i, self.responses, outputs)
-        for k in range(outputs.size):
-            outputs[k] += self.pools.noise_sd(i) * self.decision_noise[k]
-        return response_among(outputs)
+        self.neurons.fire_pools(trial, self.pools.weights[i], self.responses, self.pools.sums)
+        return self.pools.decide(i, self.decision_noise)
 
     def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
+        pools = self.pools
         if self.subtract_baseline:
             self.neurons.subtract_rest(self.responses, trial.duration)
+        if pools.subtractive:
+            centre(self.responses[: pools.neurons])
+        if self.subtract_baseline or pools.subtractive:
+            project(pools.weights[i], self.responses, pools.sums)
         corrected = self.corrects[trial.condition] and outcome.told != UNKNOWN
-        self.pools.learn(i, self.responses, response.choice, outcome, corrected)
+        pools.learn(i, self.responses, response.choice, outcome, corrected)
 
     def note(self, i: int, row: np.ndarray) -> None:
         row[0] = self.pools.expected_reward[i]
@@ -68,13 +70,14 @@ class PoolsKernel(LearnerKernel):
 @inline
 def _excess(subject: tuple[PoolsKernel, int, Offer], level: float, target: float) -> float:
     learner, i, offer = subject
-    neurons, pools, moments = learner.neurons, learner.pools, learner.moments
-    accuracy, chances = 0.0, pools.outputs
-    for answer in range(pools.count):
-        neurons.fill_moments(Trial(offer.condition, answer, level, offer.duration), moments)
-        fill_gaussian(learner.samples, neurons, pools, i, moments, answer, chances)
-        accuracy += learner.priors[offer.condition, answer] * chances[answer]
-    return accuracy - target
+    neurons, moments, confusion = learner.neurons, learner.moments, learner.confusion
+    for answer in range(len(confusion)):
+        neurons.fill_moments(Trial(offer.condition, answer, level, offer.duration), moments[answer])
+    fill_gaussian(learner.samples, neurons, learner.pools, i, moments, confusion)
+    excess = -target
+    for answer in range(len(confusion)):
+        excess += learner.priors[offer.condition, answer] * confusion[answer, answer]
+    return excess
 
 
 class PoolsBatch(NeuronsBatch[MT]):
@@ -108,7 +111,8 @@ class PoolsBatch(NeuronsBatch[MT]):
             responses=rows(self.spec.neurons),
             priors=np.array([task.priors(self.choices) for task in self.tasks]),
             samples=self.accuracy.samples(self.seeds),
-            moments=rows(3, self.spec.neurons),
+            moments=rows(min(self.choices, MOST_GAUSSIAN_POOLS), 3, self.spec.neurons),
+            confusion=np.zeros((self.choices, self.choices)),
         )
         return kernel
 
@@ -119,7 +123,7 @@ class PoolsBatch(NeuronsBatch[MT]):
         self.pools.set_weights(weights)
 
     def state(self) -> dict[str, np.ndarray]:
-        names = "weights", "squares", "scale", "residual"
+        names = "weights", "scale", "squares", "common", "residual"
         state = {name: getattr(self.pools, name) for name in names}
         names = "leads", "rewards", "slope", "seen"
         return state | {name: getattr(self.pools.expectation, name) for name in names}
