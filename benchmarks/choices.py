@@ -61,5 +61,5 @@ if __name__ == "__main__":
         compare("one learner", count, [0.75])
         compare("11 targets", count, np.linspace(0.45, 0.95, 11))
     print("A default run, with its 21 frozen tests: time and peak memory")
-    for count in (4, 8, 16, 17, 36, 120, 360):
+    for count in (4, 8, 16, 36, 120, 360):
         growth(count)
