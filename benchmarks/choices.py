@@ -1,24 +1,41 @@
 """The MT learner with more than two directions, on one core: python benchmarks/choices.py
 
 First its training beside tuned JAX, and then how a whole default run grows with the directions.
+With the argument `test`, it prints the table of the frozen test's errors in docs/choices.md.
 """
 
 import timing
 
 timing.one_core()
 
+import sys  # noqa: E402
 import time  # noqa: E402
 import tracemalloc  # noqa: E402
 from unittest.mock import patch  # noqa: E402
 
 import numpy as np  # noqa: E402
-from peers import pools_jax  # noqa: E402
 
 import lawgold as lg  # noqa: E402
 from lawgold.learners.mt.pools.learner import PoolsBatch  # noqa: E402
 from lawgold.simulation.training import load_inputs, train  # noqa: E402
 
 TRIALS = 3000
+QUIET = {"learner.decision_noise": 0}
+SMALL = {"learner.neurons": 720, "learner.learning_rate": 7e-6, "learner.weight_norm": 0.2}
+CORRELATED = SMALL | {"learner.copies": 36, "learner.correlation": 0.5}
+# A name, the directions, any changes, and the trials to count at each level.
+CASES = [
+    ("4 directions", 4, {}, 4000),
+    ("4, from 720 correlated neurons, without decision noise", 4, CORRELATED | QUIET, 15_000),
+    (
+        "4, from 50 neurons, without decision noise",
+        4,
+        SMALL | QUIET | {"learner.neurons": 50},
+        40_000,
+    ),
+    ("36, from 720 neurons", 36, SMALL, 10_000),
+    ("36, without decision noise", 36, QUIET, 2000),
+]
 
 
 def around(count):
@@ -26,6 +43,8 @@ def around(count):
 
 
 def compare(name, count, targets):
+    from peers import pools_jax
+
     changes = {"trials": TRIALS, "task.directions": around(count), "record.checkpoints": 0}
     base = lg.preset("wilson2019").replace(changes).resolved(scan=True)
     batch = [base.replace({"schedule.target_accuracy": target}) for target in targets]
@@ -55,7 +74,23 @@ def growth(count):
     print(f"{count:3} directions {seconds:6.3f} s {megabytes:6.0f} MB   {each}", flush=True)
 
 
-if __name__ == "__main__":
+def test_errors(name, count, changes, trials):
+    """The frozen test's noise, and its bias ± the standard error of counting."""
+    told = {"task.directions": around(count), "feedback.kind": "answer", "record.checkpoints": 0}
+    run = lg.run(told | changes, progress=False)
+    counting = {"method": "simulate", "trials_per_level": trials}
+    expected = np.array([lg.evaluate(run, seed=seed).precision.item() for seed in range(20)])
+    counted = [lg.evaluate(run, evaluation=counting, seed=s).precision.item() for s in range(8)]
+    spread = 100 * expected.std(ddof=1) / expected.mean()
+    bias = 100 * (expected.mean() / np.mean(counted) - 1)
+    error = 100 * np.std(counted, ddof=1) / np.sqrt(len(counted)) / np.mean(counted)
+    print(f"| {name} | {spread:.2f} % | {bias:+.1f} ± {error:.1f} % |", flush=True)
+
+
+if __name__ == "__main__" and sys.argv[1:] == ["test"]:
+    for case in CASES:
+        test_errors(*case)
+elif __name__ == "__main__":
     print("Microseconds for each learner and trial")
     for count in (4, 8):
         compare("one learner", count, [0.75])

@@ -51,7 +51,10 @@ def trials(result: xr.Dataset) -> pd.DataFrame:
     if experiment.condition_names:
         labels = np.array(experiment.condition_names, object)[rows.condition.astype(int)]
         rows = rows.assign(condition=labels)[np.isin(labels, selected)].reset_index(drop=True)
-    return rows.astype({name: kind for name, kind in WHOLE_NUMBERS.items() if name in rows})
+    # Of a scan's cells, some may have sides and others answers.
+    rows = rows.drop(columns=[n for n in ("side", "answer") if n in rows and rows[n].isna().all()])
+    whole = {n: kind for n, kind in WHOLE_NUMBERS.items() if n in rows and rows[n].notna().all()}
+    return rows.astype(whole)
 
 
 def _selected_conditions(result: xr.Dataset) -> list[str]:

@@ -91,6 +91,7 @@ def slow(*changes):
         {"record": {"checkpoints": 0, "trials": False, "weights": False, "state": False}},
         *slow(
             {"schedule": "oracle"},
+            {"task.directions": (0, 120, 240), "feedback.kind": "answer"},
             {"schedule": "constant-stimuli", "learner.expectation": "sequential"},
             *({"learner": kind, "trials": 3000} for kind in ("perceptron", "gradient", "bayesian")),
             {"learner": {"kind": "mlp", "data": "digits"}},

@@ -9,7 +9,6 @@ from numpy.polynomial.hermite_e import hermegauss
 
 from lawgold._numerics.compiled import inline, kernel, rows, struct, vector_kernel
 from lawgold._numerics.noise import fill_normal
-from lawgold._numerics.products import added, four_from, project
 from lawgold._numerics.vectormath import exp, log
 from lawgold.learners.mt.correlation import Correlation, Independence
 from lawgold.learners.mt.parameters import PopulationLearner
@@ -61,22 +60,6 @@ class Neurons:
         pooled, squares = _respond(self.baseline, gain, self.noise, trial, weights, terms, out)
         readout.normalise(i, squares)
         return float(pooled if self.exponent == 1 else _raise(out, self.exponent, weights))
-
-    def fire_pools(
-        self, trial: Trial, weights: np.ndarray, out: np.ndarray, sums: np.ndarray
-    ) -> None:
-        """`fill_responses`, with each pool's weighted sum of them.
-
-        The responses are made on the pass over the first four pools, which waits on memory.
-        """
-        if self.exponent == 1:
-            _respond_pools(
-                self, self.gains[trial.condition, trial.answer], trial, weights, out, sums
-            )
-            project(weights[4:], out, sums[4:])
-        else:
-            self.fill_responses(trial, out)
-            project(weights, out, sums)
 
     def fill_responses(self, trial: Trial, out: np.ndarray) -> None:
         """Fill `out` with what a readout receives."""
@@ -139,24 +122,6 @@ def _respond(
         pooled += weight * x
         squares += weight * weight
     return pooled, squares
-
-
-@vector_kernel
-def _respond_pools(
-    neurons: Neurons,
-    gain: np.ndarray,
-    trial: Trial,
-    weights: np.ndarray,
-    out: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    baseline, noise = neurons.baseline, neurons.noise
-    a, b, c, d = four_from(0, len(weights))
-    pooled = f32(0), f32(0), f32(0), f32(0)
-    for j in range(out.size):
-        x = out[j] = _count(_mean_count(baseline[j], gain[j], trial), noise[j])
-        pooled = added(pooled, x, (weights[a, j], weights[b, j], weights[c, j], weights[d, j]))
-    sums[a], sums[b], sums[c], sums[d] = pooled
 
 
 @vector_kernel

@@ -46,7 +46,8 @@ class PoolsKernel(LearnerKernel):
             self.decision_noise[k] = normal(noise.decisions)
 
     def respond(self, i: int, trial: Trial) -> Response:
-        self.neurons.fire_pools(trial, self.pools.weights[i], self.responses, self.pools.sums)
+        self.neurons.fill_responses(trial, self.responses)
+        project(self.pools.weights[i], self.responses, self.pools.sums)
         return self.pools.decide(i, self.decision_noise)
 
     def learn(self, i: int, trial: Trial, response: Response, outcome: Outcome) -> None:
