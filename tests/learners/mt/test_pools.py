@@ -40,7 +40,7 @@ def restate(experiment, result):
     count, choices, answers = len(gains), run.choice.values, run.answer.values
     noise, z, correlation = Noise.of(Seeds(experiment.seed, 0)), rows(p.neurons), Correlation.of(p)
     w, b, one_hot = run.weights_curve.values[0].astype(float), p.initial_slope, np.eye(count)
-    y, expected = np.zeros((choices.size, count)), np.full(choices.size, np.nan)
+    y, expected = np.zeros((choices.size, count)), np.zeros(choices.size)
     rewards, fed = run.reward.values, []
     for t, (c, T) in enumerate(zip(run.level.values, run.duration.values, strict=True)):
         fill_normal(noise.responses, z)
@@ -49,16 +49,18 @@ def restate(experiment, result):
         m = T * (k0 + c * gains[answers[t]])
         x = np.maximum(0, m + np.sqrt(fano * np.abs(m)) * z[: p.neurons]) ** p.pooling_exponent
         y[t] = w @ x + [p.decision_noise / np.sqrt(2) * normal(noise.decisions) for _ in gains]
-        if np.isnan(rewards[t]):
-            continue
-        fed.append(t)
+        given = not np.isnan(rewards[t])
+        if given:
+            fed.append(t)
         recent, warm = fed[-p.expectation_window :], len(fed) > p.expectation_warmup
-        if p.expectation == "sequential":
+        if given and p.expectation == "sequential":
             b += p.expectation_rate * score(b, y[[t]], choices[[t]], rewards[[t]] > 0)
-        elif warm:
+        elif given and warm:
             b = likeliest(y[recent], choices[recent], rewards[recent] > 0)
         chances, stake = softmax(warm * b * y[t]), task.stakes(count)[choices[t]]
         expected[t] = stake * chances[choices[t]]
+        if not given:
+            continue
         if experiment.feedback.kind == "answer":
             g = stake / 2 * (one_hot[answers[t]] - chances)
         else:

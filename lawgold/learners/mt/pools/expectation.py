@@ -45,22 +45,20 @@ class PoolExpectation:
             sums=rows(3, window),
         )
 
-    def expect(
-        self, i: int, outputs: np.ndarray, choice: int, rewarded: bool, chances: np.ndarray
-    ) -> None:
-        """Take this trial into account, and fill in each answer's chance."""
+    def observe(self, i: int, outputs: np.ndarray, choice: int, rewarded: bool) -> None:
         leads, rewards, slot = self.leads[i], self.rewards[i], self.seen[i] % self.window
         for rival in range(outputs.size - 1):
             leads[rival, slot] = outputs[choice] - outputs[rival + (rival >= choice)]
         rewards[slot] = rewarded
         self.seen[i] += 1
-        warm = self.seen[i] > self.warmup
         if self.sequential:
             self.slope[i] += self.rate * _score(leads, rewards, self.slope[i], self.sums)[0]
-        elif warm:
+        elif self.seen[i] > self.warmup:
             count = min(self.seen[i], self.window)
             self.slope[i] = _likeliest(leads, rewards, count, self.slope[i], self.sums)
-        _softmax(outputs, self.slope[i] if warm else 0.0, chances)
+
+    def fill_chances(self, i: int, outputs: np.ndarray, out: np.ndarray) -> None:
+        _softmax(outputs, self.slope[i] if self.seen[i] > self.warmup else 0.0, out)
 
 
 @kernel

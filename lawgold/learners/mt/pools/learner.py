@@ -124,8 +124,8 @@ class PoolsBatch(NeuronsBatch[MT]):
         self.pools.set_weights(weights)
 
     def state(self) -> dict[str, np.ndarray]:
-        names = "weights", "scale", "squares", "common", "residual"
-        state = {name: getattr(self.pools, name) for name in names}
+        own = "weights", "scale", "squares", "common", "residual"
+        state = {name: getattr(self.pools, name) for name in own}
         names = "leads", "rewards", "slope", "seen"
         return state | {name: getattr(self.pools.expectation, name) for name in names}
 

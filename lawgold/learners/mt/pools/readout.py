@@ -92,12 +92,13 @@ class Pools:
 
         `sums` must be those of these `responses`.
         """
-        if not outcome.feedback:
-            self.expected_reward[i] = math.nan
-            return
+        if outcome.feedback:
+            self.expectation.observe(i, self.outputs, choice, outcome.told == choice)
         steps = self.steps  # they begin as each answer's chance
-        self.expectation.expect(i, self.outputs, choice, outcome.told == choice, steps)
+        self.expectation.fill_chances(i, self.outputs, steps)
         self.expected_reward[i] = outcome.stake * steps[choice]
+        if not outcome.feedback:
+            return
         for k in range(self.count):
             if corrected:
                 steps[k] = 0.5 * outcome.stake * ((k == outcome.told) - steps[k])
