@@ -25,7 +25,7 @@ SMALL = {"learner.neurons": 720, "learner.learning_rate": 7e-6, "learner.weight_
 CORRELATED = SMALL | {"learner.copies": 36, "learner.correlation": 0.5}
 # A name, the directions, any changes, and the trials to count at each level.
 CASES = [
-    ("4 directions", 4, {}, 4000),
+    ("4", 4, {}, 4000),
     ("4, from 720 correlated neurons, without decision noise", 4, CORRELATED | QUIET, 15_000),
     (
         "4, from 50 neurons, without decision noise",
