@@ -25,7 +25,7 @@ def extended(source):
 
 
 @pytest.mark.parametrize(
-    "ending", ["learners.frozen", ".training", ".mt.readout", ".vectormath", ".loop"]
+    "ending", ["learners.frozen", "simulation.training", ".mt.readout", ".vectormath", ".loop"]
 )
 def test_an_edit_to_what_runs_counts(edit, ending):
     before = code_versions(MT)
@@ -35,7 +35,7 @@ def test_an_edit_to_what_runs_counts(edit, ending):
 
 def test_comments_docstrings_line_endings_and_other_code_do_not_count(edit):
     before = code_versions(MT)
-    edit(module(".training"), lambda source: source.replace(b"\n", b"\r\n"))
+    edit(module("simulation.training"), lambda source: source.replace(b"\n", b"\r\n"))
     edit(module(".frozen"), lambda source: b"# a comment\n\n" + source)
     edit(module(".noise"), lambda source: source.replace(b'"""Fill ', b'"""Fills '))
     for ending in ".mlp.network", ".spiking.neurons", ".plot.style", ".experiment.grid":
