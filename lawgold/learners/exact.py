@@ -11,8 +11,7 @@ from lawgold._support.variables import Variable, Variables
 from lawgold.learners.batch import LearnerBatch, Spec
 from lawgold.parameters.evaluation import Evaluation
 
-# NumPy is slow to convert an enum.
-OK, OUT_OF_RANGE = np.int8(Status.OK), np.int8(Status.THRESHOLD_OUT_OF_RANGE)
+OUT_OF_RANGE = np.int8(Status.THRESHOLD_OUT_OF_RANGE)  # NumPy is slow to convert an enum
 
 
 class ExactBatch(LearnerBatch[Spec]):
@@ -27,10 +26,10 @@ class ExactBatch(LearnerBatch[Spec]):
 
     def test(self, evaluation: Evaluation, seeds: Seeds, condition: int) -> Variables:
         precision = self.precision()
-        above_chance = precision > 0
-        threshold = self._threshold_margin / np.where(above_chance, precision, np.nan)
+        at_chance, positive = ~(precision > 0), precision.copy()
+        positive[at_chance] = np.nan
         return {
             "precision": Variable((), precision),
-            "threshold": Variable((), threshold),
-            "status": Variable((), np.where(above_chance, OK, OUT_OF_RANGE)),
+            "threshold": Variable((), self._threshold_margin / positive),
+            "status": Variable((), at_chance * OUT_OF_RANGE),
         }

@@ -77,8 +77,8 @@ def dataset(
     replicates: Sequence[Variables], labels: Labels, experiment: Experiment, kind: str, digest: str
 ) -> xr.Dataset:
     """The result of one experiment. `digest` is its fingerprint."""
-    result = xr.Dataset(stack(replicates), labels)
-    result["origin"] = "replicate", np.full(len(replicates), origin(identity(experiment)))
+    origins = ("replicate",), np.full(len(replicates), origin(identity(experiment)))
+    result = xr.Dataset(stack(replicates) | {"origin": origins}, labels)
     if "state_noise_trials" in result:
         result["state_checksum"] = "replicate", checksums(result)
     return describe(result, experiment, kind, digest)
@@ -88,7 +88,10 @@ def checksums(result: xr.Dataset) -> np.ndarray:
     """For each replicate, a checksum of its weights and its neurons, which shows a later edit."""
     sums = [0] * result.sizes["replicate"]
     for name in sorted(meanings().keys() & set(map(str, result.data_vars))):
-        if result[name].dims in (("replicate", "neuron"), ("replicate", "pool", "neuron")):
+        if result.variables[name].dims in (
+            ("replicate", "neuron"),
+            ("replicate", "pool", "neuron"),
+        ):
             rows = np.ascontiguousarray(result[name].values)
             sums = [zlib.crc32(row.data, before) for row, before in zip(rows, sums, strict=True)]
     return np.array(sums, np.int64)

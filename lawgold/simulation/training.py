@@ -258,8 +258,8 @@ class Training:
             self.learners, stage, self.conditions, evaluation, self.seeds
         )
         # A matrix is not kept for each checkpoint: it grows as the square of the choices.
-        tested = self.latest_test.items()
-        self.checkpoints.append({n: v for n, v in tested if len({*v.dims} - {"condition"}) < 2})
+        most = 2 if self.conditions else 1
+        self.checkpoints.append({n: v for n, v in self.latest_test.items() if len(v.dims) <= most})
         if self.record.weights and (weights := self.learners.weights()) is not None:
             self.checkpoints[-1]["weights"] = Variable(self.learners.weight_dims, weights)
         if work := self.experiment.test_work:

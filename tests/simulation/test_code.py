@@ -36,7 +36,7 @@ def test_an_edit_to_what_runs_counts(edit, ending):
 def test_comments_docstrings_line_endings_and_other_code_do_not_count(edit):
     before = code_versions(MT)
     edit(module("simulation.training"), lambda source: source.replace(b"\n", b"\r\n"))
-    edit(module(".frozen"), lambda source: b"# a comment\n\n" + source)
+    edit(module("learners.frozen"), lambda source: b"# a comment\n\n" + source)
     edit(module(".noise"), lambda source: source.replace(b'"""Fill ', b'"""Fills '))
     for ending in ".mlp.network", ".spiking.neurons", ".plot.style", ".experiment.grid":
         edit(module(ending), extended)

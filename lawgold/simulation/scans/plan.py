@@ -55,22 +55,21 @@ class Plan:
             for compiled in (True, False)  # a rule in Python would hold the others back
         )
         self.groups = list(filter(None, groups))
-        self.work = sum(
-            sum(counts[cell] for cell in group) * learner_work(self.cells[group[0]])
-            for group in self.groups
-        )
+        self.work, self.batches, self.checkpoints = 0.0, 0, 0  # at least so many batches
+        for group in self.groups:
+            cell, replicates = self.cells[group[0]], [counts[number] for number in group]
+            self.work += sum(replicates) * learner_work(cell)
+            self.batches += max(replicates)
+            self.checkpoints += max(replicates) * cell.total_checkpoints
 
     def python_seconds(self, measured: bool) -> float:
         """About how long the work spends outside its kernels, where threads must take turns."""
         seconds = MEASURE_SECONDS * int(self.missing.sum()) if measured else 0.0
-        for group in self.groups:
-            batches = int(self.missing[group].any(0).sum())
-            checkpoints = self.cells[group[0]].total_checkpoints
-            seconds += batches * (BATCH_SECONDS + checkpoints * CHECKPOINT_SECONDS)
-        return seconds
+        return seconds + self.batches * BATCH_SECONDS + self.checkpoints * CHECKPOINT_SECONDS
 
     def jobs(self, workers: int) -> Iterator[Job]:
-        enough = min(JOB_WORK, self.work / (JOBS_PER_WORKER * workers))
+        whole = self.work + self.batches * BATCH_WORK
+        enough = min(JOB_WORK, whole / (JOBS_PER_WORKER * workers))
         job, work = [], 0.0
         for batch in self._batches(workers):
             job.append(batch)
