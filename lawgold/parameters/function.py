@@ -34,9 +34,8 @@ class OwnFunction:
         if isinstance(given, cls):
             return cls.of(given.function) if given.function else given
         if callable(given):
-            arguments = list(inspect.signature(given).parameters)
             code = getattr(inspect.unwrap(getattr(given, "func", given)), "__code__", None)
-            return cls(digest([digest(given), arguments]), name_of(given), _text(code), given)
+            return cls(digest([digest(given), _arguments(given)]), name_of(given), _text(code), given)
         assert isinstance(given, Mapping)
         return cls(given["digest"], given["function"], given["text"])
 
@@ -91,6 +90,14 @@ def name_of(function: object) -> str:
     name = getattr(function, "__name__", type(function).__name__).strip("<>")
     details = [f"{key}={value}" for key, value in values.items() if isinstance(value, int | float)]
     return f"{name}({', '.join(details)})" if details else name
+
+
+def _arguments(function: Callable[..., object]) -> list[str]:
+    """Their order is not in the code's digest."""
+    try:
+        return list(inspect.signature(function).parameters)
+    except ValueError:  # some that are written in C do not say
+        return []
 
 
 @lru_cache(maxsize=64)  # every cell of a scan asks

@@ -185,6 +185,24 @@ def test_a_fault_is_named_before_any_phase_is_trained(rule, message, monkeypatch
         lg.run(SMALL | {"phases": [{}, {"learner.rule": rule}]})
 
 
+def test_a_scan_refuses_what_is_no_rule():
+    with pytest.raises(lg.InputError, match="tanh"):
+        lg.scan(SMALL, {"learner.rule": ["hebbian", np.tanh]})
+
+
+def test_a_schedule_of_ones_own_gives_the_same_trials():
+    class Steady:
+        def next(self):
+            return 0.5
+
+        def update(self, correct):
+            pass
+
+    for rule in "hebbian", by_synapse:
+        plain, compiled = (run(rule, schedule=s) for s in (Steady(), lg.Fixed(level=0.5)))
+        np.testing.assert_allclose(plain.decision, compiled.decision, atol=1e-4)
+
+
 def late_scalar(trial, memory):
     """Fails on trial 40, in the way that the level picks."""
     memory[0] += 1
