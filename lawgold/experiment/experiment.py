@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import groupby
 
 from lawgold._support.errors import InputError
 from lawgold._support.inputs import InputFile
@@ -197,6 +198,12 @@ class Experiment(Parameters):
     def work(self) -> int:
         """The trials that one learner reports as progress."""
         return self.total_trials + self.total_checkpoints * self.test_work
+
+    @property
+    def title(self) -> str:
+        """Its learner in words, through any change that they show, such as that of a rule."""
+        titles = groupby(stage.learner.title for stage in self.stages)
+        return ", then ".join(title for title, _ in titles)
 
     @property
     def label(self) -> str:

@@ -35,7 +35,9 @@ class OwnFunction:
             return cls.of(given.function) if given.function else given
         if callable(given):
             code = getattr(inspect.unwrap(getattr(given, "func", given)), "__code__", None)
-            return cls(digest([digest(given), _arguments(given)]), name_of(given), _text(code), given)
+            return cls(
+                digest([digest(given), _arguments(given)]), name_of(given), _text(code), given
+            )
         assert isinstance(given, Mapping)
         return cls(given["digest"], given["function"], given["text"])
 

@@ -120,7 +120,7 @@ def _panels(result: xr.Dataset) -> list[Callable[..., Figure]]:
 
 def _title(result: xr.Dataset) -> str:
     experiment, count = experiment_of(result), result.sizes["replicate"]
-    title = experiment.learner.title
+    title = experiment.title
     if experiment.name:
         title = f"{printable(experiment.name)}: {title}"
     if len(names := names_in(result)) == 1:

@@ -73,7 +73,7 @@ def run_summary(result: xr.Dataset, comparison: pd.DataFrame | None = None) -> s
     source = (
         "predicted by mean-field theory" if is_prediction(result) else counted(count, "replicate")
     )
-    rows = [("learner", f"{learner.title}, {source}")]
+    rows = [("learner", f"{experiment_of(result).title}, {source}")]
     if choices > 2:
         rows.append(("choices", f"{choices}, so chance is {1 / choices:.1%}"))
     rows += _training(result)

@@ -244,10 +244,10 @@ def _reason(error: Exception) -> str:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     causes = [line for line in lines if not line.startswith(("Failed in", "Internal error"))]
     cause = causes[0] if causes else type(error).__name__
-    if len(causes) > 1 and causes[1].startswith(">>>"):
-        cause = f"Numba has no {causes[1].removeprefix('>>> ')}"
-    if "unify return type" in cause and "array" in cause:
-        cause = "it returns now an array and now a number. For no change, return 0 * responses"
+    if call := re.search(r"^ *>{3} (.*)", text, re.MULTILINE):
+        cause = f"Numba has no {call[1]}"
+    if "unify" in cause and "array" in cause and re.search("return type|phi", cause):
+        cause = "it gives now an array and now a number. For no change, return 0 * responses"
     cause = re.sub(r" of type Module\(<module '(.*?)'.*", r" of \1", cause)
     place = re.search(r'File ".*", line (\d+)', text)
     return textwrap.shorten(cause, 200).rstrip(".:") + (f", in line {place[1]}" if place else "")

@@ -2,7 +2,7 @@
 
 import threading
 import warnings
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -59,8 +59,8 @@ def try_out(
     """Refuse a rule that fails on typical trials with or without feedback, and give any notes."""
     assert rule.function
     checked = CheckedRule(rule.name, rule.function)
-    once, again = (rehearse(checked, checked.per_synapse, feedbacks, noise, neurons) for _ in "12")
-    if not np.array_equal(once, again):
+    answers = partial(rehearse, checked, checked.per_synapse, feedbacks, noise, neurons)
+    if not np.array_equal(answers(), answers()):
         warnings.warn(
             f"the rule {rule} gave two answers to the same trials, so a seed will not repeat its "
             "results. Keep its state in memory, and draw no random numbers.",

@@ -48,6 +48,7 @@ def test_a_new_rule_starts_with_an_empty_memory_and_its_own_bias_control():
     both = lg.run(more, start=first)
     assert both.state_learner_memory[0, 0] == 0.02 * (both.reward[0, -1] - 0.5)
     assert not both.state_learner_mean_choice.any()
+    assert "rule hebbian, then" in lg.experiment_of(both).title
     xr.testing.assert_equal(both, lg.run(SMALL | {"phases": [{"learner.rule": "hebbian"}, more]}))
 
 
