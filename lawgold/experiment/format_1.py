@@ -6,9 +6,10 @@ from lawgold.experiment.heeding import Idle, idle
 from lawgold.experiment.layers import table_in
 from lawgold.parameters.base import Values
 
-HEADER = "# Saved by lawgold, in format 2.\n"
+SAVED = "# Saved by lawgold, in format"
+HEADER = f"{SAVED} 3.\n"
 # A replay took no notice of these columns, and so kept the rows that lack a response.
-UNREAD = dict.fromkeys(("correct", "choice", "total"), "none")
+UNREAD = dict.fromkeys(("correct", "choice", "total", "reward"), "none")
 
 
 def upgrade(text: str, values: Values, axes: Values) -> list[Idle]:
@@ -18,7 +19,7 @@ def upgrade(text: str, values: Values, axes: Values) -> list[Idle]:
     """
     record = values.get("record")
     complete = isinstance(record, dict) and record.keys() >= {"trials", "weights", "state"}
-    if HEADER in text or not (complete and "replicates" in values):
+    if SAVED in text or not (complete and "replicates" in values):
         return []
     _replay_every_row([values, axes])
     return _drop_idle(values, axes)
