@@ -16,7 +16,7 @@ from lawgold._support.status import Status
 from lawgold._support.text import printable
 from lawgold.observers.psychometrics.curves import Curve
 from lawgold.observers.psychometrics.estimate import Fit
-from lawgold.plot.conditions import trial_axis
+from lawgold.plot.labelled import trial_axis
 from lawgold.plot.style import COLOURS, GREY, log_axis, panel, panels, shades, styled
 from lawgold.results import export
 from lawgold.results.description import experiment_of

@@ -12,7 +12,7 @@ from matplotlib.typing import ColorType
 
 from lawgold._support.errors import InputError
 from lawgold._support.status import Status
-from lawgold.plot.conditions import (
+from lawgold.plot.labelled import (
     Given,
     analyses_of,
     apart,

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lawgold.observers.matching import Match
-from lawgold.plot.conditions import trial_axis
+from lawgold.plot.labelled import trial_axis
 from lawgold.plot.style import BLUE, GREY, ORANGE, make_room, panel, styled
 
 MOST_CURVES = 12

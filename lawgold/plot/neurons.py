@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lawgold._support.errors import InputError
-from lawgold.plot.conditions import (
+from lawgold.plot.labelled import (
     Given,
     analysed,
     band,

@@ -13,7 +13,7 @@ from lawgold._support.status import Status
 from lawgold.observers.learning.dataset import KIND
 from lawgold.observers.learning.inference import Inference, Inferences
 from lawgold.observers.learning.options import NO_RULE
-from lawgold.plot.conditions import trial_axis
+from lawgold.plot.labelled import trial_axis
 from lawgold.plot.style import (
     BLUE,
     DASHED,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
-from lawgold.plot.conditions import Given
+from lawgold.plot.labelled import Given
 from lawgold.plot.learning import lapse_curve, threshold_curve
 from lawgold.plot.neurons import choice_probability, neurometric_thresholds, specificity
 from lawgold.plot.readout import weight_profile

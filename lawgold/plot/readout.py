@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from lawgold._numerics.angles import wrap
 from lawgold.analysis.readout import mapped
-from lawgold.plot.conditions import (
+from lawgold.plot.labelled import (
     Given,
     analysed,
     band,

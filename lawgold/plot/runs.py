@@ -18,7 +18,7 @@ from lawgold import plot
 from lawgold._numerics.angles import wrap
 from lawgold._support.status import Status, threshold_accuracy
 from lawgold._support.text import printable
-from lawgold.plot.conditions import legend
+from lawgold.plot.labelled import legend
 from lawgold.plot.pools import confusion, pool_weights
 from lawgold.plot.prediction import LABEL, draw_learning, draw_prediction
 from lawgold.plot.sides import bias_curve, choice_curve

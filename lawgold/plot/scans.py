@@ -20,7 +20,7 @@ from matplotlib.typing import ColorType
 from lawgold._support.errors import InputError
 from lawgold._support.text import counted
 from lawgold.analysis.optimum import Optimum, optimum
-from lawgold.plot.conditions import coloured, legend, legible, mark_phases, trial_axis
+from lawgold.plot.labelled import coloured, legend, legible, mark_phases, trial_axis
 from lawgold.plot.prediction import LABEL, draw_prediction
 from lawgold.plot.style import (
     BLUE,

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lawgold._support.errors import InputError
-from lawgold.plot.conditions import legend
+from lawgold.plot.labelled import legend
 from lawgold.plot.prediction import draw_prediction
 from lawgold.plot.style import GREY, SHARED, Line, panel, styled
 from lawgold.plot.training import before_and_after, over_checkpoints, over_trials, parts_of

@@ -18,7 +18,7 @@ from lawgold._support.errors import InputError
 from lawgold.experiment import Stage
 from lawgold.learners.spiking.parameters import Spiking
 from lawgold.parameters.task import Task
-from lawgold.plot.conditions import coloured, legend
+from lawgold.plot.labelled import coloured, legend
 from lawgold.plot.style import (
     BLUE,
     GREY,

@@ -8,7 +8,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.typing import ColorType
 
-from lawgold.plot.conditions import band, coloured, joined, mark_phases
+from lawgold.plot.labelled import band, coloured, joined, mark_phases
 from lawgold.plot.style import BLUE, ORANGE, Line
 from lawgold.results.conditions import each_condition, name_of, track_in
 from lawgold.results.description import experiment_of
