@@ -14,28 +14,13 @@ import tracemalloc  # noqa: E402
 from unittest.mock import patch  # noqa: E402
 
 import numpy as np  # noqa: E402
+from frozen_test import print_errors  # noqa: E402
 
 import lawgold as lg  # noqa: E402
 from lawgold.learners.mt.pools.learner import PoolsBatch  # noqa: E402
 from lawgold.simulation.training import load_inputs, train  # noqa: E402
 
 TRIALS = 3000
-QUIET = {"learner.decision_noise": 0}
-SMALL = {"learner.neurons": 720, "learner.learning_rate": 7e-6, "learner.weight_norm": 0.2}
-CORRELATED = SMALL | {"learner.copies": 36, "learner.correlation": 0.5}
-# A name, the directions, any changes, and the trials to count at each level.
-CASES = [
-    ("4", 4, {}, 4000),
-    ("4, from 720 correlated neurons, without decision noise", 4, CORRELATED | QUIET, 15_000),
-    (
-        "4, from 50 neurons, without decision noise",
-        4,
-        SMALL | QUIET | {"learner.neurons": 50},
-        40_000,
-    ),
-    ("36, from 720 neurons", 36, SMALL, 10_000),
-    ("36, without decision noise", 36, QUIET, 2000),
-]
 
 
 def around(count):
@@ -74,22 +59,28 @@ def growth(count):
     print(f"{count:3} directions {seconds:6.3f} s {megabytes:6.0f} MB   {each}", flush=True)
 
 
-def test_errors(name, count, changes, trials):
-    """The frozen test's noise, and its bias ± the standard error of counting."""
-    told = {"task.directions": around(count), "feedback.kind": "answer", "record.checkpoints": 0}
-    run = lg.run(told | changes, progress=False)
-    counting = {"method": "simulate", "trials_per_level": trials}
-    expected = np.array([lg.evaluate(run, seed=seed).precision.item() for seed in range(20)])
-    counted = [lg.evaluate(run, evaluation=counting, seed=s).precision.item() for s in range(8)]
-    spread = 100 * expected.std(ddof=1) / expected.mean()
-    bias = 100 * (expected.mean() / np.mean(counted) - 1)
-    error = 100 * np.std(counted, ddof=1) / np.sqrt(len(counted)) / np.mean(counted)
-    print(f"| {name} | {spread:.2f} % | {bias:+.1f} ± {error:.1f} % |", flush=True)
+def test_cases():
+    """Each learner, and the trials a level that it is quick enough to count."""
+    told = {"task.directions": around(4), "feedback.kind": "answer"}
+    four, quiet = lg.Experiment().replace(told), {"learner.decision_noise": 0}
+    many = four.replace({"task.directions": around(36)})
+    small = {"learner.neurons": 720, "learner.learning_rate": 7e-6, "learner.weight_norm": 0.2}
+    correlated = small | quiet | {"learner.copies": 36, "learner.correlation": 0.5}
+    few = small | quiet | {"learner.neurons": 50}
+    return {
+        "4": (four, 3000),
+        "4, from 720 correlated neurons, without decision noise": (
+            four.replace(correlated),
+            10_000,
+        ),
+        "4, from 50 neurons, without decision noise": (four.replace(few), 30_000),
+        "36, from 720 neurons": (many.replace(small), 8000),
+        "36, without decision noise": (many.replace(quiet), 1500),
+    }
 
 
 if __name__ == "__main__" and sys.argv[1:] == ["test"]:
-    for case in CASES:
-        test_errors(*case)
+    print_errors(test_cases())
 elif __name__ == "__main__":
     print("Microseconds for each learner and trial")
     for count in (4, 8):

@@ -23,12 +23,20 @@ CASES = {
     "5 neurons, without decision noise": (FEW.replace(QUIET | {"learner.neurons": 5}), 50_000),
 }
 
-for name, (experiment, trials) in CASES.items():
-    run = lg.run(experiment.replace({"record.checkpoints": 0}), progress=False)
-    counting = {"method": "simulate", "trials_per_level": trials}
-    expected = np.array([lg.evaluate(run, seed=seed).precision.item() for seed in range(20)])
-    counted = [lg.evaluate(run, evaluation=counting, seed=s).precision.item() for s in range(10)]
-    spread = 100 * expected.std(ddof=1) / expected.mean()
-    bias = 100 * (expected.mean() / np.mean(counted) - 1)
-    error = 100 * np.std(counted, ddof=1) / np.sqrt(len(counted)) / np.mean(counted)
-    print(f"| {name} | {spread:.2f} % | {bias:+.1f} ± {error:.1f} % |", flush=True)
+
+def print_errors(cases):
+    for name, (experiment, trials) in cases.items():
+        run = lg.run(experiment.replace({"record.checkpoints": 0}), progress=False)
+        counting = {"method": "simulate", "trials_per_level": trials}
+        expected = np.array([lg.evaluate(run, seed=seed).precision.item() for seed in range(20)])
+        counted = [
+            lg.evaluate(run, evaluation=counting, seed=s).precision.item() for s in range(10)
+        ]
+        spread = 100 * expected.std(ddof=1) / expected.mean()
+        bias = 100 * (expected.mean() / np.mean(counted) - 1)
+        error = 100 * np.std(counted, ddof=1) / np.sqrt(len(counted)) / np.mean(counted)
+        print(f"| {name} | {spread:.2f} % | {bias:+.1f} ± {error:.1f} % |", flush=True)
+
+
+if __name__ == "__main__":
+    print_errors(CASES)

@@ -62,6 +62,14 @@ def test_an_edit_to_the_weights_is_honoured(run):
     np.testing.assert_allclose(given.precision_curve[:, 0], run.precision, rtol=1e-4)
 
 
+def test_a_test_needs_the_pools_that_were_trained(run):
+    for directions in TWO, THREE:
+        with pytest.raises(lg.InputError, match="4 choices"):
+            lg.evaluate(run, task={"directions": directions})
+    with pytest.raises(lg.InputError, match="by pool and neuron"):
+        lg.evaluate(run.assign(weights=run.weights.mean("pool")))
+
+
 def test_interventions(run):
     forgetting = {"interventions": [{"kind": "forgetting", "amount": 0.36}], "trials": 1}
     after = lg.run(forgetting, start=run).weights_curve.isel(checkpoint=-2)

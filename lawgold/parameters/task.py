@@ -1,5 +1,6 @@
 """The table `[task]`."""
 
+from itertools import pairwise
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -88,7 +89,12 @@ class Task(Parameters):
         """
         >>> Task().label, Task(duration=0.5).label
         ('-90° v 90°', '-90° v 90° for 0.5 s')
+        >>> Task(directions=range(0, 360, 30)).label
+        '0° to 330° by 30°'
         """
         directions = " v ".join(f"{direction:g}°" for direction in self.directions)
+        steps = {f"{b - a:g}" for a, b in pairwise(self.directions)}
+        if len(self.directions) > 4 and len(steps) == 1:
+            directions = f"{self.directions[0]:g}° to {self.directions[-1]:g}° by {steps.pop()}°"
         seconds = " or ".join(f"{duration:g}" for duration in self.durations)
         return directions if self.duration == 1 else f"{directions} for {seconds} s"

@@ -34,7 +34,7 @@ def confusion(
     *,
     level: float | None = None,
 ) -> Figure:
-    """The frozen chance of each choice for each direction, as a mean over replicates.
+    """The frozen probability of each choice for each direction, as a mean over replicates.
 
     It is at the tested level nearest to `level`, or else to the threshold. Of several conditions,
     it shows the first.
@@ -55,7 +55,7 @@ def confusion(
     for axis, answers in (ax.xaxis, result.chosen.values), (ax.yaxis, result.shown.values):
         ticks = range(0, answers.size, math.ceil(answers.size / MOST_TICKS))
         axis.set_ticks(ticks, [f"{directions[answers[k]]:.4g}" for k in ticks], fontsize=7)
-    bar = _colour_bar(ax, image, "Chance of the choice")
+    bar = _colour_bar(ax, image, "Probability (dotted: chance)")
     bar.axhline(1 / len(directions), **DOTTED)
     title = f"Choices at coherence {chances.test_level.item():.2g}"
     ax.set(xlabel="Direction chosen (°)", ylabel="Direction shown (°)")

@@ -72,7 +72,7 @@ def summary(result: xr.Dataset, theory: bool = True) -> Figure:
     result = as_run(result)
     prediction = prediction_for(result)[0] if theory else None
     draws = _panels(result)
-    figure, axes = _layout(len(draws), stacked := levels in draws and len(draws) > 4)
+    figure, axes = _layout(len(draws), stacked := levels in draws and len(draws) in (5, 7))
     for draw, ax in zip(draws, axes, strict=True):
         draw(result, ax, prediction)
     letter_panels(axes)
@@ -88,9 +88,9 @@ def summary(result: xr.Dataset, theory: bool = True) -> Figure:
 def _layout(count: int, stacked: bool) -> tuple[Figure, list[Axes]]:
     """If `stacked`, the first two panels share the room of one, and their x axis."""
     if not stacked:
-        return panels(2, 2) if count == 4 else panels(1, count)
+        return panels(count // 2, 2) if count in (4, 6) else panels(1, count)
     letters = ascii_lowercase[:count]
-    rows = [letters[k : k + 2].ljust(2, ".") for k in range(3, count, 2)]
+    rows = [letters[k : k + 2] for k in range(3, count, 2)]
     figure = Figure(figsize=(8, 3.1 * (1 + len(rows))), layout="constrained")
     mosaic = figure.subplot_mosaic(";".join(["ac", "bc", *np.repeat(rows, 2)]))
     mosaic["a"].sharex(mosaic["b"])
@@ -287,7 +287,7 @@ def psychometric(
     name = experiment_of(result).learner.scale.name
     ax.set(title="Psychometric function", xlabel=name.capitalize(), ylabel="Correct")
     ax.set_yticks([tick for tick in ax.get_yticks()[1:-1] if tick < 1.001])
-    make_room(ax, 0.15)
+    make_room(ax, 0.15 if choices == 2 else 0.22)
     legend(ax, loc="upper left", fontsize=8 if len(parts) < 4 else 6)
     return figure
 

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from lawgold._numerics.noise import Seeds
 from lawgold._support.checks import checked_workers
 from lawgold._support.digest import digest
+from lawgold._support.errors import InputError
 from lawgold._support.inputs import Inputs
 from lawgold._support.machine import allowed_cores
 from lawgold._support.progress import ProgressBar
@@ -144,6 +145,11 @@ def evaluate(
     trained, before = last_phase(saved.experiment), saved.experiment.stages[-1]
     check_reaches(trained.given(), dict(leaves(changes)))
     tested = trained.replace(changes | {"interventions": interventions})
+    if tested.choices != trained.choices:
+        raise InputError(
+            f"task.directions has {tested.choices} directions, but these learners have "
+            f"{trained.choices} choices."
+        )
     # The last phase is not over, so what it was given is still in force.
     stage = tested.top._replace(
         earlier_interventions=before.earlier_interventions,

@@ -78,6 +78,8 @@ class NeuronsBatch(PsychometricBatch[Spec]):
     def restore(self, saved: Variables) -> None:
         """The result's own `weights` and neurons count, so that an edit to them is honoured."""
         super().restore(saved)
+        if "weights" in saved and saved["weights"].dims != self.weight_dims:
+            raise InputError(f"this result's weights must be by {' and '.join(self.weight_dims)}.")
         weights = saved["weights"].values if "weights" in saved else self.weights()
         self.adopt({name: saved[name].values[0] for name in self.cells}, weights)
 
