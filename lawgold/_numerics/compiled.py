@@ -21,7 +21,7 @@ from numba.extending import is_jitted, overload_method, register_jitable
 from numpy.typing import DTypeLike
 
 from lawgold._numerics.cache import KernelCache, is_built_in
-from lawgold._numerics.pipelines import InlinePipeline, KernelPipeline
+from lawgold._numerics.pipelines import InlinePipeline
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Struct = TypeVar("Struct")
@@ -53,8 +53,7 @@ def vector_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
-    options = {"nogil": True, "fastmath": fastmath, "pipeline_class": KernelPipeline, **OPTIONS}
-    dispatcher = numba.njit(**options)(function)
+    dispatcher = numba.njit(nogil=True, fastmath=fastmath, **OPTIONS)(function)
     if not is_jitted(dispatcher):  # NUMBA_DISABLE_JIT is set; compiled code overflows in silence
         return np.errstate(all="ignore")(function)
     dispatcher._cache = KernelCache(function)

@@ -1,22 +1,12 @@
-"""Numba's compiler, less some work that kernels have no use for. That is a fifth of a first run."""
+"""Numba's compiler, less the work that is wasted on a function that is always inlined.
+
+That work is an eighth of a first run.
+"""
 
 from collections.abc import Callable
 
-from llvmlite import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
-
-WRAPPER_PREFIX = "_ZN7cpython"
-
-
-class _KernelLibrary(JITCodeLibrary):
-    def add_ir_module(self, module: ir.Module) -> None:
-        """The wrapper that unpacks a struct for Python's calls is long, and not worth tuning."""
-        for function in module.functions:
-            if function.name.startswith(WRAPPER_PREFIX):
-                function.attributes.add("noinline")
-                function.attributes.add("optnone")
-        super().add_ir_module(module)
 
 
 class _InlinedLibrary(JITCodeLibrary):
@@ -34,15 +24,7 @@ class _InlinedLibrary(JITCodeLibrary):
         super()._finalize_final_module()
 
 
-class KernelPipeline(Compiler):
-    library_class: type[JITCodeLibrary] = _KernelLibrary
-
+class InlinePipeline(Compiler):
     def compile_extra(self, function: Callable[..., object]) -> CompileResult:
-        library = self.library_class(self.state.targetctx.codegen(), function.__qualname__)
-        library.enable_object_caching()
-        self.state.library = library
+        self.state.library = _InlinedLibrary(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
-
-
-class InlinePipeline(KernelPipeline):
-    library_class = _InlinedLibrary

@@ -65,7 +65,7 @@ class Accuracy:
         table, _ = self.moments.at(viewing, levels)
         shape = len(self.readout.scale), levels.size, 2
         means, variances, right = np.zeros((*shape, 1)), np.zeros(shape), np.empty(shape)
-        _add_pooled(self.readout, table, means, variances)
+        _add_pooled(self.readout.weights, table, means, variances)
         if not self.is_known(viewing, levels):
             remainders = np.empty((*shape, trials))
             stream, scratch = Noise.of(seeds, test=True).responses, rows(self.spec.neurons)
@@ -136,7 +136,7 @@ def _products(weights: np.ndarray, values: np.ndarray) -> tuple[f32, f32]:
 
 @vector_kernel
 def _add_pooled(
-    readout: Readout, table: np.ndarray, means: np.ndarray, variances: np.ndarray
+    all_weights: np.ndarray, table: np.ndarray, means: np.ndarray, variances: np.ndarray
 ) -> None:
     for k in range(table.shape[0]):
         minus, plus = table[k, 0], table[k, 1]
@@ -144,7 +144,7 @@ def _add_pooled(
             mean_0, variance_0 = minus[MEAN][first:], minus[VARIANCE][first:]
             mean_1, variance_1 = plus[MEAN][first:], plus[VARIANCE][first:]
             for i in range(variances.shape[0]):
-                weights = readout.weights[i][first : first + BLOCK]
+                weights = all_weights[i][first : first + BLOCK]
                 m0 = m1 = v0 = v1 = f32(0)
                 for j in range(weights.size):
                     m0 += weights[j] * mean_0[j]

@@ -85,7 +85,7 @@ class MTBatch(PopulationBatch[MT]):
         return self.kernel._replace(training=True)  # type: ignore[attr-defined]
 
     def settled(self) -> Readout:
-        if self.readout.step.any():
+        if np.count_nonzero(self.readout.step):
             _catch_up(self.kernel)
         return self.readout
 
