@@ -70,6 +70,16 @@ def inline(function: Function) -> Function:
     return register_jitable(**INLINE_OPTIONS)(function)
 
 
+def own_copy(compiled: Function) -> Function:
+    """A vector kernel to be inlined, and so always rounded as its caller was compiled to.
+
+    A call may reach any copy that the process has, which differs on first use.
+    """
+    source = python_function(compiled)
+    options = INLINE_OPTIONS | {"fastmath": VECTOR_MATH}
+    return register_jitable(**options)(source)
+
+
 class _Struct:
     """The mark of the classes that `struct` makes."""
 

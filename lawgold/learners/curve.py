@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lawgold._numerics.compiled import inline, kernel
+from lawgold._numerics.compiled import inline, kernel, own_copy
 from lawgold._numerics.slope import logistic_slope
 from lawgold._support.status import Status
 from lawgold._support.variables import Variable, Variables
@@ -22,6 +22,8 @@ NEIGHBOURS = 4  # the points of a cubic
 CERTAIN = 1e-12  # a probability nearer than this to 0 or 1 counts as this near
 HALVINGS = 30
 WIDEST_SEARCH = 64  # for the inverse sinh of a precision
+
+_logistic_slope = own_copy(logistic_slope)
 
 
 def right_in(chances: np.ndarray) -> np.ndarray:
@@ -166,5 +168,5 @@ def _fill_slopes(
         for k in range(levels.size):
             distance[k] = abs(levels[k] - pse[i])
             agrees[k] = p_plus[i, k] if levels[k] > pse[i] else 1 - p_plus[i, k]
-        slope = logistic_slope(distance, agrees, ones, 0.0, 1e-5)
+        slope = _logistic_slope(distance, agrees, ones, 0.0, 1e-5)
         out[i] = slope if math.isfinite(slope) else math.nan
