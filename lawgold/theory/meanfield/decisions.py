@@ -12,10 +12,11 @@ from lawgold.theory.meanfield.modes import Moments, powers
 
 SIDES = np.array([-1.0, 1.0])
 REACH, FARTHEST = 4.6, 30  # in SDs: of the quadrature, and of a zero that it still looks beyond
-NODES = 10  # on each side of zero
+NODES, PAIR_NODES = 10, 8  # on each side of zero: of one variable, and of each of two
 # The trapezoid rule, which copes with the cusp in multiplicative noise.
 EVEN = np.linspace(-REACH, REACH, 24)
 EVEN_WEIGHTS = softmax(-(EVEN**2) / 2)
+UNUSED = np.full((), np.nan)
 
 
 def normal_nodes(count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -41,8 +42,8 @@ def halves(mean: np.ndarray, sd: np.ndarray, count: int) -> tuple[np.ndarray, np
     zero = sides * (-mean / sd).clip(-FARTHEST, FARTHEST)[:, None, ..., None]
     near, far = np.maximum(zero, -REACH), np.hypot(np.maximum(zero, 0), REACH)
     values = near + (far - near) * nodes
-    density = np.exp(-0.5 * values**2)
-    return sides * values, density * weights * (ndtr(-zero) / (density @ weights)[..., None])
+    weights = weights * np.exp(-0.5 * values**2)
+    return sides * values, weights * (ndtr(-zero) / np.einsum("...n->...", weights)[..., None])
 
 
 class Weights(NamedTuple):
@@ -108,22 +109,20 @@ class DecisionNoise(NamedTuple):
         if of_confidence and not self.multiplicative.any():  # y is Gaussian too
             sd = np.sqrt(variance + self.additive**2)
             values, weights = halves(mean, sd, NODES)
-            mean, sd = mean[:, None, ..., None], sd[:, None, ..., None]
-            unknown = np.full((), np.nan)
-            return Nodes(
-                weights, _scores(values, weights, sd), np.abs(mean + sd * values), unknown, unknown
-            )
+            confidence = np.abs(mean[:, None, ..., None] + sd[:, None, ..., None] * values)
+            return Nodes(weights, _scores(values, weights, sd), confidence, UNUSED, UNUSED)
+        # First w·x, and then y at each of its values. For the choice alone, one node will do.
+        outer_count, count = (PAIR_NODES, PAIR_NODES) if of_confidence else (NODES, 1)
         sd = np.sqrt(variance)
-        outer, outer_weights = (
-            np.concatenate(a.swapaxes(0, 1), -1) for a in halves(mean, sd, NODES)
-        )
+        both_sides = halves(mean, sd, outer_count)
+        outer, outer_weights = (np.concatenate(one.swapaxes(0, 1), -1) for one in both_sides)
         pooled = mean[..., None] + sd[..., None] * outer
-        noise, count = self.sd(pooled), NODES if of_confidence else 1
+        noise = self.sd(pooled)
         inner, weights = halves(pooled, noise, count)
         weights = (outer_weights[:, None, ..., None] * weights).reshape(*inner.shape[:4], -1)
         pooled, noise, outer = (np.repeat(one, count, -1) for one in (pooled, noise, outer))
         decisions = pooled[:, None] + noise[:, None] * inner.reshape(weights.shape)
-        scores = _scores(outer[:, None], weights, sd[:, None, ..., None])
+        scores = _scores(outer[:, None], weights, sd)
         return Nodes(weights, scores, np.abs(decisions), pooled, noise)
 
     def sd(self, pooled: np.ndarray) -> np.ndarray:
@@ -135,4 +134,4 @@ class DecisionNoise(NamedTuple):
 def _scores(values: np.ndarray, weights: np.ndarray, sd: np.ndarray) -> np.ndarray:
     """The values are centred, so that a constant has no slope, however small `sd` is."""
     centre = np.einsum("lcxsn,lcxsn->lxs", values, weights)
-    return (values - centre[:, None, ..., None]) / sd
+    return (values - centre[:, None, ..., None]) / sd[:, None, ..., None]

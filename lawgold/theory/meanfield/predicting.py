@@ -16,7 +16,6 @@ from lawgold.experiment import Experiment
 from lawgold.experiment.axes import Axes
 from lawgold.experiment.experiment import Described, as_values
 from lawgold.experiment.grid import Grid
-from lawgold.experiment.identity import batch_key
 from lawgold.experiment.memory import check_memory, kept_bytes
 from lawgold.learners.mt.parameters import MT
 from lawgold.learners.mt.population import library_of
@@ -68,9 +67,10 @@ def predict(
 
 def predict_grid(grid: Grid, progress: bool = True) -> xr.Dataset:
     reasons, batches = uncovered(grid.cells), defaultdict(list)
-    for number, cell in enumerate(grid.cells):
-        if number not in reasons:
-            batches[_key(cell)].append(number)
+    for numbers in grid.batches:
+        for number in numbers:
+            if number not in reasons:
+                batches[numbers[0], _key(grid.cells[number])].append(number)
     covered = [grid.cells[number] for numbers in batches.values() for number in numbers]
     check_memory(sum(kept_bytes(_without_neurons(cell)) for cell in covered), 0)
     inputs, layout = load_inputs(covered), Layout(grid, replicates=1)
@@ -93,14 +93,14 @@ def predict_grid(grid: Grid, progress: bool = True) -> xr.Dataset:
 
 
 def _key(cell: Experiment) -> Hashable:
-    """Cells that agree in this can take their steps together."""
+    """Cells of a batch that agree in this can take their steps together."""
     shapes = [
         running_average(spec)[1:] if spec.kind in STAIRCASES else len(getattr(spec, "levels", ()))
         for spec in cell.schedules
     ]
     learners = [cast(MT, stage.learner) for stage in cell.stages]
     rules = [(spec.rule, spec.multiplicative_noise > 0) for spec in learners]
-    return batch_key(cell), plan_steps(cell), *shapes, *rules
+    return plan_steps(cell), *shapes, *rules
 
 
 def _without_neurons(cell: Experiment) -> Experiment:

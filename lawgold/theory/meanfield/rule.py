@@ -56,17 +56,14 @@ class Rule:
         """
         warming_up = self.seen + trials * taught / 2 < self.spec.expectation_warmup
         if self.expects:
-            outcomes = (
-                self.expectation.count(one.nodes.confidence, one.chances) for one in lessons
-            )
-            self.expectation.update(trials * taught, reduce(add, outcomes) / taught)
+            counts = [self.expectation.count(one.nodes.confidence, one.chances) for one in lessons]
+            self.expectation.update(trials * taught, reduce(add, counts) / taught)
             self.seen += trials * taught
 
         rate = AVERAGING * taught
         memory = self.goal + (self.memory - self.goal) * exprel(-rate * (trials - 1))  # its mean
-        moments, changes = zip(
-            *(self.apply(one, memory, warming_up) for one in lessons), strict=True
-        )
+        parts = [self.apply(one, memory, warming_up) for one in lessons]
+        moments, changes = zip(*parts, strict=True)
         self.goal = memory + sum(changes) / rate
         self.memory = self.goal + (self.memory - self.goal) * (1 - rate) ** trials
         return list(moments)
@@ -94,7 +91,11 @@ class Rule:
             )
             own = after[rewarded, choice, ..., None, None, None]
             g[rewarded, :, choice] = self.function(trial, own)
-        first = chances * g
-        terms = np.array([first, first * nodes.scores, first * g]) @ np.ones(chances.shape[-1])
-        totals = chances.reshape(*chances.shape[:3], -1).sum(-1)
-        return terms.sum((1, 3)).swapaxes(0, 1), np.einsum("rcml,rlc->ml", after - memory, totals)
+        weighted = chances * g  # as (rewarded, learner, choice, level, stimulus, node)
+        moments = [
+            np.einsum("rlcxsn,rlcxsn->lxs", chances, g),
+            np.einsum("rlcxsn,lcxsn->lxs", weighted, nodes.scores),
+            np.einsum("rlcxsn,rlcxsn->lxs", weighted, g),
+        ]
+        change = np.einsum("rcml,rlc->ml", after - memory, np.einsum("rlcxsn->rlc", chances))
+        return np.array(moments).swapaxes(0, 1), change
