@@ -18,7 +18,7 @@ from lawgold.theory.meanfield.coverage import RULES
 
 TARGET = "schedule.target_accuracy"
 TARGETS = [0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95]
-DESIGNS, DESIGN_SEED = 150, 2  # the theory's limits were placed with the seeds 0 and 1
+DESIGNS, DESIGN_SEED = 150, 4  # the theory's limits were placed with the seeds 0 to 3
 PILOT, MOST_REPLICATES, WANTED_SEM = 40, 500, 0.006
 
 

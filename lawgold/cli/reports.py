@@ -62,8 +62,9 @@ def prediction_summary(result: xr.Dataset, grid: Grid) -> str:
     lines, curves = [], result
     if not grid.axes:
         lines.append(run_summary(result))
-        with suppress(InputError):  # a schedule without a target has no optimum
-            curves = lg.predict(grid.base.replace({"record.checkpoints": 0}), TARGETS)
+        if not grid.base.condition_names:  # each of which has a target of its own
+            with suppress(InputError):  # a schedule without a target has no optimum
+                curves = lg.predict(grid.base.replace({"record.checkpoints": 0}), TARGETS)
     elif len(grid.cells) <= MOST_ROWS:
         table = summary_table(result).rename(columns={"training_error_rate": "error_rate"})
         shown = table.filter(

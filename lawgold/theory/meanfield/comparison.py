@@ -68,7 +68,17 @@ def _predicted(attributes: Description) -> xr.Dataset:
 def compare(result: xr.Dataset, prediction: xr.Dataset | None = None) -> pd.DataFrame:
     """A row for each cell of a scan, or one for a run, in each condition: simulated and predicted.
 
-    `precision_error` is predicted / simulated − 1.
+    Args:
+        result: A run or a scan of the MT learner, or a selection from one.
+        prediction: Its prediction, if that is at hand.
+
+    Returns:
+        Mean precisions and error rates. `precision_error` is predicted / simulated − 1.
+
+    >>> import lawgold as lg
+    >>> table = compare(lg.run({"trials": 300, "replicates": 5}, progress=False))
+    >>> bool(abs(table.precision_error.item()) < 0.1)
+    True
     """
     check_is_result(result)
     result = unpooled(with_replicates(result))

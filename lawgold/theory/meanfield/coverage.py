@@ -70,13 +70,17 @@ def _rule(stage: Stage) -> str | None:
         return "with learner.expectation=none nothing pulls the choice bias back to zero"
     if spec.expectation == "window" and spec.expectation_window < 100:
         return "with learner.expectation_window below 100, the expected reward is too noisy"
-    false = max(max(track.feedback.false_shares(2)) for track in stage.tracks)
-    if spec.expectation == "sequential" and false > MOST_FALSE:
+    if spec.expectation == "sequential" and most_false(stage) > MOST_FALSE:
         return (
             f"with a feedback.false_share above {MOST_FALSE:g}, learner.expectation=sequential "
             "differs too much between replicates"
         )
     return None
+
+
+def most_false(stage: Stage) -> float:
+    """The largest share of false feedback, in any condition and on either side."""
+    return max(max(track.feedback.false_shares(2)) for track in stage.tracks)
 
 
 def _neurons(spec: MT) -> str | None:

@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 
 from lawgold._support.status import Status
 from lawgold._support.variables import BY_CONDITION, Variable, Variables, joined
 from lawgold.experiment import Experiment, Stage
-from lawgold.learners.mt.parameters import MT
 from lawgold.simulation.history import by_condition, over_phases
 from lawgold.simulation.training import OVER_ALL_PHASES
 from lawgold.theory.meanfield.decisions import DecisionNoise, Weights
@@ -89,9 +87,8 @@ def _checkpoints(
     each = zip(*(_weights_after(course, stop) for stop in stops), strict=True)
     weights = Weights(*map(np.concatenate, each))
     noise = DecisionNoise(*(np.concatenate([one] * len(stops)) for one in course.noise))
-    spec, evaluation = cast(MT, stage.learner), experiment.evaluation
     moments = (modes.moments[track.task] for track in stage.tracks)
-    found = [frozen_test(one, weights, noise, evaluation, spec) for one in moments]
+    found = [frozen_test(one, weights, noise, experiment.evaluation, stage) for one in moments]
     tests, unalike = zip(*found, strict=True)
     # What is amiss in a condition that teaches reaches all the others.
     teaches = [track.share * track.feedback.share > 0 for track in stage.tracks]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import lawgold as lg
 from lawgold.learners.mt.rules import built_in
 from lawgold.learners.mt.rules.record import MEMORY, RuleTrial
-from lawgold.theory.meanfield import frozen, prediction_for
+from lawgold.theory.meanfield import prediction_for
 from lawgold.theory.meanfield.coverage import RULES
 from lawgold.theory.meanfield.decisions import DecisionNoise
 from lawgold.theory.meanfield.rule import Lesson, Rule
@@ -40,6 +40,7 @@ def conditions(*directions):
         ({"learner.rule": "perceptron"}, 8.86, 0.04, 0.50, 0.869),
         ({"learner.initial_alignment": 0.2}, 11.86, 0.04, 0.50, 0.869),
         (conditions([-90, 90], [-180, 0]), 7.23, 0.04, 0.50, 0.886),
+        (conditions([-10, 10], [20, 40]), 0.86, 0.06, 0.51, 0.631),
     ],
     ids=str,
 )
@@ -48,14 +49,6 @@ def test_it_meets_an_independent_simulation(changes, precision, sem, p_plus, acc
     assert mean.precision.mean().item() == pytest.approx(precision, rel=0.03, abs=3 * sem)
     assert mean.p_plus.sel(signed_level=0.001).mean().item() == pytest.approx(p_plus, abs=0.05)
     assert 1 - mean.training_error_rate.item() == pytest.approx(accuracy, abs=0.01)
-
-
-def test_two_fine_tasks_are_refused_and_the_theory_without_its_limits_meets_them(monkeypatch):
-    values = {"trials": 2000} | conditions([-10, 10], [20, 40])
-    with pytest.raises(lg.InputError, match="choice bias"):
-        lg.predict(values)
-    monkeypatch.setattr(frozen, "MOST_SCATTER", 1)
-    assert lg.predict(values).precision.values == pytest.approx(0.86, abs=3 * 0.06)
 
 
 @pytest.mark.parametrize("multiplicative", [0, 2])
@@ -111,6 +104,14 @@ def test_a_condition_that_is_only_tested_changes_nothing():
     assert both.precision.sel(condition="main").item() == pytest.approx(alone, rel=1e-3)
     assert 0.5 * alone < both.precision.sel(condition="probe") < 0.9 * alone
     assert both.block_level_by_condition.sel(condition="probe").isnull().all()
+
+
+def test_a_tested_condition_that_its_bias_dominates_is_left_out_alone():
+    probe = {"name": "probe", "share": 0, "task.directions": [60, 100]}
+    prediction = lg.predict({"conditions": [{"name": "main"}, probe]}).isel(replicate=0)
+    assert prediction.status.values.tolist() == [lg.Status.OK, lg.Status.NOT_PREDICTED]
+    assert np.isfinite(prediction.precision).values.tolist() == [True, False]
+    assert "the condition probe" in prediction.not_predicted
 
 
 def test_without_feedback_an_aligned_learner_stays_as_it_began():

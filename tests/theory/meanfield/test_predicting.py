@@ -78,6 +78,7 @@ def test_a_learner_that_does_not_learn_stays_at_chance_with_the_level_at_its_bou
         ({"learner.expectation": "sequential", "feedback.false_share": 0.4}, "false_share above"),
         ({"learner.rule": "reinforce", "learner.decision_noise": 2}, "would stall"),
         ({"task.prior": 0.9}, "choice bias"),
+        ({"task.prior": 0.85, "learner.rule": "mean-reward"}, "choice bias"),
         ({"learner.neurons": 50}, "many neurons"),
         ({"learner.neurons": 360, "learner.copies": 36}, "fewer than 20 cells"),
         ({"learner.baseline": [0, 0], "learner.preferred_gain": [0, 0]}, "only 0 tell"),
