@@ -212,16 +212,11 @@ def designs():
                     line(design, f"{mean:.3g}", "{:+.1f} ± {:.1f}".format(*rows[-1]))
     error, sem = np.abs([row for row in rows if np.isfinite(row[0])]).T
     close = error[sem < 1]
-    print(
-        f"\nRefused: {refused} of {DESIGNS} designs, and {len(rows) - error.size} more conditions."
-    )
-    print(
-        f"Over 3 % by more than two standard errors: {np.sum(error > 3 + 2 * sem)} of {error.size}."
-    )
-    print(
-        f"Of the {close.size} with a standard error below 1 %: median {np.median(close):.1f} %, "
-        f"{np.sum(close > 3)} over 3 %, worst {close.max():.1f} %."
-    )
+    beyond = np.sum(error > 3 + 2 * sem)
+    print(f"\nRefused designs: {refused} of {DESIGNS}. Other conditions: {len(rows) - error.size}.")
+    print(f"Over 3 % by more than two standard errors: {beyond} of {error.size}.")
+    print(f"With a standard error below 1 %: {close.size}, of which {np.sum(close > 3)} over 3 %.")
+    print(f"Their median is {np.median(close):.1f} %, and the worst {close.max():.1f} %.")
 
 
 if __name__ == "__main__":

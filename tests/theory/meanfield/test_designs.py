@@ -106,9 +106,10 @@ def test_a_condition_that_is_only_tested_changes_nothing():
     assert both.block_level_by_condition.sel(condition="probe").isnull().all()
 
 
-def test_a_tested_condition_that_its_bias_dominates_is_left_out_alone():
-    probe = {"name": "probe", "share": 0, "task.directions": [60, 100]}
-    prediction = lg.predict({"conditions": [{"name": "main"}, probe]}).isel(replicate=0)
+def test_a_tested_condition_that_luck_dominates_is_left_out_alone():
+    main = {"name": "main", "feedback.false_share": 0.1}
+    probe = {"name": "probe", "share": 0, "task.directions": [0, 180]}
+    prediction = lg.predict({"conditions": [main, probe]}).isel(replicate=0)
     assert prediction.status.values.tolist() == [lg.Status.OK, lg.Status.NOT_PREDICTED]
     assert np.isfinite(prediction.precision).values.tolist() == [True, False]
     assert "the condition probe" in prediction.not_predicted
