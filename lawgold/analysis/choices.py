@@ -59,6 +59,10 @@ def choice_probability(
     A phase's checkpoints see the same responses, so they differ by their weights alone. Trials are
     compared only with those of the same viewing time, and the groups leave out silenced neurons.
 
+    Above 0.5, a neuron fires more when the side that it prefers is chosen.
+    `group_choice_probability` has the means of six groups by `task_threshold`. The spiking learner
+    is not covered.
+
     Args:
         result: A run, or one cell of a scan that kept its weights.
         trials: How many frozen trials.

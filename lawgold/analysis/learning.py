@@ -64,6 +64,19 @@ def learning_curves(
 ) -> xr.Dataset:
     """Weibull thresholds and lapses over training, with an exponential fit in each phase.
 
+    P = 0.5 + (0.5 − lapse)·(1 − exp(−(c/a)^b)) is fitted to each block. `threshold` is where it
+    reaches 81.6 %, and `scale` is a. The variable `lapse` is the error rate at the highest
+    coherence.
+
+    The exponentials are fitted by least squares; for the threshold, on relative errors. Blocks
+    without a threshold of 1 or less are left out. A fall that is not significant has no time
+    constant. An interval comes from the scatter of the blocks or, if that is wider, from a
+    jackknife over the pooled replicates. One learner's interval is for that learner alone.
+
+    `time_constant_status` is `not exponential` if a term in log(t + τ) improves the fit (p < 0.01).
+    It is `undetermined` if, with that term or without it, the data allow a time constant of half or
+    double. Such a time constant describes one length of training only.
+
     Args:
         result: A run, or one cell of a scan.
         source: The training trials, or the frozen tests at the checkpoints. By default it is the

@@ -74,10 +74,16 @@ def _equivalent_duration(task: Task) -> float:
 
 
 def neuron_map(values: xr.DataArray) -> xr.DataArray:
-    """A variable of an analysis, with `neuron` replaced by `direction` and `sensitivity_rank`.
+    """Lay out a variable of an analysis by preferred direction and sensitivity.
 
     Copied cells lie on that grid already. Other neurons are averaged in up to 36 bins of direction
     and 10 of rank; a bin without a neuron is NaN.
+
+    Args:
+        values: One with the dimension `neuron`.
+
+    Returns:
+        The same, with `direction` and `sensitivity_rank` in the place of `neuron`.
     """
     if not isinstance(values, xr.DataArray) or not (
         "neuron" in values.dims and {"preferred_direction", "sensitivity_rank"} <= {*values.coords}

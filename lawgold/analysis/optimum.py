@@ -89,6 +89,27 @@ def optimum(
     That rate is over the phases and conditions that the axis changes. A condition that it changes
     goes by its own trials.
 
+    The peak is that of a polynomial, fitted to the means around the best cell: in the square root
+    of the error rate, and in the logarithm of a log-spaced axis. The fit takes the cells within 10
+    % of the best: fewer on a flat curve, more on a noisy one, and always the best cell's
+    neighbours. It is a cubic from 5 cells up, and otherwise a parabola. On an axis of words, paired
+    t tests find the best cell's rivals.
+
+    The interval adds two errors in quadrature. One is from 1,000 resamples of whole replicates,
+    widened as Student's t is. The other is the grid's: twice the furthest that the peak moves when
+    the fit takes one more cell and one more power on either side, or with 3 or 4 cells half the
+    widest step. A prediction has only the second. A peak that is only two or three steps wide can
+    make it too small.
+
+    If the lowest targets gave fewer errors than a higher one, by over 5 % of the range of error
+    rates and 3 standard errors, the curve has folded back. The targets below the one with the most
+    errors are then left out, and the statement says so. If a selection has left out the trials that
+    the axis changes, the optimum is of the axis's own values.
+
+    Without an estimate, `status` is `edge` (the best cell lies at an end of the grid), `too few
+    replicates` (under 5, or the best cell is not reliably above both ends) or `too few points`
+    (under 3 cells differ, or 2 on an axis of words).
+
     Args:
         result: A scan or a prediction.
         over: The axis: by default the target accuracy, or else the only one.

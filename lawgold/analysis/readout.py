@@ -48,6 +48,10 @@ def optimal_readout(
     decision noise. Δm and Σ are of the neurons as they were in each checkpoint's phase, and are
     means over its viewing times.
 
+    Δm is the difference of the two sides' mean responses, and Σ the mean of their covariances. Both
+    allow for rectification and pooling; Σ does so to first order in the correlation. The optimum
+    and d′ leave out multiplicative noise, and any bias towards one side.
+
     Args:
         result: A run, or one cell of a scan that kept its weights.
         coherence: That of the responses which are read out.
@@ -100,7 +104,19 @@ def weight_map(
     at: At = None,
     task: TaskChanges = None,
 ) -> xr.Dataset:
-    """`optimal_readout`, with the weights laid out by `direction` and `sensitivity_rank`."""
+    """`optimal_readout`, with the weights laid out by `direction` and `sensitivity_rank`.
+
+    Args:
+        result: A run, or one cell of a scan that kept its weights.
+        coherence: That of the responses which are read out.
+        decision_noise: The SD of the additive decision noise.
+        at: Trials that have a checkpoint, or "all". By default the end of training.
+        task: Changes to the task of each checkpoint's phase.
+
+    Returns:
+        `weights`, `d_prime` and `similarity` for each readout. Neurons that are not copies are
+        averaged in bins, as by `neuron_map`.
+    """
     return mapped(
         optimal_readout(
             result, coherence=coherence, decision_noise=decision_noise, at=at, task=task

@@ -38,6 +38,9 @@ def specificity(
 ) -> xr.Dataset:
     """The frozen test, with both directions turned by each of `rotations`, and by 0.
 
+    The readout has no bias term to adjust, so in a fine task a small rotation already makes it
+    choose one side.
+
     Args:
         result: A run, or one cell of a scan that kept its weights.
         rotations: In degrees.

@@ -28,12 +28,26 @@ def presets() -> list[str]:
 
 
 def preset(name: str) -> Experiment:
-    """A named experiment, such as `wilson2019`."""
+    """A ready-made experiment.
+
+    Args:
+        name: `wilson2019`, `lawgold2009`, `lawgold2009-fine` or `spiking`.
+
+    Returns:
+        The experiment. Its `replace` changes it.
+    """
     return Experiment(**read_layers(preset=name)[0])
 
 
 def read_experiment(path: str | Path) -> Experiment:
-    """The experiment in a TOML file."""
+    """Read an experiment.
+
+    Args:
+        path: A TOML file.
+
+    Returns:
+        The experiment, without any `[scan]` table.
+    """
     return Experiment(**read_layers(expanded(path))[0])
 
 

@@ -49,13 +49,26 @@ class Match:
 def match(scan: xr.Dataset, data: Source | xr.Dataset, **reading: object) -> Match:
     """Compare an observer's learning curve with those of a scan that replayed the same trials.
 
-    `data` is a table of trials, and `reading` any of `TableOptions`, as the replay was given them.
+    The best cell has the least binomial deviance between its mean accuracy and the observer's, over
+    the blocks between checkpoints. A cell's `p_value` is the share of its own replicates that,
+    taken as the observer, favour another cell at least as strongly. So it allows for the ways in
+    which one learner differs from the next. Values between the cells are not tried, so the answer
+    is the range in `bounds`, not `best`.
 
-    The best cell has the least binomial deviance between its mean accuracy and the observer's,
-    over the blocks between checkpoints. A cell's `p_value` is the share of its own replicates
-    that, taken as the observer, favour another cell at least as strongly. So it allows for the
-    ways in which one learner differs from the next.
-    Values between the cells are not tried, so the answer is the range in `bounds`, not `best`.
+    The model starts untrained and has no lapses of attention. An observer who differs in these ways
+    fits poorly.
+
+    Args:
+        scan: A scan over any axes, of up to 1,000 cells. Ruling a cell out takes 20 replicates.
+        data: The table of trials that the scan replayed.
+        **reading: Any of `TableOptions`, as the replay was given them.
+
+    Returns:
+        A `Match`. `best` has the best cell's value on each axis. `bounds` has the nearest values
+        below and above the cells that are not ruled out, or None where the grid ends first. `table`
+        has each cell's `deviance` and `p_value`, and `curves` the `observer`'s and each `model`'s
+        accuracy in each block. `fit_p_value` is the share of the best cell's replicates that fit it
+        at least as badly as the observer does.
     """
     scan = in_order(scan)
     dims = cells.axes_of(scan)

@@ -93,7 +93,11 @@ class Staircase:
         self._rising: bool | None = None
 
     def next(self) -> float:
-        """The level to show. It stays the same until `update`, so a trial can be repeated."""
+        """What to show now. It stays the same until `update`, so a trial can be repeated.
+
+        Returns:
+            The level.
+        """
         return float(self._kernel.level[0])
 
     def update(self, correct: bool, level: float | None = None) -> None:
@@ -161,7 +165,7 @@ class Staircase:
         return tuple(self._reversals)
 
     def threshold(self, last: int | None = None) -> float:
-        """The level for the accuracy `target`: the mean of reversals, along the axis of the steps.
+        """The mean of reversals, along the axis of the steps.
 
         Neighbouring reversals are far from independent, so their spread gives no honest interval.
         `lg.fit(stairs.table())` gives one.
@@ -169,6 +173,9 @@ class Staircase:
         Args:
             last: How many reversals to average. By default the most that make an even number,
                 leaving out the first two and any that were reached by a larger step than the last.
+
+        Returns:
+            An estimate of the level at which accuracy is `target`.
         """
         early = max(EARLY_REVERSALS, self.schedule.shrinkings)
         available = len(self._reversals)
@@ -189,7 +196,11 @@ class Staircase:
         return float(levels.mean())
 
     def table(self) -> "pd.DataFrame":
-        """A row for each trial, as `fit` and the replay schedule read it."""
+        """The trials so far, as `fit` and the replay schedule read them.
+
+        Returns:
+            A row for each, with its `trial`, `level` and `correct`.
+        """
         import pandas as pd
 
         heading = "level (dB)" if self.steps == "db" else "level"
@@ -202,6 +213,10 @@ class Staircase:
         Args:
             path: The file.
             overwrite: Whether to replace anything but an earlier state of this same staircase.
+
+        Returns:
+            The file written. While another program holds `path`, that is a spare one beside it,
+            which `load` finds.
         """
         path = expanded(path)
         check_writable(path.parent)
@@ -225,7 +240,14 @@ class Staircase:
 
     @classmethod
     def load(cls, path: str | Path) -> "Staircase":
-        """The saved staircase, exactly where it was."""
+        """Read a saved staircase.
+
+        Args:
+            path: The file that `save` was given.
+
+        Returns:
+            The staircase, exactly where it was.
+        """
         stairs, trials = _read(_latest(expanded(path)))
         # Its state follows from the outcomes, so there is no second copy to disagree with them.
         for number, trial in enumerate(trials, 1):

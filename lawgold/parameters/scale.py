@@ -11,7 +11,15 @@ ENDS = {"linear": (-math.inf, math.inf), "log": (0, math.inf), "logit": (0, 1)}
 
 
 class Scale(NamedTuple):
-    """A level's name, its axis, and its default bounds and start. A higher level is easier."""
+    """A level's name, its axis, and its default bounds and start. A higher level is easier.
+
+    Args:
+        name: What figures call the level.
+        steps: The axis along which a staircase moves: `linear`, `log` or `logit`.
+        min_level: The hardest level, unless the schedule has its own.
+        max_level: Likewise the easiest.
+        start_level: Likewise the first.
+    """
 
     name: str
     steps: Steps  # the axis along which a staircase moves
@@ -25,7 +33,13 @@ class Scale(NamedTuple):
         return ENDS[self.steps][1]
 
     def check(self, key: str, level: float, moves: bool = False) -> None:
-        """Refuse an impossible level. One that `moves` must also be off the ends of its axis."""
+        """Refuse an impossible level.
+
+        Args:
+            key: Its name in the message.
+            level: The level.
+            moves: Whether a staircase moves it, so that it must also be off the ends of its axis.
+        """
         low, high = ENDS[self.steps]
         if level > high:
             raise InputError(not_a_proportion(key, level))

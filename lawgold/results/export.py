@@ -14,6 +14,8 @@ from lawgold.results.description import experiment_of, grid_of
 from lawgold.results.layout import with_own_names
 from lawgold.results.selections import as_run, with_replicates
 
+__all__ = ["counts", "csv_text", "trials"]
+
 RECORDED = (
     *("trial_condition", "level", "side", "answer", "duration", "choice", "correct", "reward"),
     *("reaction_time", "timed_out"),
@@ -96,7 +98,14 @@ def counts(result: xr.Dataset, test: bool = False) -> pd.DataFrame:
 
 
 def csv_text(frame: pd.DataFrame) -> str:
-    """CSV in which a spreadsheet takes no label for a formula: a ' goes before any such label."""
+    """CSV in which a spreadsheet takes no label for a formula: a ' goes before any such label.
+
+    Args:
+        frame: Any table.
+
+    Returns:
+        Its text, without the index.
+    """
 
     def inert(cell: object) -> object:
         risky = isinstance(cell, str) and cell.startswith(FORMULA_STARTS)

@@ -51,6 +51,10 @@ def run(
 ) -> xr.Dataset:
     """Train an experiment's replicates, and measure them frozen.
 
+    Progress in `out` is saved every 3 seconds, or less often for a learner of over 15 MB, and never
+    half way through a frozen test. Until the end, the folder needs room for the result twice. The
+    saved experiment does not hold `weights`: the result does, as its first `weights_curve`.
+
     Args:
         experiment: An `Experiment`, or a dict of its values. By default the MT model.
         start: A saved run to go on from. Whatever `experiment` leaves out is then as in its last

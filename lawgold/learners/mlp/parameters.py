@@ -23,7 +23,33 @@ Held = Annotated[str, StringConstraints(pattern=f"^{arrays.PREFIX}")]
 
 
 class MLP(BatchedLearner):
-    """A two-layer network that sorts images, which a trained teacher has ranked by easiness."""
+    """A two-layer network that sorts images, which a trained teacher has ranked by easiness.
+
+    `data` may be a folder with `train-images-idx3-ubyte`, `train-labels-idx1-ubyte` and the two
+    `t10k` files, gzipped or not. An .npz file holds `images` and `labels`, and optionally
+    `test_images` and `test_labels`; or `x_train`, `y_train`, `x_test` and `y_test`. It is never
+    unpickled. In Python a tuple holds those two or four arrays, of which a process keeps one copy
+    until it ends. `mnist` comes from OpenML, and is cached in ~/scikit_learn_data.
+
+    Your own labels must be `choices` classes, of any type, unless you set a `task`. Without a test
+    set, a fixed fifth of each class is held out. Images, as (image, row, column), lose their
+    `border`, are divided by the largest training value, and have their own means subtracted. In a
+    table, as (example, feature), each column is centred and divided by its range, and the whole is
+    scaled so that an example is about as long as an MNIST image. An example may have up to 65,536
+    values.
+
+    All replicates and cells with the same seed, data, task and network share one teacher, whose
+    `teacher_accuracy` is on the training images. With two classes, a student is redrawn until it
+    meets `imbalance`, on 1,000 training images of each. The teacher and pre-training always have
+    the labels, and learn one image at a time.
+
+    With more than two classes there is an output for each, and a softmax. Easiness is the teacher's
+    output for the right class, less its largest other, before the softmax. Learning raises the
+    probability P of what the feedback says: the class, if rewarded or told the answer, and
+    otherwise "not the one chosen". The loss `cross-entropy` is −log P. `squared`, ½(1 − P)², leaves
+    some of ten classes unlearned for thousands of trials. Classes of digits differ in size unless
+    there are 2, 5 or 10.
+    """
 
     precision_means: ClassVar[str] = "proportion correct on the test images"
     variables: ClassVar[dict[str, str]] = {

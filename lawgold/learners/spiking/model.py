@@ -16,12 +16,23 @@ if TYPE_CHECKING:
 class NeuronModel:
     """Your own neurons. The arguments are those of Brian2's `NeuronGroup`, and `initial`.
 
-    The equations can read `rate` (the rate at which the built-in neuron would fire on this
-    trial), `elapsed` (the time since the trial began) and the population's parameters, such as
-    `preferred_direction`. Each trial starts with every variable at 0, and then runs the
-    statements in `initial`.
+    The equations can read `rate` (the rate at which the built-in neuron would fire on this trial,
+    with its gamma variability unless `fano_factor = [1, 1]`), `elapsed` (the time since the trial
+    began; Brian2's `t` runs on between trials, and is refused), `preferred_direction`,
+    `fano_factor`, and in Hz `baseline`, `preferred_gain` and `null_gain`. `xi`, `rand()`, `randn()`
+    and `poisson()` follow the experiment's seed. The counts' mean and Fano factor are whatever the
+    equations make them.
 
     Brian2 turns equations into code, so they run only if they were given to this class in Python.
+
+    Args:
+        equations: The neurons' equations.
+        threshold: The condition on which one fires.
+        reset: The statements that follow a spike.
+        refractory: The refractory period or condition.
+        initial: The statements that start each trial, after every variable is set to 0.
+        method: Brian2's method of integration.
+        namespace: Constants, each a single number with or without units.
     """
 
     equations: "str | Equations"
@@ -45,6 +56,11 @@ class NeuronModel:
         self.made.add(self)
 
     def to_dict(self) -> Values:
+        """The model as a result holds it.
+
+        Returns:
+            Each argument, as text.
+        """
         return asdict(self) | {"namespace": dict(self.namespace)}
 
 

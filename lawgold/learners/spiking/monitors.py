@@ -16,10 +16,17 @@ attaching: ContextVar[Attach | None] = ContextVar("attaching", default=None)
 
 @contextmanager
 def monitors(make: Callable[["NeuronGroup", "NeuronGroup"], Made]) -> Iterator[list[Made]]:
-    """Watch the training trials of each `run` in this block.
+    """Watch the training trials of each `run` in this block with Brian2 monitors of your own.
 
-    `make(neurons, decision)` gets the two Brian2 groups, and returns a monitor, or a list or a
-    dict of them. The block's list collects what it returned, for one replicate after another.
+    They see those trials end to end on one time axis, and none of the frozen tests. They do not
+    reach the workers of a scan.
+
+    Args:
+        make: A function of the two Brian2 groups, `neurons` and `decision`, which returns a
+            monitor, or a list or a dict of them.
+
+    Returns:
+        A context whose list collects what `make` returned, for one replicate after another.
     """
     made: list[Made] = []
 

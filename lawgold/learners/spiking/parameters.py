@@ -27,7 +27,27 @@ RATE_MODEL_ONLY = ("correlation", "multiplicative_noise", "pooling_exponent", "s
 
 
 class Spiking(PopulationLearner):
-    """The MT neurons as spike trains in Brian2, which a decision unit sums through synapses."""
+    """The MT neurons as spike trains in Brian2, which a decision unit sums through synapses.
+
+    A neuron fires at most once a step. A `time_step` is refused if that would take 0.5 % from the
+    mean count or 2.5 % from the Fano factor of a neuron with the highest rate and Fano factor. A
+    trial lasts the whole number of steps nearest to its duration. Where a table of cells gives a
+    negative mean, the neuron is silent.
+
+    Recordings span the first phase's `task.duration`; later, longer trials are recorded up to
+    there. A trial in `record_trials` that training has not reached is recorded if the run is
+    continued that far. A scan keeps spikes, traces and each trial's reaction time only with
+    `record.trials=true`.
+
+    In the frozen test, each trial's spikes give a chance of being right: in closed form without a
+    bound, and from 256 walks of the decision noise with one. The built-in neurons' mean drift is
+    known, so its sampling error is taken out too.
+
+    A run leaves Brian2's preferences and default clock, NumPy's global generator, Ctrl-C, and the
+    handling of errors and warnings as they were. It uses Brian2's NumPy target, so it needs no
+    compiler and writes no build folder. Standalone devices cannot learn between trials, and are
+    refused.
+    """
 
     compiled: ClassVar[bool] = False
     variables: ClassVar[dict[str, str]] = PopulationLearner.variables | {

@@ -54,6 +54,17 @@ class Fit:
 
     `threshold`, `scale` and `pse` are in the user's `units`. `function`, `counts` and `slope` are
     on the linear scale, where a percentage is a proportion, as the model's are.
+
+    Attributes:
+        status: Whether there is an estimate. `message` says why not.
+        intervals: The two ends for each estimate, by its name.
+        deviance: That of the curve from the observed proportions.
+        p_value: The share of bootstrap samples that fit at least as badly.
+        samples: The number of bootstrap samples.
+        failed_samples: Those without an estimate. They are never dropped: a step counts as an
+            infinite slope, and a sample that could lie anywhere counts against both ends.
+        group: Its label in each column of `by`.
+        block: Its trials, counted from 1.
     """
 
     status: Status
@@ -74,19 +85,23 @@ class Fit:
 
     @property
     def curve(self) -> str:
+        """`logistic`, `weibull` or `choice`."""
         return self.function.kind
 
     @property
     def threshold(self) -> float:
+        """The level at the accuracy asked for. For choices it is the distance from `pse`."""
         return self.stated("threshold", self.linear_threshold)
 
     @property
     def parameters(self) -> dict[str, float]:
+        """The curve's parameters, by name."""
         values = self.function.parameters()
         return {name: self.stated(name, float(values[name])) for name in values}
 
     @property
     def estimates(self) -> dict[str, float]:
+        """The parameters and the threshold, by name."""
         return self.parameters | {"threshold": self.threshold}
 
     def __getattr__(self, name: str) -> float:
@@ -95,7 +110,15 @@ class Fit:
         raise AttributeError(f"this fit has no {name}")
 
     def stated(self, name: str, value: float) -> float:
-        """An estimate on the linear scale, in the user's units."""
+        """Convert an estimate from the linear scale.
+
+        Args:
+            name: Which estimate it is.
+            value: Its value on that scale.
+
+        Returns:
+            Its value in the user's units.
+        """
         if name in ("threshold", "scale", "pse"):
             return float(self.units.stated(value))
         if name == "shape" and self.units.name == "plain" and self.units.e_fold:
@@ -104,6 +127,7 @@ class Fit:
 
     @property
     def trials(self) -> int:
+        """The number of trials fitted."""
         return int(self.counts.total.sum())
 
     @property
@@ -133,24 +157,47 @@ class Fit:
         return printable(", ".join(parts))
 
     def is_extrapolated(self) -> bool:
+        """Compare the threshold with the levels tested.
+
+        Returns:
+            Whether it lies beyond them.
+        """
         level, threshold = self.counts.level, self.linear_threshold
         if self.curve == "choice":
             return bool(threshold > np.abs(level - self.function.parameters()["pse"]).max())
         return bool(threshold > level[-1] or threshold < level[0])
 
     def p(self, level: ArrayLike) -> np.ndarray:
-        """The fitted probability of a correct trial, or of the choice +1, at these levels."""
+        """The fitted curve.
+
+        Args:
+            level: Levels, in the user's units.
+
+        Returns:
+            The probability of a correct trial, or of the choice +1, at each.
+        """
         return self.function.p(self.units.linear(level))
 
     def threshold_at(self, accuracy: float) -> float:
-        """The level at any accuracy. For choices it is the distance from `pse`."""
+        """The threshold at any accuracy.
+
+        Args:
+            accuracy: A proportion correct, between chance and the ceiling.
+
+        Returns:
+            The level that gives it. For choices it is the distance from `pse`.
+        """
         accuracy = checked_accuracy(accuracy, float(self.function.lapse), self.function.chance)
         if math.isnan(self.linear_threshold) and self.status != Status.THRESHOLD_OUT_OF_RANGE:
             raise InputError(f"this fit has no threshold. {self.message}")
         return self.stated("threshold", float(self.function.threshold(accuracy)))
 
     def to_dict(self) -> dict[str, object]:
-        """Plain values for JSON. None stands for no estimate, and for an interval's open end."""
+        """The fit as `lawgold fit --json` prints it.
+
+        Returns:
+            Plain values. None stands for no estimate, and for an interval's open end.
+        """
 
         def finite(value: float) -> float | None:
             return value if math.isfinite(value) else None
@@ -179,13 +226,22 @@ class Fit:
         }
 
     def to_frame(self) -> pd.DataFrame:
+        """The fit as a table.
+
+        Returns:
+            One row. An interval's ends are the columns NAME_low and NAME_high.
+        """
         return Fits([self]).to_frame()
 
     def __repr__(self) -> str:
         return repr(Fits([self]))
 
     def describe(self) -> str:
-        """The estimates, line by line."""
+        """The fit in words.
+
+        Returns:
+            The estimates, line by line.
+        """
         title = f"{self.curve} fit of {counted(self.trials, 'trial')}: {self.status.label}"
         lines = [f"{self.label}: {title}" if self.label else title]
         for name, value in self.estimates.items():

@@ -45,6 +45,28 @@ def fit(
 ) -> Fit | Fits:
     """Fit a psychometric curve by maximum likelihood.
 
+    A curve counts as an estimate only if its likelihood beats its own limits, a flat line and a
+    step. `at chance` means that twice the log-likelihood ratio against guessing is below 3.84. The
+    logistic without a lapse keeps its slope when it is `at chance`, `flat` or `falling`; it cannot
+    become a `step`, and reports a poor fit (p < 0.01) instead. A `falling` Weibull has a negative
+    shape, and choices a negative slope. A fit needs two levels, or three for a free lapse beside
+    two other parameters; level 0 counts only for choices.
+
+    Curves are fitted on the linear scale, with two exceptions. Choices over logarithms are fitted
+    along the logarithms, unless a side signs them. And a scale that runs below 0 (`signed=False`)
+    has no level at which accuracy must be chance, so it gets a Weibull of exp(level), also called a
+    Gumbel curve, whose threshold is the same wherever the scale starts. When accuracy is worked out
+    from choices, one at level 0 without a side counts a half.
+
+    Intervals are bias-corrected percentiles of a parametric bootstrap. A free lapse (0 to 0.49) has
+    a profile-likelihood interval instead, widened if need be to hold 95 % of the area under the
+    likelihood. More than 64 levels, as from a staircase, are pooled into at most 64 bins for the
+    deviance and the intervals; the estimates use every level as it is.
+
+    Blocks are of usable trials, in the table's order and within each group, and the last may be
+    shorter. The replicates of a run each count their own trials, and a block pools them. A call
+    makes at most 10,000 fits.
+
     Args:
         data: A table of trials or of counts (a path, a DataFrame, a list of either, or rows of
             level, number correct and total), a run's result, or an array of levels.

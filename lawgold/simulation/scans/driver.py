@@ -52,6 +52,17 @@ def scan(
 ) -> "xr.Dataset":
     """Train every combination of the values in `axes`, with 50 replicates unless told otherwise.
 
+    A dimension is named by its key's last part, or by the whole key where two would clash
+    (`learner_kind`, `schedule_kind`). Tied keys share the dimension of the first, and the others
+    are coordinates along it. A variable with an axis's name gains its own dimension as a prefix, so
+    beside the axis `level` each trial's is `trial_level`. Where cells differ in length, as when
+    `trials` is an axis, NaN pads the shorter ones, and coordinates such as `checkpoint_trial` gain
+    that axis.
+
+    A measure sees the trials, the weights and the trained learner, whatever the scan keeps, and
+    returns a number or an array. It may be called on any thread or in another process, so it should
+    only return its value. Adding or editing one trains the learners again.
+
     Args:
         experiment: What the cells share: an `Experiment`, or a mapping of its keys.
         axes: The values of each key. A tuple of keys ties them into one axis of tuples.

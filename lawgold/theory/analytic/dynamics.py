@@ -22,6 +22,19 @@ def precision_at_fixed_error_rate(
 ) -> np.ndarray:
     """β = sqrt(β0² + 2ηKt), when the difficulty follows the learner.
 
+    Time is continuous here. A learner that steps once a trial runs slightly ahead.
+
+    Args:
+        trials: t, the number of trials so far.
+        error_rate: ER, from 0 to that of guessing.
+        initial_precision: β0, the precision before training.
+        learning_rate: η.
+        noise: `gaussian`, `laplace`, `cauchy`, `logistic`, or a symmetric SciPy distribution.
+        choices: The number of possible answers.
+
+    Returns:
+        β after those trials.
+
     >>> precision_at_fixed_error_rate([100, 10_000], 0.1587).round(2)
     array([1.22, 7.03])
     """
@@ -45,6 +58,19 @@ def precision_at_fixed_difficulty(
     choices: int = 2,
 ) -> np.ndarray:
     """β when the difficulty never changes. With Gaussian noise it grows as sqrt(log t).
+
+    It is integrated numerically. With Gaussian noise, erfi(βΔ/√2) = erfi(β0·Δ/√2) + ηΔ²t/π.
+
+    Args:
+        trials: t, the number of trials so far.
+        difficulty: Δ, the strength of the stimulus. A larger one is easier.
+        initial_precision: β0, the precision before training.
+        learning_rate: η.
+        noise: `gaussian`, `laplace`, `cauchy`, `logistic`, or a symmetric SciPy distribution.
+        choices: The number of possible answers.
+
+    Returns:
+        β after those trials.
 
     >>> precision_at_fixed_difficulty([100, 10_000], 1).round(2)
     array([1.22, 3.06])

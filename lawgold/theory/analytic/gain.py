@@ -22,6 +22,15 @@ def error_rate(
 ) -> np.ndarray:
     """ER = F(−βΔ).
 
+    Args:
+        precision: β, the learner's skill.
+        difficulty: Δ, the strength of the stimulus. A larger one is easier.
+        noise: `gaussian`, `laplace`, `cauchy`, `logistic`, or a symmetric SciPy distribution.
+        choices: The number of possible answers.
+
+    Returns:
+        The proportion of errors.
+
     >>> error_rate(2, [0, 0.5, 1]).round(4)
     array([0.5   , 0.1587, 0.0228])
     """
@@ -32,7 +41,17 @@ def error_rate(
 def difficulty_for(
     error_rate: ArrayLike, precision: ArrayLike = 1.0, noise: Noise = "gaussian", choices: int = 2
 ) -> np.ndarray:
-    """The Δ at which a learner of this precision has this error rate."""
+    """The Δ at which a learner of this precision has this error rate.
+
+    Args:
+        error_rate: ER, from 0 to that of guessing.
+        precision: β, the learner's skill.
+        noise: `gaussian`, `laplace`, `cauchy`, `logistic`, or a symmetric SciPy distribution.
+        choices: The number of possible answers.
+
+    Returns:
+        Δ = −F⁻¹(ER)/β.
+    """
     noise = distribution(noise, choices)
     error_rate, precision = checked_arrays(
         noise.choices, error_rate=error_rate, precision=precision
@@ -45,19 +64,46 @@ def difficulty_for(
 def learning_gain(
     precision: ArrayLike, difficulty: ArrayLike, noise: Noise = "gaussian", choices: int = 2
 ) -> np.ndarray:
-    """−∂ER/∂β = Δ·p(βΔ): the growth of precision in one trial, over the learning rate."""
+    """−∂ER/∂β = Δ·p(βΔ): the growth of precision in one trial, over the learning rate.
+
+    Args:
+        precision: β, the learner's skill.
+        difficulty: Δ, the strength of the stimulus. A larger one is easier.
+        noise: `gaussian`, `laplace`, `cauchy`, `logistic`, or a symmetric SciPy distribution.
+        choices: The number of possible answers.
+
+    Returns:
+        The gain, so that dβ/dt = η·gain.
+    """
     precision, difficulty = checked_arrays(precision=precision, difficulty=difficulty)
     return difficulty * distribution(noise, choices).density(precision * difficulty)
 
 
 def gain_factor(error_rate: ArrayLike, noise: Noise = "gaussian", choices: int = 2) -> np.ndarray:
-    """K = −F⁻¹(ER)·p(F⁻¹(ER)). The learning gain at this error rate is K/β."""
+    """K = −F⁻¹(ER)·p(F⁻¹(ER)). The learning gain at this error rate is K/β.
+
+    Args:
+        error_rate: ER, from 0 to that of guessing.
+        noise: `gaussian`, `laplace`, `cauchy`, `logistic`, or a symmetric SciPy distribution.
+        choices: The number of possible answers.
+
+    Returns:
+        K.
+    """
     noise = distribution(noise, choices)
     return noise.gain(*checked_arrays(noise.choices, error_rate=error_rate))
 
 
 def relative_gain(error_rate: ArrayLike, noise: Noise = "gaussian", choices: int = 2) -> np.ndarray:
     """The learning gain at this error rate, as a share of the greatest.
+
+    Args:
+        error_rate: ER, from 0 to that of guessing.
+        noise: `gaussian`, `laplace`, `cauchy`, `logistic`, or a symmetric SciPy distribution.
+        choices: The number of possible answers.
+
+    Returns:
+        K(ER)/K(ER*), where ER* is the optimal error rate.
 
     >>> relative_gain([0.05, 0.3]).round(3)
     array([0.701, 0.754])
@@ -69,12 +115,31 @@ def relative_gain(error_rate: ArrayLike, noise: Noise = "gaussian", choices: int
 def relative_precision(
     error_rate: ArrayLike, noise: Noise = "gaussian", choices: int = 2
 ) -> np.ndarray:
-    """Precision after long training at this error rate, as a share of the greatest."""
+    """Precision after long training at this error rate, as a share of the greatest.
+
+    Args:
+        error_rate: ER, from 0 to that of guessing.
+        noise: `gaussian`, `laplace`, `cauchy`, `logistic`, or a symmetric SciPy distribution.
+        choices: The number of possible answers.
+
+    Returns:
+        The square root of `relative_gain`.
+    """
     return np.sqrt(relative_gain(error_rate, noise, choices))
 
 
 def optimal_error_rate(noise: Noise = "gaussian", choices: int = 2) -> float:
     """Training error rate at which a gradient learner improves fastest.
+
+    The noise's scale does not change it. Where the gain has several peaks, it is at the highest.
+    Where it has none, as with uniform noise, this raises `InputError`.
+
+    Args:
+        noise: `gaussian`, `laplace`, `cauchy`, `logistic`, or a symmetric SciPy distribution.
+        choices: The number of possible answers.
+
+    Returns:
+        ER* = F(−u), at the u that maximises u·p(u). It is the same at every precision.
 
     >>> round(optimal_error_rate("laplace"), 4)
     0.1839
@@ -88,7 +153,16 @@ def optimal_error_rate(noise: Noise = "gaussian", choices: int = 2) -> float:
 def optimal_difficulty(
     precision: ArrayLike = 1.0, noise: Noise = "gaussian", choices: int = 2
 ) -> np.ndarray:
-    """The Δ at which a learner of this precision improves fastest."""
+    """The Δ at which a learner of this precision improves fastest.
+
+    Args:
+        precision: β, the learner's skill.
+        noise: `gaussian`, `laplace`, `cauchy`, `logistic`, or a symmetric SciPy distribution.
+        choices: The number of possible answers.
+
+    Returns:
+        u/β, at the u that maximises u·p(u). With Gaussian noise and two choices, u is 1.
+    """
     (precision,) = checked_arrays(precision=precision)
     check_positive("precision", precision.min(initial=1))
     return distribution(noise, choices).optimum / precision
@@ -100,9 +174,16 @@ def near_optimal_band(
     of: Literal["gain", "precision"] = "gain",
     choices: int = 2,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The ends of the range of error rates, around the optimum, that lose at most `within`.
+    """The range of error rates, around the optimum, that lose at most `within`.
 
-    The loss is of the learning gain, or of the precision after long training.
+    Args:
+        within: The share that may be lost.
+        noise: `gaussian`, `laplace`, `cauchy`, `logistic`, or a symmetric SciPy distribution.
+        of: What is lost: the learning `gain`, or the `precision` after long training.
+        choices: The number of possible answers.
+
+    Returns:
+        The lowest and the highest error rate.
     """
     measures = {"gain": relative_gain, "precision": relative_precision}
     if of not in measures:

@@ -53,8 +53,18 @@ def summary(
 ) -> Summary:
     """What `lawgold theory --json` prints.
 
-    Both learning curves start from `precision`. The error rate that one holds, and the difficulty
-    that the other holds, default to those that are optimal at the start.
+    Args:
+        noise: `gaussian`, `laplace`, `cauchy`, `logistic`, or a symmetric SciPy distribution.
+        choices: The number of possible answers.
+        within: The share of the best that the bands may lose.
+        precision: The β from which both learning curves start.
+        learning_rate: η.
+        error_rate: That which one curve holds. By default the optimal one.
+        difficulty: That which the other holds. By default the one that is optimal at the start.
+
+    Returns:
+        A dict of the optimum (`optimal_error_rate`), both bands, the relative gains and both
+        learning curves.
     """
     noise = distribution(noise, choices)
     rates = [rate for rate in ERROR_RATES if rate < noise.guessing]
