@@ -1,6 +1,6 @@
 """The noise and the bias of the default frozen test, where it simulates responses.
 
-It prints the table in docs/model.md. The bias is given ± the standard error of counting.
+docs/model.md sums up what it prints. The bias is given ± the standard error of counting.
 """
 
 import numpy as np

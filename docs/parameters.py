@@ -11,9 +11,9 @@ from lawgold.experiment import Condition, Experiment, Phase
 from lawgold.experiment.layers import leaves, merge
 from lawgold.learners.parameters import Learner
 from lawgold.parameters.base import Parameters, plain
+from lawgold.parameters.described import meaning
 from lawgold.parameters.evaluation import Evaluation
 from lawgold.parameters.feedback import Feedback
-from lawgold.parameters.fields import effect_of
 from lawgold.parameters.function import OwnFunction
 from lawgold.parameters.interventions import Intervention
 from lawgold.parameters.record import Record
@@ -62,19 +62,20 @@ def table(cls: type[Parameters], like: type[Parameters] | None = None) -> list[s
             shared.append(f"`{name}`")
         elif field.description:
             default = "required" if field.is_required() else shown(field.default)
-            meaning = field.description.replace("|", r"\|")
-            if needs := effect_of(field).needs:
-                meaning += f" It needs {' and '.join(map(str, needs))}."
-            rows.append(f"| `{name}` | {default} | {allowed(field)} | {meaning} |")
+            means = meaning(field).replace("|", r"\|")
+            rows.append(f"| `{name}` | {default} | {allowed(field)} | {means} |")
     blocks = ["\n".join(rows)] if len(rows) > 2 else []
     if shared and (kind := like.model_fields["kind"].default):
         blocks.append(f"As for `{kind}`: {', '.join(shared)}.")
     return blocks
 
 
+def summary(cls: type[Parameters]) -> str:
+    return (cls.__doc__ or "").partition("\n")[0]
+
+
 def about(cls: type[Parameters]) -> str:
-    summary = (cls.__doc__ or "").partition("\n")[0]
-    return f"{summary} In Python, `lg.{cls.__name__}`."
+    return f"{summary(cls)} In Python, `lg.{cls.__name__}`."
 
 
 def own_defaults(cls: type[Learner]) -> list[str]:
@@ -101,7 +102,7 @@ def page() -> str:
         blocks += [f"## `[{cls.table}]`", about(cls), *table(cls)]
     for name, cls in {"phases": Phase, "conditions": Condition}.items():
         blocks += [f"## `[[{name}]]`", about(cls), *table(cls)]
-    blocks += ["## `[[interventions]]`", Intervention.__doc__, *table(Intervention)]
+    blocks += ["## `[[interventions]]`", summary(Intervention), *table(Intervention)]
     for kind, cls in Intervention.named_kinds().items():
         blocks += [f'### `kind = "{kind}"`', about(cls), *table(cls, Intervention)]
     return "\n\n".join(blocks) + "\n"

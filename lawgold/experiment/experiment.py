@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import groupby
+from typing import ClassVar
 
 from lawgold._support.errors import InputError
 from lawgold._support.inputs import InputFile
@@ -42,6 +43,8 @@ class Experiment(Parameters):
     >>> Experiment(schedule={"target_accuracy": 0.8}).replace({"trials": 500}).total_trials
     500
     """
+
+    for_users: ClassVar[tuple[str, ...]] = ("replace", "to_dict", "total_trials", "condition_names")
 
     name: str = field(
         "", "A label for folders and figures. By default the learner's kind.", affects=Affects.LABEL
@@ -180,6 +183,7 @@ class Experiment(Parameters):
 
     @property
     def total_trials(self) -> int:
+        """The training trials of all phases."""
         return sum(stage.trials for stage in self.stages)
 
     @property
@@ -222,7 +226,14 @@ class Experiment(Parameters):
         return dict(vars(self)["_given"])
 
     def replace(self, changes: Mapping[str, object]) -> "Experiment":
-        """A copy with changes, whose keys may be dotted: `{"schedule.window": 50}`."""
+        """Change some values.
+
+        Args:
+            changes: New values by the keys of `--set`, as in `{"schedule.window": 50}`.
+
+        Returns:
+            A copy with those changes.
+        """
         return Experiment(**merge(self.given(), changes))
 
     def resolved(self, scan: bool = False) -> "Experiment":
@@ -236,6 +247,11 @@ class Experiment(Parameters):
         return self.replace(changes)
 
     def to_dict(self) -> Values:
+        """The experiment as `experiment.toml` holds it.
+
+        Returns:
+            Every value, defaults included, in nested dicts.
+        """
         values, top = super().to_dict(), self.top.to_dict()
         values |= {name: top.get(name) for name in ("task", "feedback", "conditions")}
         values["phases"] = [stage.to_dict() for stage in self.stages] if self.phases else []

@@ -9,7 +9,7 @@ from lawgold.parameters.kinds import Kind
 
 
 class Intervention(Kind):
-    """It reaches a `share` of the neurons, among all or among those that prefer a `direction`."""
+    """A change to a `share` of the neurons, among all or among those that prefer a `direction`."""
 
     table: ClassVar[str] = "interventions"
     kinds: ClassVar[dict[str, type["Intervention"]]] = {}

@@ -104,6 +104,8 @@ class Stepping(Staircase):
 class UpDown(Stepping):
     """Harder after `down` correct trials in a row, and easier after `up` errors in a row."""
 
+    for_users: ClassVar[tuple[str, ...]] = ("target",)
+
     kind: Literal["up-down"] = "up-down"
     down: int = field(3, "Correct trials in a row that make it harder.", affects=EACH, ge=1, le=100)
     up: int = field(1, "Errors in a row that make it easier.", affects=EACH, ge=1, le=100)
