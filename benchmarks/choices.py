@@ -17,7 +17,9 @@ import numpy as np  # noqa: E402
 from frozen_test import print_errors  # noqa: E402
 
 import lawgold as lg  # noqa: E402
+from lawgold.experiment.grid import Grid  # noqa: E402
 from lawgold.learners.mt.pools.learner import PoolsBatch  # noqa: E402
+from lawgold.simulation.scans.plan import Plan  # noqa: E402
 from lawgold.simulation.training import load_inputs, train  # noqa: E402
 
 TRIALS = 3000
@@ -31,11 +33,20 @@ def compare(name, count, targets):
     from peers import pools_jax
 
     changes = {"trials": TRIALS, "task.directions": around(count), "record.checkpoints": 0}
-    base = lg.preset("wilson2019").replace(changes).resolved(scan=True)
-    batch = [base.replace({"schedule.target_accuracy": target}) for target in targets]
-    inputs = load_inputs(batch)
+    base = lg.preset("wilson2019").replace(changes)
+    grid = Grid(base.given(), {"schedule.target_accuracy": targets})
+    inputs = load_inputs(grid.cells)
+    # As a scan divides them, so that each batch's weights stay in the cache.
+    jobs = Plan(grid, np.ones((len(targets), 1), bool)).jobs(workers=1)
+    batches = [batch.experiments for job in jobs for batch in job]
+
+    def error_rate():
+        return np.hstack(
+            [train(one, 0, inputs)["training_error_rate"].values for one in batches]
+        ).mean()
+
     calls = {
-        "lawgold": lambda: train(batch, 0, inputs)["training_error_rate"].values.mean(),
+        "lawgold": error_rate,
         "JAX": lambda: pools_jax.train(around(count), targets, TRIALS)["error_rate"].mean(),
     }
     with patch.object(PoolsBatch, "test", lambda *_: {}):  # the peer only trains
