@@ -89,7 +89,6 @@ def test_a_learner_that_does_not_learn_stays_at_chance_with_the_level_at_its_bou
         ({TARGET: 0.5, "trials": 10_000}, "choice bias"),
         ({"learner": {"decision_noise": 0, "neurons": 2000, "learning_rate": 5e-8}}, "luck"),
     ],
-    ids=str,
 )
 def test_refusals_give_the_reason(changes, reason):
     with pytest.raises(lg.InputError, match=reason):
