@@ -21,7 +21,6 @@ class RuleFit(NamedTuple):
 
     observer: Posterior
     mt: Posterior
-    p_choice: np.ndarray  # on every trial, by `observer`
     held_out: np.ndarray  # the log chances of choices that the parameters never saw
 
     @property
@@ -36,6 +35,12 @@ class RuleFit(NamedTuple):
     @property
     def like_mt(self) -> bool:
         return self.observer.evidence - self.mt.evidence < STRONG
+
+    @property
+    def chosen(self) -> Posterior:
+        """The form to predict with. The MT learner's is far surer, and so needs strong evidence."""
+        is_mt = self.mt.model.rule.learns and self.mt.evidence - self.observer.evidence > STRONG
+        return self.mt if is_mt else self.observer
 
 
 class Standing(NamedTuple):
@@ -59,17 +64,17 @@ def fit_rule(
 ) -> RuleFit:
     """Fit the first trials. If that is all of them, a fit to half is what is tested on the rest."""
     observer = fit(model, trials[:fitted], prior)
-    p_choice = model.p_choice(observer.point, trials)
     done()
     mt_model = Model(model.rule, model.reduction, is_mt=True, held=held)
     mt = fit(mt_model, trials[:fitted], mt_model.default_prior)
     done()
-    held_out = p_choice[fitted:]
-    if not held_out.size:
-        half = fit(model, trials[: fitted // 2], prior)
-        held_out = model.p_choice(half.point, trials)[fitted // 2 :]
+    tested = observer
+    if fitted == trials.size:
+        fitted //= 2
+        tested = fit(model, trials[:fitted], prior)
+    p_choice = model.p_choice(tested.point, trials)
     done()
-    return RuleFit(observer, mt, p_choice, np.log(held_out))
+    return RuleFit(observer, mt, np.log(p_choice[fitted:]))
 
 
 def compare(fits: Sequence[RuleFit], trials: np.ndarray) -> list[Standing]:
@@ -80,7 +85,8 @@ def compare(fits: Sequence[RuleFit], trials: np.ndarray) -> list[Standing]:
     """
     fits = sorted(fits, key=lambda one: -one.evidence)
     best, standings = fits[0], []
-    logs = [np.log(_better_p_choice(one, trials)) for one in fits]
+    forms = (max(one.observer, one.mt, key=lambda form: form.evidence) for one in fits)
+    logs = [np.log(form.model.p_choice(form.point, trials)) for form in forms]
     for one, log in zip(fits, logs, strict=True):
         gap, noise = one.evidence - best.evidence, float(np.std(log - logs[0]) * log.size**0.5)
         gains = one.held_out - best.held_out
@@ -88,12 +94,6 @@ def compare(fits: Sequence[RuleFit], trials: np.ndarray) -> list[Standing]:
         ruled_out = -gap > max(STRONG, RELIABLE * noise) and gains.mean() <= RELIABLE * error
         standings.append(Standing(one.name, gap, noise, loss, error, bool(ruled_out)))
     return standings
-
-
-def _better_p_choice(one: RuleFit, trials: np.ndarray) -> np.ndarray:
-    if one.mt.evidence > one.observer.evidence:
-        return one.mt.model.p_choice(one.mt.point, trials)
-    return one.p_choice[: trials.size]
 
 
 def verdict(standings: Sequence[Standing]) -> str:

@@ -10,7 +10,7 @@ import xarray as xr
 from lawgold._support.status import Status
 from lawgold._support.versions import versions
 from lawgold.observers.learning.inference import Inference
-from lawgold.observers.learning.priors import PARAMETERS
+from lawgold.observers.learning.priors import REPORTED
 from lawgold.observers.learning.simulation import BAND, Paths
 from lawgold.results.description import FORMAT_VERSION, MEANINGS
 
@@ -55,7 +55,7 @@ def dataset_of(found: Inference) -> xr.Dataset:
     )
 
     scalars: dict[str, float] = {}
-    for name in PARAMETERS:
+    for name in REPORTED:
         ends = found.intervals.get(name, (np.nan, np.nan))
         scalars |= {name: getattr(found, name), f"{name}_low": ends[0], f"{name}_high": ends[1]}
     scalars |= _with_ends("trials_to_criterion", found.trials_to_criterion, *found.criterion_band)
@@ -71,7 +71,7 @@ def dataset_of(found: Inference) -> xr.Dataset:
     result = result.assign({name: ("rule", rules[name].to_numpy()) for name in rules})
     result = result.assign_coords(rule=rules.index.to_numpy(str))
 
-    meanings = MEANINGS | {name: it.meaning for name, it in PARAMETERS.items()} | OWN_MEANINGS
+    meanings = MEANINGS | {name: it.meaning for name, it in REPORTED.items()} | OWN_MEANINGS
     for name in meanings.keys() & result.data_vars.keys():
         result[name].attrs["long_name"] = meanings[name]
     result.status.attrs["flag_values"] = np.array(list(Status), np.int8)

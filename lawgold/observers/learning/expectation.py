@@ -29,7 +29,10 @@ def expect(lanes: np.record, fixed: Constants) -> None:
         wrong = 0.0 if lanes.reward[i] > 0 else 1.0
         for n in range(NODES):
             confidence = abs(lanes.centre[i] + lanes.departure[n, i])
-            weighted, odds = lanes.weight[n, i] * confidence, exp(-f32(min(confidence, SURE)))
+            weighted, odds = (
+                lanes.weight[n, i] * confidence,
+                exp(-f32(SLOPES[1] * min(confidence, SURE))),
+            )
             lanes.recent[0, ERRORS, i] += wrong * weighted
             lanes.recent[0, 0, i] += weighted / 2
             for k in range(1, ERRORS):  # each slope is twice the last

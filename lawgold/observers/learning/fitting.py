@@ -86,7 +86,7 @@ def infer_one(
     *learning, drifting = fits
     best = max(learning or fits, key=lambda one: one.evidence)
 
-    posterior = best.observer
+    observer, posterior = best.observer, best.chosen
     mean, sd = smooth(posterior, past)
     reach = NormalDist().inv_cdf((1 + options.confidence) / 2) * np.array([[0], [-1], [1]])
     # Without a change of session, nothing is known of the jumps.
@@ -95,13 +95,13 @@ def infer_one(
     found = replace(
         blank,
         rule=best.name,
-        estimates={k: v for k, v in posterior.estimates().items() if k not in unseen},
+        estimates={k: v for k, v in observer.estimates().items() if k not in unseen},
         intervals={
-            k: v for k, v in posterior.intervals(options.confidence).items() if k not in unseen
+            k: v for k, v in observer.intervals(options.confidence).items() if k not in unseen
         },
-        undetermined=[name for name in posterior.undetermined() if name not in unseen],
+        undetermined=[name for name in observer.undetermined() if name not in unseen],
         standings=compare(fits, past),
-        p_choice=best.p_choice,
+        p_choice=posterior.model.p_choice(posterior.point, trials),
         states={name: mean[:, j] + reach * sd[:, j] for name, j in DRIFTING.items()},
         block=block,
         simulate=lambda: simulation.replay(

@@ -15,7 +15,7 @@ from lawgold._support.text import counted, printable
 from lawgold.experiment import Experiment
 from lawgold.observers.learning.comparison import Standing, verdict
 from lawgold.observers.learning.options import Options
-from lawgold.observers.learning.priors import PARAMETERS
+from lawgold.observers.learning.priors import REPORTED
 from lawgold.observers.learning.simulation import BAND, Paths
 from lawgold.observers.psychometrics.estimate import Reading
 
@@ -55,7 +55,7 @@ class Inference:
     simulate: Callable[[], Paths] | None = None
 
     def __getattr__(self, name: str) -> float:
-        if name in PARAMETERS:
+        if name in REPORTED:
             return self.estimates.get(name, math.nan)
         raise AttributeError(f"this inference has no {name}")
 
@@ -131,7 +131,7 @@ class Inference:
             "cohort": self.cohort,
             "rule": self.rule or None,
             "like_mt": self.like_mt,
-            **{name: self.estimates.get(name) for name in PARAMETERS},
+            **{name: self.estimates.get(name) for name in REPORTED},
             "intervals": {name: [*map(finite, ends)] for name, ends in intervals.items()},
             "confidence": self.options.confidence,
             "undetermined": self.undetermined,
@@ -229,7 +229,7 @@ class Inferences(list[Inference]):
             row = {k: v for k, v in one.to_dict().items() if not isinstance(v, dict | list)}
             row["undetermined"] = " ".join(one.undetermined)
             intervals = one.intervals | {"trials_to_criterion": one.criterion_band}
-            for name in (*PARAMETERS, "trials_to_criterion"):
+            for name in (*REPORTED, "trials_to_criterion"):
                 low, high = intervals.get(name, (math.nan, math.nan))
                 del row[name]
                 row |= {name: getattr(one, name), f"{name}_low": low, f"{name}_high": high}

@@ -43,7 +43,9 @@ class Model:
         """Those of the free parameters."""
         absent = [*self.held, *(() if self.rule.learns else priors.OF_A_RULE)]
         return [
-            name for name in (priors.MT if self.is_mt else priors.OBSERVER) if name not in absent
+            name
+            for name in (priors.MT | priors.SLACK if self.is_mt else priors.OBSERVER)
+            if name not in absent
         ]
 
     @cached_property
@@ -71,6 +73,7 @@ class Model:
         if self.is_mt:
             lanes["rates"] = reduction.gains[:, None] * given["learning_rate"]
             lanes["means"][SENSITIVITY] = given["initial_alignment"] * reduction.ceiling
+            given["bias_drift"] = given["slack"] * lanes["rates"][BIAS]
             given["ceiling"] = reduction.ceiling
             variances = dict(enumerate(reduction.start_variance))
         else:

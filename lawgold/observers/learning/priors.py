@@ -51,8 +51,12 @@ MT = {
     "learning_rate": Parameter("α of the MT model", LOG, 3e-3, 2.5, per_level=2),
     "initial_alignment": Parameter("that of the MT model", COSINE, 0.0, 0.5),
 }
-PARAMETERS = MT | OBSERVER
-OF_A_RULE = ("sensitivity_rate", "bias_rate", "ceiling", "plateau", "learning_rate")
+REPORTED = MT | OBSERVER
+# The filter takes the expectation's slope as known, and the neurons as average ones. Where an
+# observer near chance has a large bias, the errors add up, as a small drift of the bias would.
+SLACK = {"slack": Parameter("SD of that drift, over the bias's rate", LOG, 0.04, 0.7)}
+PARAMETERS = REPORTED | SLACK
+OF_A_RULE = ("sensitivity_rate", "bias_rate", "ceiling", "plateau", "learning_rate", "slack")
 RATES = ("sensitivity_rate", "bias_rate", "learning_rate")
 
 

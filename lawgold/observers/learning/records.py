@@ -17,7 +17,7 @@ LANES = 16
 SENSITIVITY, BIAS, EVEN, HISTORY = range(4)
 STATES, LEARNED = 4, 3
 # The expectation's window is kept in PARTS, as sums at these slopes, and one over the errors.
-SLOPES = (0.0, 1.0, 2.0, 4.0)
+SLOPES = (0.0, 0.5, 1.0, 2.0, 4.0)
 PARTS, ERRORS, SUMS = 8, len(SLOPES), len(SLOPES) + 1
 TRACES = 4  # of past sides and choices, which a simulated trainer goes by
 

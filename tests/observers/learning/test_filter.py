@@ -25,7 +25,12 @@ def model_of(data, rule, is_mt=False):
 
 
 def point_of(model, **values):
-    return np.array([PARAMETERS[name].link.forward(values[name]) for name in model.names])
+    return np.array(
+        [
+            PARAMETERS[name].link.forward(values.get(name, PARAMETERS[name].median))
+            for name in model.names
+        ]
+    )
 
 
 @pytest.mark.parametrize("mean", [-5.0, -1.3, 0.4, 3.0])
@@ -104,8 +109,7 @@ def test_the_likelihood_is_that_of_a_particle_filter_over_the_full_model(rule, s
     exact = particle_filter(run, rule, rate, 100, np.random.default_rng(0))
     model, trials = model_of(run, rule, is_mt=True)
     ours, wrong = (
-        model.p_choice(point_of(model, learning_rate=rate * factor, initial_alignment=0), trials)
-        for factor in (1, 1.5)
+        model.p_choice(point_of(model, learning_rate=rate * factor), trials) for factor in (1, 1.5)
     )
     # What is left is the particles' own noise, and how these neurons differ from average ones.
     assert np.std(ours - exact) < min(0.025, np.std(wrong - exact) / 2)
