@@ -1,5 +1,6 @@
 """The most probable parameters, and Laplace's Gaussian approximation around them."""
 
+import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -10,9 +11,9 @@ from lawgold.observers.learning.priors import RATES, Gaussian
 from lawgold.observers.learning.records import LANES
 
 DIFFERENCE = 1e-3  # the step of the finite differences, in SDs of the default prior
-LONGEST_STEP = 1.5  # of the search, likewise
+LONGEST_STEP = 2.0  # of the search, likewise
 SEARCHED = 2.5  # the first guesses at the rates reach this far, likewise
-TOLERANCE = 0.005  # nats that are left to gain
+TOLERANCE, USUAL_TRIALS = 0.005, 10_000  # nats that are left to gain; a little more in longer data
 MOST_STEPS = 100
 LEAST_VARIANCE = 1e-12  # of a choice
 DETERMINED = 0.5  # the data must leave no more than this share of the default prior's SD
@@ -54,22 +55,36 @@ class Posterior:
 def fit(
     model: Model, trials: np.ndarray, prior: Gaussian, guess: np.ndarray | None = None
 ) -> Posterior:
-    """Climb by Fisher scoring. One run of the filter gives the height, slope and curvature."""
+    """Climb by Fisher scoring in a trust region. Each step takes one run of the filter."""
     point = _first_guess(model, trials, prior) if guess is None else guess
     height, likelihood, slope, curvature = _survey(model, trials, prior, point)
-    stride, converged = 1.0, False
+    radius, converged = LONGEST_STEP, False
+    tolerance = TOLERANCE * math.sqrt(max(trials.size / USUAL_TRIALS, 1))
     for _ in range(MOST_STEPS):
-        step = np.linalg.solve(curvature, slope)
-        if converged := stride * (step @ slope) / 2 < TOLERANCE:
+        step = model.scale * _best_step(
+            slope * model.scale, curvature * np.outer(model.scale, model.scale), radius
+        )
+        promised = step @ (slope - curvature @ step / 2)
+        if converged := promised < tolerance:
             break
-        step *= min(stride, LONGEST_STEP / np.abs(step / model.scale).max())
         there = _survey(model, trials, prior, point + step)
-        if there[0] > height:
+        gain, length = there[0] - height, np.linalg.norm(step / model.scale)
+        if gain > 0:
             point, (height, likelihood, slope, curvature) = point + step, there
-            stride = min(2 * stride, 1.0)
-        else:
-            stride /= 3
+        if gain > promised / 2:
+            radius = min(max(radius, 2 * length), LONGEST_STEP)
+        elif not gain > promised / 4:
+            radius = length / 2
     return Posterior(model, prior, Gaussian(point, curvature), likelihood, converged)
+
+
+def _best_step(slope: np.ndarray, curvature: np.ndarray, radius: float) -> np.ndarray:
+    """Newton's step, damped as Levenberg and Marquardt do until it is no longer than `radius`."""
+    values, axes = np.linalg.eigh(curvature)
+    along, damping = slope @ axes, 0.0
+    while np.linalg.norm(along / (values + damping)) > radius:
+        damping = 1.3 * damping + 0.1
+    return axes @ (along / (values + damping))
 
 
 def log_likelihoods(model: Model, state: np.ndarray, trials: np.ndarray) -> np.ndarray:
