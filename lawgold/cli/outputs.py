@@ -49,9 +49,6 @@ def write_figures(
     result: "xr.Dataset", folder: Folder, figure_format: str, prefix: str = ""
 ) -> list[Path]:
     """Draw a result's main figure into a folder, and that of its spikes if it has any."""
-    if result.attrs.get("kind") == "inference":
-        figures = {f"{prefix}summary": lg.plot.inference(result)}
-        return folder.write(figure_files(figures, figure_format))
     figures = {f"{prefix}summary": lg.plot.summary(result)}
     if lg.plot.has_spikes_summary(result):
         figures[f"{prefix}spikes"] = lg.plot.spikes_summary(result)

@@ -63,9 +63,9 @@ DIRECTION_BIN = 10  # degrees
 @styled
 def summary(result: xr.Dataset, theory: bool = True) -> Figure:
     """The main figure of any result. `theory` draws the prediction over a run that has one."""
-    check_is_result(result)
-    if name := result.attrs.get("figure"):  # an analysis names its own
+    if name := getattr(result, "attrs", {}).get("figure"):  # an analysis or a fit names its own
         return getattr(plot, name)(result)
+    check_is_result(result)
     need(result, "precision")
     if axes_of(result):
         return plot.scan(result)

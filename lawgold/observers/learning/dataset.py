@@ -79,6 +79,7 @@ def dataset_of(found: Inference) -> xr.Dataset:
     return result.assign_attrs(
         format_version=FORMAT_VERSION,
         kind=KIND,
+        figure="inference",  # the function of `lg.plot` that `summary` calls
         confidence=found.options.confidence,
         band=BAND,
         criterion=found.options.criterion or np.nan,

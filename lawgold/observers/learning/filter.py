@@ -36,6 +36,7 @@ from lawgold.observers.learning.records import (
 )
 from lawgold.observers.learning.trainer import pick_sides
 
+RUNAWAY = 1e8
 LEAST_SQUARES = 0.25  # one update never more than doubles the weights
 
 
@@ -107,6 +108,10 @@ def _predict(lanes: np.record, trial: np.record, fixed: Constants, bias_control:
             lanes.gain[j, i] = shared
             pooled += lanes.means[j, i] * lanes.features[j, i]
             variance += shared * lanes.features[j, i]
+        # A lane whose parameters make it run away guesses from then on, and troubles no rule.
+        sound = (abs(pooled) < RUNAWAY) & (variance > 0) & (variance < RUNAWAY)
+        pooled, variance = (pooled, variance) if sound else (0.0, 1.0)
+        lanes.lapse[i] = lanes.lapse[i] if sound else 1.0
         precision = 1 / variance
         for j in range(STATES):
             lanes.gain[j, i] *= precision

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import NormalDist
 
 import numpy as np
@@ -88,6 +89,9 @@ def infer_one(
 
     observer, posterior = best.observer, best.chosen
     mean, sd = smooth(posterior, past)
+    if not np.isfinite(sd).all():
+        message = f"The rule {best.name} runs away at every learning rate that was tried."
+        return replace(blank, status=Status.NOT_CONVERGED, message=message)
     reach = NormalDist().inv_cdf((1 + options.confidence) / 2) * np.array([[0], [-1], [1]])
     # Without a change of session, nothing is known of the jumps.
     unseen = [] if past["new_session"].any() else [f"{name}_jump" for name in DRIFTING]
@@ -104,9 +108,7 @@ def infer_one(
         p_choice=posterior.model.p_choice(posterior.point, trials),
         states={name: mean[:, j] + reach * sd[:, j] for name, j in DRIFTING.items()},
         block=block,
-        simulate=lambda: simulation.replay(
-            posterior, past, block, np.random.default_rng(options.seed)
-        ),
+        simulate=partial(simulation.replay, posterior, past, block, options.seed),
     )
     found = _judged(found, best, drifting, past, mean[:, SENSITIVITY])
     found = _with_forecast(found, posterior, trials)
@@ -201,9 +203,8 @@ def _with_forecast(found: Inference, posterior: Posterior, trials: np.ndarray) -
         further = max(past.size, CRITERION_TRIALS)
     if not (further or rest.size):
         return found
-    rng = np.random.default_rng(options.seed)
     plan = np.concatenate([rest, _going_on(trials, further)], dtype=TRIAL)
-    paths = simulation.forecast(posterior, past, plan, found.block, options.criterion, rng)
+    paths = simulation.forecast(posterior, past, plan, found.block, options.criterion, options.seed)
     return replace(found, paths=paths)
 
 

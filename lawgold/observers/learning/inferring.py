@@ -91,7 +91,7 @@ def infer(
     earlier = [] if cohort is None else read_cohort(cohort, reading, headings, session)
     earlier = [subject for subject in earlier if not why_no_fit(subject.trials)]
     named = [one for one in options.rules or ["law-gold"] if one != NO_RULE]
-    rules = [Rule.of(one, options.held) for one in (*named, NO_RULE)]
+    rules = [Rule(one, options.held) for one in (*named, NO_RULE)]
 
     steps = len(rules) * FITS + 1
     work = steps * _count(subjects) + len(rules) * _count(earlier)

@@ -88,9 +88,7 @@ def _best_step(slope: np.ndarray, curvature: np.ndarray, radius: float) -> np.nd
 
 
 def log_likelihoods(model: Model, state: np.ndarray, trials: np.ndarray) -> np.ndarray:
-    """Each lane's. It is −inf for a lane whose state has run away."""
-    total = sum(np.log(p).sum(0) for p in model.follow(state, trials))
-    return np.where(np.isfinite(state[0]["means"]).all(0), total, -np.inf)
+    return np.sum([np.log(p).sum(0) for p in model.follow(state, trials)], 0)
 
 
 def _first_guess(model: Model, trials: np.ndarray, prior: Gaussian) -> np.ndarray:
@@ -117,8 +115,6 @@ def _survey(
         slope += (1 / own) @ p
         p /= np.sqrt(np.maximum(own * (1 - own), LEAST_VARIANCE))[:, None]
         curvature += p.T @ p
-    if not np.isfinite(state[0]["means"][:, : point.size + 1]).all():
-        likelihood = -np.inf
     used = slice(1, steps.size + 1)
     return (
         likelihood + float(prior.log_density(point)),

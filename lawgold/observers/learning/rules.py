@@ -1,7 +1,9 @@
 """A learning rule as the filter calls it: the very function that a simulation calls."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, Self, cast
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
 
 from lawgold.experiment import Experiment
 from lawgold.learners.mt.parameters import MT
@@ -12,27 +14,37 @@ from lawgold.observers.learning.records import Learning
 from lawgold.parameters.function import OwnFunction
 
 
-class Rule(NamedTuple):
-    name: str
-    learning: Learning
-    settings: dict[str, object]  # of an MT learner with this rule
+@dataclass(frozen=True)
+class Rule:
+    given: str | OwnFunction
+    held: Mapping[str, object]
 
-    @classmethod
-    def of(cls, rule: str | OwnFunction, held: Mapping[str, object]) -> Self:
-        if rule == NO_RULE:
-            spec = cast(MT, Experiment().replace(held).learner)
-            return cls(NO_RULE, Learning(0, False, float(spec.bias_strength)), {})
-        expects = reads_expectation(rule)
-        idle = () if expects else OF_EXPECTATION
-        settings = {key: it for key, it in held.items() if key.partition(".")[2] not in idle}
-        settings["learner.rule"] = rule
-        spec = cast(MT, Experiment().replace(settings).learner)
-        if isinstance(rule, OwnFunction):
-            try_out(rule, (True,), spec.decision_noise, spec.neurons, for_kernel=True)
-        return cls(
-            str(rule), Learning(load(rule).address, expects, float(spec.bias_strength)), settings
-        )
+    @property
+    def name(self) -> str:
+        return str(self.given)
 
     @property
     def learns(self) -> bool:
-        return self.name != NO_RULE
+        return self.given != NO_RULE
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """Those of an MT learner with this rule."""
+        if not self.learns:
+            return dict(self.held)
+        idle = () if reads_expectation(self.given) else OF_EXPECTATION
+        settings = {key: it for key, it in self.held.items() if key.partition(".")[2] not in idle}
+        return settings | {"learner.rule": self.given}
+
+    @cached_property
+    def learning(self) -> Learning:
+        """Compile the rule, and refuse a user's that fails."""
+        spec = cast(MT, Experiment().replace(self.settings).learner)
+        if isinstance(self.given, OwnFunction):
+            try_out(self.given, (True,), spec.decision_noise, spec.neurons, for_kernel=True)
+        address = load(self.given).address if self.learns else 0
+        return Learning(address, reads_expectation(self.given), float(spec.bias_strength))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """An address means nothing in another process."""
+        return Rule, (self.given, self.held)

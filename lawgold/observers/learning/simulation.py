@@ -38,15 +38,17 @@ def forecast(
     future: np.ndarray,
     block: int,
     criterion: float | None,
-    rng: np.random.Generator,
+    seed: int,
 ) -> Paths:
     """Go on from the `past`. Of the `future`, only the levels and the sessions are read."""
+    rng = np.random.default_rng(seed)
     starts = chunks(_draw(posterior, past, FORECAST_PATHS, rng)[1], 1)
     return _simulate(posterior.model, starts, past, future, block, criterion, rng)
 
 
-def replay(posterior: Posterior, past: np.ndarray, block: int, rng: np.random.Generator) -> Paths:
+def replay(posterior: Posterior, past: np.ndarray, block: int, seed: int) -> Paths:
     """Start afresh, on the same levels and sessions, and never see the observer's choices."""
+    rng = np.random.default_rng(seed)
     points, _ = _draw(posterior, past, REPLAY_PATHS, rng)
     starts = [posterior.model.start(lanes) for lanes in chunks(points, LANES)]
     return _simulate(posterior.model, starts, past, past, block, None, rng)

@@ -21,7 +21,7 @@ from lawgold.observers.learning.subjects import read_subjects
 def model_of(data, rule, is_mt=False):
     (subject,), _ = read_subjects(data, {}, [], None)
     trials, reduction = prepared(subject, subject.trials.size, {})
-    return Model(Rule.of(rule, {}), reduction, is_mt), trials
+    return Model(Rule(rule, {}), reduction, is_mt), trials
 
 
 def point_of(model, **values):

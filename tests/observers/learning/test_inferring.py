@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,6 +36,15 @@ def test_an_mt_observer_is_recognised_and_its_rate_recovered(found):
 def test_the_experiment_is_the_observer_as_it_is_now(run, found):
     again = lg.run(found.experiment.replace({"trials": 1, "replicates": 8}))
     assert again.sensitivity.mean() == pytest.approx(run.sensitivity.item(), rel=0.2)
+
+
+def test_the_theory_takes_the_experiment(found):
+    targets = lg.predict(found.experiment, {"schedule.target_accuracy": [0.6, 0.8, 0.98]})
+    assert targets.precision.squeeze().argmax(...)["target_accuracy"] == 1
+
+
+def test_a_fit_survives_pickling(found):
+    assert pickle.loads(pickle.dumps(found)).to_dict() == found.to_dict()
 
 
 def test_the_rate_is_known_only_beside_the_decision_noise(table, found):
@@ -221,6 +232,16 @@ def test_a_user_s_rule_is_fitted_as_a_built_in_one_is(table):
         one.rules.loc["mean-reward"].to_numpy(float), abs=1e-6
     )
     assert "cannot tell" in str(one) and one.experiment.learner.rule.function is mine
+
+
+@pytest.mark.slow
+def test_a_rule_with_large_steps_gets_a_small_rate(table, found):
+    def large(trial, memory):
+        return 100 * trial.choice * (trial.reward - trial.expected_reward)
+
+    assert lg.infer(table, rule=large).learning_rate == pytest.approx(
+        found.learning_rate / 100, rel=0.02
+    )
 
 
 @pytest.mark.slow
