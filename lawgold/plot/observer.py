@@ -149,7 +149,7 @@ def _rules(result: xr.Dataset, ax: Axes) -> None:
     ]
     places, evidence = np.arange(len(names)), rules.evidence.values
     ax.errorbar(evidence, places, xerr=2 * rules.evidence_error, fmt="none", ecolor=GREY)
-    ax.axvline(0, **DOTTED)
+    ax.axvline(0, ymin=0.15, **DOTTED)
     for out, label, face in ((0, "not ruled out", "black"), (1, "ruled out", "white")):
         if (which := rules.ruled_out.values == out).any():
             style = {"color": "black", "markerfacecolor": face, "markersize": 6}

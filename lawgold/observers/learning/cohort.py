@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lawgold._support.errors import InputError
-from lawgold.observers.learning.fitting import FEWEST_TRIALS, prepared
+from lawgold.observers.learning.fitting import prepared
+from lawgold.observers.learning.judging import FEWEST_TRIALS
 from lawgold.observers.learning.model import Model
 from lawgold.observers.learning.posterior import Posterior, fit
 from lawgold.observers.learning.priors import Gaussian

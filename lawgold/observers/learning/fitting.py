@@ -11,40 +11,23 @@ import numpy as np
 from lawgold._support.status import Status
 from lawgold.experiment import Experiment
 from lawgold.observers.learning import simulation
-from lawgold.observers.learning.comparison import STRONG, RuleFit, compare, fit_rule
+from lawgold.observers.learning.comparison import compare, fit_rule
 from lawgold.observers.learning.inference import Inference
+from lawgold.observers.learning.judging import judged
 from lawgold.observers.learning.model import DRIFTING, Model
 from lawgold.observers.learning.options import Options
 from lawgold.observers.learning.posterior import Posterior
-from lawgold.observers.learning.priors import OF_A_RULE, Gaussian
+from lawgold.observers.learning.priors import Gaussian
 from lawgold.observers.learning.records import SENSITIVITY, TRIAL
 from lawgold.observers.learning.reduction import Reduction, reduce
-from lawgold.observers.learning.regression import logistic
 from lawgold.observers.learning.rules import Rule
 from lawgold.observers.learning.smoother import smooth
 from lawgold.observers.learning.subjects import Subject
-from lawgold.observers.learning.translation import experiment_for, translate, why_unlike
 
-FEWEST_TRIALS = 100
-RISES = NormalDist().inv_cdf(0.99)  # standard errors
-VAGUE = 0.7  # an SD of log α beyond which its 95 % interval spans more than a factor of 15
 LATEST = 1000  # trials whose levels are taken to go on
 CRITERION_TRIALS = 3000  # the shortest forecast, if only a criterion asks for one
 BLOCKS = (20, 50, 100, 200, 500)
 FEWEST_BLOCKS, MOST_BLOCKS = 5, 100
-
-
-def why_no_fit(trials: np.ndarray) -> tuple[Status, str] | None:
-    shown = trials["side"][trials["level"] > 0]
-    if trials.size < FEWEST_TRIALS:
-        return Status.TOO_FEW, f"A fit of learning takes {FEWEST_TRIALS} trials at the least."
-    if np.ptp(trials["choice"]) == 0:
-        return Status.ONE_CHOICE, "Every trial had the same choice. Is the coding right?"
-    if not (shown.size and shown.min() < 0 < shown.max()):
-        return Status.SINGLE_LEVEL, "Both sides must be shown, at levels above 0."
-    if np.all(shown == trials["choice"][trials["level"] > 0]):
-        return Status.ALL_CORRECT, "Every trial was correct, so nothing shows any learning."
-    return None
 
 
 def prepared(
@@ -87,7 +70,7 @@ def infer_one(
     *learning, drifting = fits
     best = max(learning or fits, key=lambda one: one.evidence)
 
-    observer, posterior = best.observer, best.chosen
+    posterior = best.chosen
     mean, sd = smooth(posterior, past)
     if not np.isfinite(sd).all():
         message = f"The rule {best.name} runs away at every learning rate that was tried."
@@ -95,99 +78,25 @@ def infer_one(
     reach = NormalDist().inv_cdf((1 + options.confidence) / 2) * np.array([[0], [-1], [1]])
     # Without a change of session, nothing is known of the jumps.
     unseen = [] if past["new_session"].any() else [f"{name}_jump" for name in DRIFTING]
+    observer = best.observer.with_mean_rate(mean[:, SENSITIVITY])
+    intervals = observer.intervals(options.confidence)
     block = options.block or _block(fitted)
     found = replace(
         blank,
         rule=best.name,
         estimates={k: v for k, v in observer.estimates().items() if k not in unseen},
-        intervals={
-            k: v for k, v in observer.intervals(options.confidence).items() if k not in unseen
-        },
-        undetermined=[name for name in observer.undetermined() if name not in unseen],
+        intervals={k: v for k, v in intervals.items() if k not in unseen},
+        undetermined=[name for name in best.observer.undetermined() if name not in unseen],
         standings=compare(fits, past),
         p_choice=posterior.model.p_choice(posterior.point, trials),
         states={name: mean[:, j] + reach * sd[:, j] for name, j in DRIFTING.items()},
         block=block,
         simulate=partial(simulation.replay, posterior, past, block, options.seed),
     )
-    found = _judged(found, best, drifting, past, mean[:, SENSITIVITY])
+    found = judged(found, best, drifting, observer, past)
     found = _with_forecast(found, posterior, trials)
     done()
     return found
-
-
-def _judged(
-    found: Inference, best: RuleFit, drifting: RuleFit, past: np.ndarray, sensitivity: np.ndarray
-) -> Inference:
-    """With its status, and the MT learner like it if it learns."""
-    overall, rise = _trend(past)
-    model, confidence = best.observer.model, found.options.confidence
-    if rise < RISES and not (best.like_mt and best.mt.evidence - drifting.mt.evidence > STRONG):
-        return _without_learning(found, overall)
-    if not model.rule.learns:
-        return found
-    translation = translate(best, past, sensitivity)
-    status, notes = Status.OK, []
-    if not best.like_mt:
-        notes.append(why_unlike(best.observer))
-    if (coherence := model.reduction.constants.coherence) < 1:
-        notes.append(
-            f"For the MT model, the largest level, {1 / coherence:.3g}, is full coherence."
-        )
-    undetermined = found.undetermined
-    if translation.sd > VAGUE:
-        status, undetermined = Status.UNDETERMINED, ["learning_rate", *undetermined]
-        notes.insert(
-            0, "The observer learns, but these trials leave the rate too uncertain to use."
-        )
-    if not (best.mt if best.like_mt else best.observer).converged:
-        status = Status.NOT_CONVERGED
-        notes.insert(0, "The search did not find the most probable parameters.")
-    if "ceiling" in undetermined:
-        undetermined = [*undetermined, "decision_noise"]
-    return replace(
-        found,
-        status=status,
-        message=" ".join(notes),
-        like_mt=best.like_mt,
-        estimates=translation.estimates() | found.estimates,
-        intervals=translation.intervals(confidence) | found.intervals,
-        undetermined=undetermined,
-        experiment=experiment_for(best, translation),
-    )
-
-
-def _trend(trials: np.ndarray) -> tuple[float, float]:
-    """The sensitivity and its rise over the trials, in standard errors, by a plain regression."""
-    signed = trials["side"] * trials["level"] * trials["duration"]
-    signed /= np.sqrt(np.mean(signed**2))
-    time = np.sqrt(np.linspace(0, 1, trials.size))  # learning is fastest at first
-    time -= np.average(time, weights=signed**2)
-    found = logistic(
-        np.column_stack([np.ones(trials.size), signed, signed * time]), trials["choice"]
-    )
-    _, overall, rise = found.mean / found.sd
-    return overall, rise
-
-
-def _without_learning(found: Inference, overall: float) -> Inference:
-    status, cause = Status.NO_LEARNING, "Sensitivity does not rise reliably over these trials"
-    if overall < -RISES:
-        status, cause = (
-            Status.FALLING,
-            "The choices go against the side shown, as if their codes were reversed",
-        )
-    elif overall < RISES:
-        cause = "The observer stays at chance over these trials"
-    gone = [name for name in OF_A_RULE if name != "bias_rate"]
-    return replace(
-        found,
-        status=status,
-        message=f"{cause}, so there is no learning rate.",
-        estimates={name: it for name, it in found.estimates.items() if name not in gone},
-        intervals={name: it for name, it in found.intervals.items() if name not in gone},
-        undetermined=["learning_rate", *(name for name in found.undetermined if name not in gone)],
-    )
 
 
 def _block(fitted: int) -> int:
@@ -204,7 +113,14 @@ def _with_forecast(found: Inference, posterior: Posterior, trials: np.ndarray) -
     if not (further or rest.size):
         return found
     plan = np.concatenate([rest, _going_on(trials, further)], dtype=TRIAL)
-    paths = simulation.forecast(posterior, past, plan, found.block, options.criterion, options.seed)
+    settings = found.block, options.criterion, options.seed
+    paths = simulation.forecast(posterior, past, plan, *settings)
+    steady = _going_on(past, plan.size)["level"]
+    if options.criterion and not np.array_equal(steady, plan["level"]):
+        plan["level"] = steady
+        paths = paths._replace(
+            reached=simulation.forecast(posterior, past, plan, *settings).reached
+        )
     return replace(found, paths=paths)
 
 

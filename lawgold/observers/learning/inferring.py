@@ -17,8 +17,9 @@ from lawgold._support.progress import ProgressBar
 from lawgold.learners.mt.parameters import MT
 from lawgold.observers.learning import cohort as cohorts
 from lawgold.observers.learning.comparison import FITS
-from lawgold.observers.learning.fitting import infer_one, why_no_fit
+from lawgold.observers.learning.fitting import infer_one
 from lawgold.observers.learning.inference import Inference, Inferences
+from lawgold.observers.learning.judging import why_no_fit
 from lawgold.observers.learning.options import (
     HOLDABLE,
     NO_RULE,

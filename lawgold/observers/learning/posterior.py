@@ -1,7 +1,7 @@
 """The most probable parameters, and Laplace's Gaussian approximation around them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -50,6 +50,22 @@ class Posterior:
         default = self.model.default_prior
         left = self.gaussian.with_prior(self.prior, default).sd / default.sd
         return [name for name, it in zip(self.model.names, left, strict=True) if it > DETERMINED]
+
+    def with_mean_rate(self, sensitivity: np.ndarray) -> "Posterior":
+        """For reporting: the sensitivity's rate is its mean over a path, slowed by any plateau.
+
+        The data say much about that, and often little about the rate that is yet to come.
+        """
+        if "plateau" not in self.model.names:
+            return self
+        rate, plateau = map(self.model.names.index, ("sensitivity_rate", "plateau"))
+        share = self.estimates()["plateau"]
+        progress = np.maximum(sensitivity, 0) / self.model.reduction.constants.takeoff
+        missing = share * np.mean(1 / (1 + progress**2))
+        point, back = self.point.copy(), np.eye(self.point.size)  # the old parameters' slopes
+        point[rate] += math.log(1 - missing)
+        back[rate, plateau] = missing * (1 - share) / (1 - missing)
+        return replace(self, gaussian=Gaussian(point, back.T @ self.gaussian.precision @ back))
 
 
 def fit(

@@ -30,13 +30,15 @@ class Parameter(NamedTuple):
 
 # Any observer's. Sensitivity is in SDs of the noise per unit of level, and bias in SDs.
 OBSERVER = {
-    "sensitivity_rate": Parameter("learning rate of sensitivity", LOG, 1e-3, 1.5, per_level=2),
+    "sensitivity_rate": Parameter(
+        "learning rate of sensitivity, reported as its mean", LOG, 1e-3, 1.5, per_level=2
+    ),
     "bias_rate": Parameter("learning rate of bias", LOG, 1e-2, 1.5),
     "start": Parameter("sensitivity on the first trial", PLAIN, 0.3, 1.5, per_level=1),
     "ceiling": Parameter(
         "the most sensitivity that the rule can reach", LOG, 2.0, 0.8, per_level=1
     ),
-    "plateau": Parameter("share of that rate that is missing at chance", LOGIT, 0.8, 2.0),
+    "plateau": Parameter("share of the full rate that is missing at chance", LOGIT, 0.8, 2.0),
     "lapse": Parameter("share of choices made at random", LOGIT, 0.02, 1.2),
     "history": Parameter("usual weight of the previous choice", PLAIN, 0.0, 0.3),
     "sensitivity_drift": Parameter("SD of its change on a trial", LOG, 5e-3, 1.0, per_level=1),

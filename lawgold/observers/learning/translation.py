@@ -10,14 +10,12 @@ from lawgold.experiment import Experiment
 from lawgold.observers.learning.comparison import RELIABLE, RuleFit
 from lawgold.observers.learning.posterior import Posterior
 from lawgold.observers.learning.records import BIAS, SENSITIVITY
-from lawgold.observers.learning.reduction import Reduction
 
 MOST_ALIGNMENT = 0.999
 HARDEST, EASIEST = 0.001, 0.9  # first levels: the staircase's bound, and its default
 DIGITS = 4  # that the experiment keeps of an estimate
 UNLIKE = {
     "lapse": "it lapses",
-    "plateau": "it starts slowly",
     "sensitivity_drift": "its sensitivity drifts",
     "sensitivity_jump": "its sensitivity drifts",
     "bias_drift": "its bias drifts",
@@ -46,8 +44,13 @@ class Translation(NamedTuple):
         return {"learning_rate": (low, high), "initial_alignment": ends}
 
 
-def translate(found: RuleFit, trials: np.ndarray, sensitivity: np.ndarray) -> Translation:
-    """The MT fit, if that will do. Otherwise the α with which sensitivity grows equally fast."""
+def translate(
+    found: RuleFit, observer: Posterior, trials: np.ndarray, sensitivity: float
+) -> Translation:
+    """The MT fit, if that will do. Otherwise the α with which sensitivity grows equally fast.
+
+    `observer` is the other fit, with its mean rate, and `sensitivity` is that after the trials.
+    """
     reduction = found.mt.model.reduction
     if found.like_mt:
         posterior, model = found.mt, found.mt.model
@@ -57,30 +60,14 @@ def translate(found: RuleFit, trials: np.ndarray, sensitivity: np.ndarray) -> Tr
         state = model.start(posterior.point[None])
         for _ in model.follow(state, trials):
             pass
-        now = state[0]["means"][SENSITIVITY, 0]
+        sensitivity = state[0]["means"][SENSITIVITY, 0]
     else:
-        posterior = found.observer
-        log_rate, sd = _mean_rate(posterior, sensitivity)
-        log_rate -= math.log(reduction.gains[SENSITIVITY])
-        k = posterior.model.names.index("start")
-        start, spread = np.array([posterior.point[k], posterior.gaussian.sd[k]]) / reduction.ceiling
-        now = sensitivity[-1]
+        rate, first = map(observer.model.names.index, ("sensitivity_rate", "start"))
+        means, sds = observer.point, observer.gaussian.sd
+        log_rate, sd = means[rate] - math.log(reduction.gains[SENSITIVITY]), sds[rate]
+        start, spread = means[first] / reduction.ceiling, sds[first] / reduction.ceiling
     sd = math.hypot(sd, reduction.luck)
-    return Translation(log_rate, sd, (start, spread), _cosine(now / reduction.ceiling))
-
-
-def _mean_rate(posterior: Posterior, sensitivity: np.ndarray) -> tuple[float, float]:
-    """The log of the sensitivity's rate, as slowed by any plateau on average; and its SD."""
-    model, estimates = posterior.model, posterior.estimates()
-    progress = np.maximum(sensitivity, 0) / model.reduction.constants.takeoff
-    missing = estimates["plateau"] * np.mean(1 / (1 + progress**2))
-    slopes = {
-        "sensitivity_rate": 1,
-        "plateau": -missing * (1 - estimates["plateau"]) / (1 - missing),
-    }
-    gradient = np.array([slopes.get(name, 0) for name in model.names])
-    sd = math.sqrt(gradient @ posterior.gaussian.covariance @ gradient)
-    return math.log(estimates["sensitivity_rate"] * (1 - missing)), sd
+    return Translation(log_rate, sd, (start, spread), _cosine(sensitivity / reduction.ceiling))
 
 
 def _cosine(value: float) -> float:
@@ -100,17 +87,13 @@ def experiment_for(found: RuleFit, translation: Translation) -> Experiment:
     return Experiment(task=reduction.experiment.task).replace(model.rule.settings | rounded)
 
 
-def why_unlike(posterior: Posterior) -> str:
+def why_unlike(posterior: Posterior, unsure: list[str]) -> str:
     """What this observer does that the MT learner, with its fixed parameters, cannot."""
-    reduction, names, gaussian = (
-        posterior.model.reduction,
-        posterior.model.names,
-        posterior.gaussian,
-    )
-    unsure, estimates = posterior.undetermined(), posterior.estimates()
-    reasons = [text for name, text in UNLIKE.items() if name not in unsure and name in estimates]
-    if "plateau" in estimates and estimates["plateau"] < 0.5:
-        reasons = [text for text in reasons if text != UNLIKE["plateau"]]
+    reduction, names = posterior.model.reduction, posterior.model.names
+    gaussian, estimates = posterior.gaussian, posterior.estimates()
+    reasons = [text for name, text in UNLIKE.items() if name not in unsure]
+    if posterior.intervals(0.95)["plateau"][0] > 0.5:
+        reasons.insert(0, "it starts slowly")
 
     def departure(weights: dict[str, int], expected: float) -> float:
         """The log of a product of parameters over what is expected of it, if that is reliable."""
@@ -124,16 +107,10 @@ def why_unlike(posterior: Posterior) -> str:
     cure = ""
     if "ceiling" not in unsure and (gap := departure({"ceiling": 1}, reduction.ceiling)):
         reasons.append(f"its ceiling is too {'high' if gap > 0 else 'low'}")
-        cure = _noise_hint(reduction, estimates["ceiling"])
+        if noise := reduction.noise_for(estimates["ceiling"]):
+            cure = f" The MT model has this ceiling with learner.decision_noise={noise:.2g}."
     listed = f": {', '.join(dict.fromkeys(reasons))}" if reasons else ""
     return (
         f"No MT model with these settings behaves like this observer{listed}. "
         f"learning_rate matches only the growth of its sensitivity.{cure}"
-    )
-
-
-def _noise_hint(reduction: Reduction, ceiling: float) -> str:
-    noise = reduction.noise_for(ceiling)
-    return (
-        f" The MT model has this ceiling with learner.decision_noise={noise:.2g}." if noise else ""
     )

@@ -99,6 +99,13 @@ def test_the_bands_and_the_forecast_follow_a_known_observer(observer):
     assert lg.infer(table[:2000], criterion=0.6, forecast=200).trials_to_criterion == 0
 
 
+def test_easy_levels_that_happen_to_come_do_not_meet_a_criterion(observer):
+    table = observer(trials=900, start=1, end=1.5)
+    table.loc[700:, "level"] = 10
+    one = lg.infer(table, train=600, criterion=0.93)
+    assert one.forecast_accuracy[-1] > 0.93 and one.p_not_reached > 0.9
+
+
 def test_an_observer_whom_no_mt_model_resembles_is_said_to_be_one(observer):
     one = lg.infer(observer(trials=3000, end=10, lapse=0.2))
     assert one.like_mt is False and "No MT model" in one.message and "lapses" in one.message
@@ -111,7 +118,7 @@ def test_the_units_of_level_and_reward_change_only_the_units_of_the_rates(observ
     a, b = lg.infer(table), lg.infer(scaled)
     assert b.p_choice == pytest.approx(a.p_choice, abs=1e-3)
     assert b.sensitivity_rate * 40**2 * 3 == pytest.approx(a.sensitivity_rate, rel=0.01)
-    assert "largest level, 40, is full coherence" in b.message
+    assert "largest level, 40, is taken as full coherence" in b.message
 
 
 def test_a_cohort_teaches_the_rate_and_never_holds_the_subject(observer):
