@@ -11,7 +11,7 @@ from lawgold.experiment import Condition, Experiment, Phase
 from lawgold.experiment.layers import leaves, merge
 from lawgold.learners.parameters import Learner
 from lawgold.parameters.base import Parameters, plain
-from lawgold.parameters.described import meaning
+from lawgold.parameters.documented import meaning
 from lawgold.parameters.evaluation import Evaluation
 from lawgold.parameters.feedback import Feedback
 from lawgold.parameters.function import OwnFunction
@@ -19,6 +19,7 @@ from lawgold.parameters.interventions import Intervention
 from lawgold.parameters.record import Record
 from lawgold.parameters.task import Task
 from lawgold.schedules.parameters import Schedule
+from lawgold.tables.options import TableOptions
 
 PAGE = Path(__file__).with_suffix(".md")
 HEAD = """\
@@ -65,7 +66,7 @@ def table(cls: type[Parameters], like: type[Parameters] | None = None) -> list[s
             means = meaning(field).replace("|", r"\|")
             rows.append(f"| `{name}` | {default} | {allowed(field)} | {means} |")
     blocks = ["\n".join(rows)] if len(rows) > 2 else []
-    if shared and (kind := like.model_fields["kind"].default):
+    if shared and (kind := like.field_defaults().get("kind")):
         blocks.append(f"As for `{kind}`: {', '.join(shared)}.")
     return blocks
 
@@ -97,7 +98,12 @@ def page() -> str:
         for kind, cls in part.named_kinds().items():
             blocks += [f'### `kind = "{kind}"`', about(cls)]
             blocks += own_defaults(cls) if part is Learner else []
-            blocks += table(cls, Learner.kinds["mt"] if part is Learner and kind != "mt" else None)
+            usual = part.kinds[part.default_kind]
+            if issubclass(cls, TableOptions):
+                blocks += table(cls, TableOptions)
+                blocks.append("It also takes [`lg.TableOptions`](tables.md#options).")
+            else:
+                blocks += table(cls, None if cls is usual else usual)
     for cls in (Task, Feedback, Evaluation, Record):
         blocks += [f"## `[{cls.table}]`", about(cls), *table(cls)]
     for name, cls in {"phases": Phase, "conditions": Condition}.items():

@@ -1,5 +1,6 @@
 """The manual is true: its examples run, its links lead somewhere, and its reference is current."""
 
+import inspect
 import os
 import re
 import runpy
@@ -14,6 +15,7 @@ import lawgold as lg
 from lawgold.experiment.continuing import planned
 from lawgold.experiment.grid import Grid
 from lawgold.experiment.reading import read_layers
+from lawgold.parameters.base import Parameters
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -104,3 +106,13 @@ def test_the_example_experiments_are_valid(file):
 def test_the_parameter_reference_is_current():
     script = runpy.run_path(str(ROOT / "docs" / "parameters.py"))
     assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "run docs/parameters.py"
+
+
+def test_every_public_name_is_in_a_reference():
+    api, parameters = (
+        (ROOT / "docs" / f"{n}.md").read_text("utf-8") for n in ("api", "parameters")
+    )
+    listed = re.findall(r"^::: lawgold\.(\w+)", api, re.MULTILINE)
+    tables = [n for n, it in inspect.getmembers(lg, inspect.isclass) if issubclass(it, Parameters)]
+    listed += [table for table in tables if f"`lg.{table}`" in parameters]
+    assert set(lg.__all__) == set(listed)

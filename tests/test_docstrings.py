@@ -17,7 +17,7 @@ MODULES = sorted(
     for path in ROOT.rglob("*.py")
     if ">>>" in path.read_text(encoding="utf-8")
 )
-NOT_YET = {"lg.plot", "lg.Inference", "lg.compare"}
+NOT_YET = {"lg.plot", "lg.Inference"}
 NEVER_MADE = lawgold.Fit, lawgold.Inference, lawgold.InputError, lawgold.Status  # by a user
 
 
@@ -51,7 +51,7 @@ def undescribed(thing):
     if not callable(thing) or thing in NEVER_MADE:
         return []
     signature = inspect.signature(thing)
-    arguments = text.partition("Args:\n")[2].partition("\n\n")[0]
+    arguments = "".join(re.findall(r"^(?:Args|Attributes):\n((?: .*\n?)+)", text, re.MULTILINE))
     described = re.findall(r"^    \**(\w+): \S", arguments, re.MULTILINE)
     names = getattr(thing, "model_fields", signature.parameters)
     missing = [name for name in names if name not in ("self", "kind", *described)]

@@ -13,7 +13,7 @@ from lawgold._support.checks import refusal
 from lawgold._support.errors import InputError, nearest
 from lawgold._support.inputs import InputFile
 from lawgold._support.text import normal_key, normal_word, percentage
-from lawgold.parameters.described import Described
+from lawgold.parameters.documented import Documented
 from lawgold.parameters.fields import Affects, Effect, effect_of
 
 # A table of an experiment as it was given, or as TOML holds it. Its values may be tables too.
@@ -23,7 +23,7 @@ TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 ROUNDING = 1e-12  # a value as close as this to a limit, as the last of an `arange` is, means it
 
 
-class Parameters(BaseModel, metaclass=Described):
+class Parameters(BaseModel, metaclass=Documented):
     """An immutable, validated table of an experiment."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)

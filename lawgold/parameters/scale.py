@@ -13,7 +13,7 @@ ENDS = {"linear": (-math.inf, math.inf), "log": (0, math.inf), "logit": (0, 1)}
 class Scale(NamedTuple):
     """A level's name, its axis, and its default bounds and start. A higher level is easier.
 
-    Args:
+    Attributes:
         name: What figures call the level.
         steps: The axis along which a staircase moves: `linear`, `log` or `logit`.
         min_level: The hardest level, unless the schedule has its own.

@@ -103,7 +103,7 @@ def relative_gain(error_rate: ArrayLike, noise: Noise = "gaussian", choices: int
         choices: The number of possible answers.
 
     Returns:
-        K(ER)/K(ER*), where ER* is the optimal error rate.
+        K at this error rate, over K at the optimal one.
 
     >>> relative_gain([0.05, 0.3]).round(3)
     array([0.701, 0.754])
@@ -139,7 +139,7 @@ def optimal_error_rate(noise: Noise = "gaussian", choices: int = 2) -> float:
         choices: The number of possible answers.
 
     Returns:
-        ER* = F(−u), at the u that maximises u·p(u). It is the same at every precision.
+        F(−u), at the u that maximises u·p(u). It is the same at every precision.
 
     >>> round(optimal_error_rate("laplace"), 4)
     0.1839

@@ -13,7 +13,7 @@ else:
     ModelMetaclass = type(BaseModel)
 
 
-class Described(ModelMetaclass):
+class Documented(ModelMetaclass):
     """Adds the fields to a class's docstring, and lists only the members that users call."""
 
     model_fields: dict[str, FieldInfo]
