@@ -1,7 +1,7 @@
 """The MT learner with more than two directions, on one core: python benchmarks/choices.py
 
 First its training beside tuned JAX, and then how a whole default run grows with the directions.
-With the argument `test`, it prints the table of the frozen test's errors in docs/choices.md.
+With the argument `test`, it prints the frozen test's errors, which docs/choices.md sums up.
 """
 
 import timing

@@ -50,6 +50,37 @@ def predict(
     not cover is NaN, and the attribute `not_predicted` says why; if that is every cell, it raises
     `InputError`.
 
+    `level` and `correct` are each trial's means, over all conditions. `weight_profile` is the mean
+    weight by preferred `direction`. `share_at_bound` goes by the mean level, so it is only a rough
+    guide. The seed and the number of replicates change nothing.
+
+    Not modelled are other learners; `up-down`, `replay` and your own schedules; `hebbian` and your
+    own rules; `bias_control`; more than two directions; interventions; `normalisation=subtractive`,
+    `subtract_baseline` and an `initial_expectation` other than 0.5; steps that shrink; and the
+    oracle with mixed viewing times. With over 60 blocks, or 50 conditions or viewing times, in a
+    phase, simulating is faster.
+
+    Its approximations fail with a tuning width below 1°, or over 2,000 correlated cells for each
+    direction (the quadrature); in effect fewer than 50 neurons that tell the directions apart,
+    which is about 200 default ones, or copies of fewer than 20 cells (too few to average over); one
+    trial's α·|x| above 0.15·|w| (updates are not small); and a staircase's gain above 1, or gain ×
+    window above 40, or above 20 for more than 40 windows (the level swings).
+
+    Replicates differ too much with `expectation=none`; an `expectation_window` below 100;
+    `sequential` with over 25 % false feedback; and under `reinforce`, a choice bias whose SD ever
+    passes half of `decision_noise`. They also do so, at any checkpoint and in any condition, with a
+    bias that takes over 88 % of the choices at zero coherence; biases that change the mean
+    precision by over 10 %, or give it an SD above 40 % (18 % under `mean-reward` or `sequential`,
+    10 % under `reinforce`); or a signal whose SD over replicates is above a tenth of its mean and,
+    unless some feedback is false, above 0.3 of the noise's SD. A condition that has feedback and
+    fails these takes the others with it.
+
+    A few thousand quadrature points stand for the neurons. The weights can only move among the mean
+    responses and their products with the covariance, which span about ten dimensions, so a step
+    costs the same for any number of neurons. A step is a sixteenth of the trials so far in the
+    phase or block, and shorter while a staircase swings. Steps three times finer, with more
+    dimensions, change the presets' precision by under 0.5 %.
+
     Args:
         experiment: An `Experiment`, or its values as a mapping. By default, the default one.
         axes: The values to go through for each dotted key, as for `scan`. Without any, one run.
