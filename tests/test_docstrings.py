@@ -17,7 +17,7 @@ MODULES = sorted(
     for path in ROOT.rglob("*.py")
     if ">>>" in path.read_text(encoding="utf-8")
 )
-NOT_YET = {"lg.plot", "lg.Inference"}
+NOT_YET = {"lg.plot"}
 NEVER_MADE = lawgold.Fit, lawgold.Inference, lawgold.InputError, lawgold.Status  # by a user
 
 

@@ -31,6 +31,15 @@ class Inference:
 
     `experiment` is the MT learner as the observer is after the fitted trials, or None without a
     learning rate. `like_mt` says whether that learner explains the choices as well as any observer.
+
+    Attributes:
+        status: Whether there is a learning rate. `message` says why not.
+        rule: Of the rules that were asked for, the one with the most evidence.
+        estimates: Each parameter's estimate, by its name.
+        intervals: The two ends for each.
+        undetermined: The estimates that owe more to the prior than to the data.
+        p_choice: On each trial, the probability of the choice made, given the earlier trials.
+        group: Its label in each column of `by`.
     """
 
     group: dict[str, str]
@@ -61,6 +70,7 @@ class Inference:
 
     @property
     def label(self) -> str:
+        """Its group, in words."""
         return ", ".join(self.group.values())
 
     @property
@@ -98,6 +108,7 @@ class Inference:
 
     @property
     def criterion_band(self) -> tuple[float, float]:
+        """The 90 % band of `trials_to_criterion`."""
         return self._reached((1 - BAND) / 2), self._reached((1 + BAND) / 2)
 
     @property
@@ -113,7 +124,11 @@ class Inference:
         return float(np.quantile(self.paths.reached, share, method="nearest"))
 
     def to_dict(self) -> dict[str, object]:
-        """Plain values for JSON. None stands for no estimate, and for an interval's open end."""
+        """What `infer.json` holds.
+
+        Returns:
+            Plain values. None stands for no estimate, and for an interval's open end.
+        """
 
         def finite(value: float) -> float | None:
             return float(value) if math.isfinite(value) else None
@@ -148,10 +163,19 @@ class Inference:
         }
 
     def to_frame(self) -> pd.DataFrame:
+        """The estimates as a table.
+
+        Returns:
+            One row. An interval's ends are the columns NAME_low and NAME_high.
+        """
         return Inferences([self]).to_frame()
 
     def to_dataset(self) -> "xr.Dataset":
-        """The estimates, and along `trial` the data, the fitted states and the forecast."""
+        """What `result.nc` holds.
+
+        Returns:
+            The estimates, and along `trial` the data, the fitted states and the forecast.
+        """
         from lawgold.observers.learning.dataset import dataset_of
 
         return dataset_of(self)
@@ -160,7 +184,11 @@ class Inference:
         return repr(Inferences([self]))
 
     def describe(self) -> str:
-        """Everything in words, but for how the table was read."""
+        """What was found, in words.
+
+        Returns:
+            Everything but how the table was read.
+        """
         title = counted(self.fitted_trials, "trial")
         if self.fitted_trials < self.trials.size:
             title = f"the first {title} of {self.trials.size:,}"
