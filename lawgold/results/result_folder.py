@@ -172,16 +172,19 @@ def _covers(new: "xr.Dataset", old: "xr.Dataset") -> bool:
     from lawgold._support.status import Status
 
     old = old.drop_vars("failure", errors="ignore")
-    front = old.precision.dims
-    if new.precision.dims != front or set(old.data_vars) - set(new.data_vars):
+    if new.precision.dims != old.precision.dims or set(old.data_vars) - set(new.data_vars):
         return False
+    if "condition" in old.dims and _steps(old, "condition") != _steps(new, "condition"):
+        return False
+    status = old.status.isel(condition=0, missing_dims="ignore")  # a learner fails in all of them
+    front = status.dims
     places = []
     for dim in front:
         steps = {step: place for place, step in enumerate(_steps(new, dim))}
         if not set(_steps(old, dim)) <= set(steps):
             return False
         places.append([steps[step] for step in _steps(old, dim)])
-    finished = old.status.values != Status.FAILED
+    finished = status.values != Status.FAILED
     for name, array in old.data_vars.items():
         if new[name].dims != array.dims or any(new.sizes[d] < n for d, n in array.sizes.items()):
             return False

@@ -15,7 +15,7 @@ from lawgold._support.errors import InputError
 from lawgold._support.machine import allowed_cores, memory_limit
 from lawgold._support.progress import ProgressBar
 from lawgold._support.status import Status
-from lawgold._support.variables import Variable
+from lawgold._support.variables import Variable, Variables
 from lawgold.experiment.axes import Axes
 from lawgold.experiment.experiment import Described, as_values
 from lawgold.experiment.grid import Grid
@@ -184,6 +184,17 @@ def _import_beside_threads(modules: Iterable[str]) -> None:
         sys.setswitchinterval(usual)
 
 
+def _of_failure(conditions: tuple[str, ...]) -> Variables:
+    """What stands for a learner that failed."""
+    dims, shape = (("condition",), (1, len(conditions))) if conditions else ((), (1,))
+    return {
+        "precision": Variable(dims, np.full(shape, np.nan)),
+        "threshold": Variable(dims, np.full(shape, np.nan)),
+        "status": Variable(dims, np.full(shape, Status.FAILED, np.int8)),
+        "training_error_rate": Variable((), np.full(1, np.nan)),
+    }
+
+
 class _Outcome:
     """The result as it fills."""
 
@@ -197,9 +208,7 @@ class _Outcome:
             variables = piece.variables
             if piece.failure:
                 self.failed.append(piece)
-                blank = Variable((), np.full(1, np.nan))
-                variables = dict.fromkeys(("precision", "threshold", "training_error_rate"), blank)
-                variables["status"] = Variable((), np.full(1, Status.FAILED, np.int8))
+                variables = _of_failure(self.layout.grid.cells[piece.cells[0]].condition_names)
             self.layout.put(piece.cells, variables, piece.replicates)
             self.missing[piece.cells, piece.replicates] = False
 
@@ -212,5 +221,5 @@ class _Outcome:
             for piece in self.failed:
                 reasons[piece.cells, piece.replicates] = piece.failure
             about = {"long_name": "why the simulation failed"}
-            result["failure"] = result.status.dims, reasons.reshape(result.status.shape), about
+            result["failure"] = result.origin.dims, reasons.reshape(result.origin.shape), about
         return result

@@ -10,6 +10,7 @@ import lawgold as lg
 from lawgold.experiment.reading import read_layers
 
 TARGET = "schedule.target_accuracy"
+TWO = [{"name": "across"}, {"name": "upright", "task.directions": [-180, 0]}]
 
 
 def assert_cell_equals_run(cell, run):
@@ -77,14 +78,26 @@ def test_code_that_does_not_compile_stops_the_scan_at_once(small, monkeypatch):
     assert len(calls) == 1
 
 
-def test_only_the_cell_at_fault_fails(small, tmp_path):
+@pytest.mark.parametrize("conditions", [[], TWO])
+def test_only_the_cell_at_fault_fails(small, tmp_path, conditions):
+    small = small.replace({"conditions": conditions})
     axes = {"learner.learning_rate": [0, 1e-6, 1e300, 2e-6]}
     with pytest.warns(RuntimeWarning, match=r"3 of 12 learners failed.*1e\+300.*diverged"):
         result = lg.scan(small, axes, out=tmp_path)
-    assert (result.status == lg.Status.FAILED).sum("replicate").values.tolist() == [0, 0, 3, 0]
+    assert ((result.status == lg.Status.FAILED).sum("replicate").T == [0, 0, 3, 0]).all()
     assert "diverged" in lg.load(tmp_path).failure.values[2, 0]
     healthy = lg.scan(small, {"learner.learning_rate": [0, 1e-6, 2e-6]})
     np.testing.assert_array_equal(result.precision_curve[[0, 1, 3]], healthy.precision_curve)
+
+
+def test_a_scan_with_conditions_may_fail_everywhere_or_grow_in_its_folder(small, tmp_path):
+    small = small.replace({"conditions": TWO})
+    with pytest.warns(RuntimeWarning, match="6 of 6 learners failed"):
+        failed = lg.scan(small, {"learner.learning_rate": [1e299, 1e300]})
+    assert failed.precision.dims[-1] == "condition" and failed.precision.isnull().all()
+    lg.scan(small, {TARGET: [0.7]}, out=tmp_path)
+    grown = lg.scan(small, {TARGET: [0.8, 0.7]}, out=tmp_path)
+    xr.testing.assert_identical(lg.load(tmp_path), grown)
 
 
 @pytest.mark.parametrize("record", [{}, {"trials": ["correct"]}, {"weights": True}])
