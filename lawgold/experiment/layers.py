@@ -47,6 +47,11 @@ def tables_in(values: Mapping[str, object], name: str) -> list[Values]:
     raise InputError(f"{name} should be a list of tables, each headed [[{name}]].")
 
 
+def label_of(table: Mapping[str, object], number: int) -> object:
+    """Its name, which may be 0, or else its place in its list."""
+    return number if table.get("name") in (None, "") else table["name"]
+
+
 def leaves(values: Mapping[str, object]) -> Iterator[tuple[str, object]]:
     """Each of merged values with its dotted key, apart from the `LISTS`."""
     for name, value in values.items():
@@ -105,13 +110,16 @@ def _merge_list(values: Values, name: str, key: str, value: object) -> list[Valu
     if name == "conditions" and isinstance(waiting, dict):  # for a list in a layer below
         return waiting | changes
     tables = tables_in(values, name)
-    labels = [str(table.get("name") or number) for number, table in enumerate(tables)]
+    labels = [str(label_of(table, number)) for number, table in enumerate(tables)]
     places = {str(number): number for number in range(len(tables))}
     places |= {normal_key(label): number for number, label in enumerate(labels)}
     for key, value in changes.items():
-        which, _, rest = key.partition(".")
+        # A name may have dots of its own, as a coherence does.
+        fitting = [place for place in places if f"{key}.".startswith(f"{place}.")]
+        which = max(fitting, key=len, default="")
+        rest = key[len(which) + 1 :]
         change = {rest: value} if rest else as_table("", value)
-        if which not in places or change is None:
+        if not fitting or change is None:
             known = f"the {name} are {', '.join(labels)}" if tables else f"there are no [[{name}]]"
             raise InputError(f"{name}.{key} does not exist: {known}.")
         tables[places[which]] = merge(tables[places[which]], change)

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from lawgold._support.errors import InputError, nearest
 from lawgold._support.text import normal_key
-from lawgold.experiment.layers import merge, table_in, tables_in
+from lawgold.experiment.layers import label_of, merge, table_in, tables_in
 from lawgold.learners.parameters import Learner, Scene
 from lawgold.parameters.base import Parameters, Values, plain
 from lawgold.parameters.feedback import Feedback
@@ -57,6 +57,15 @@ class Condition(Parameters):
     task: object = field(None, "Changes to `[task]`.")
     feedback: object = field(None, "Changes to `[feedback]`.")
     schedule: object = field(None, "Changes to `[schedule]`, or another schedule.")
+
+    @classmethod
+    def _unknown(cls, name: str) -> str:
+        if name not in Phase.model_fields:
+            return super()._unknown(name)
+        return (
+            f"{name} cannot differ between conditions, as only share, task, feedback and schedule "
+            "can. Give it for a phase, or for the whole experiment, above the first [table]."
+        )
 
 
 class Track(NamedTuple):
@@ -231,7 +240,7 @@ def conditions_in(values: Mapping[str, object]) -> tuple[Condition, ...]:
     by_name: dict[str, Condition] = {}
     for number, table in enumerate(tables):
         with within(f"conditions.{number}"):
-            one = Condition.of(table | {"name": table.get("name") or str(number)})
+            one = Condition.of(table | {"name": label_of(table, number)})
         if by_name.setdefault(normal_key(one.name), one) is not one:
             raise InputError(f"two conditions have the name {one.name}. Give each its own.")
     return tuple(by_name.values())

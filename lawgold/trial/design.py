@@ -18,6 +18,7 @@ from lawgold.trial.records import UNKNOWN, Offer, Response, Trial
 
 # What a number is spun off for. With plain integers, Numba would compile once for each.
 CONDITION, DURATION, GIVEN, FALSE, CORRECTION = np.arange(5)
+GOLDEN = (5**0.5 - 1) / 2
 
 
 class Luck(NamedTuple):
@@ -48,7 +49,8 @@ class Design:
         if self.shares.size == 1:
             return 0
         if self.cycle:
-            return _pick(self.shares, ((self.since + number) % self.cycle + 0.5) / self.cycle)
+            rounds, place = divmod(self.since + number, self.cycle)
+            return _pick(self.shares, (place + rounding_in(rounds)) / self.cycle)
         return _pick(self.shares, spun_off(chance, CONDITION))
 
     def offer(self, condition: int, for_answer: float, chance: float) -> Offer:
@@ -86,6 +88,12 @@ class UsualDesign(Design):
     def terms(self, luck: Luck, trial: Trial, response: Response) -> Terms:
         stake = self.stakes[trial.condition, response.choice]
         return Terms(True, False, stake, 1 - response.choice)
+
+
+@inline
+def rounding_in(round_number: int) -> float:
+    """Where a round of blocks rounds to whole trials: evenly spread, so that the shares hold."""
+    return (0.5 + GOLDEN * round_number) % 1
 
 
 @inline

@@ -48,6 +48,28 @@ def test_blocks_take_turns_by_their_shares_across_phases():
     assert r.trial_condition.values[0].tolist() == [0, 0, 1, 1, 1, 1, 1, 1] * 2
 
 
+@pytest.mark.parametrize(("block", "share"), [(1, 0.9), (2, 0.65), (10, 0.01), (7, 0.25)])
+def test_short_blocks_keep_the_shares(block, share):
+    r = lg.run(small({"block_trials": block, "trials": 1400, "conditions.across.share": share}))
+    assert (r.trial_condition == 0).mean() == pytest.approx(share, abs=0.003)
+
+
+def test_a_condition_is_found_by_any_name():
+    named = lg.Experiment(conditions=[{"name": name} for name in ("c0.5", "c0", 0, "c0.5.1")])
+    assert named.condition_names == ("c0.5", "c0", "0", "c0.5.1")
+    for name in named.condition_names:
+        tracks = named.replace({f"conditions.{name}.task.duration": 2}).top.tracks
+        assert [track.name for track in tracks if track.task.duration == 2] == [name]
+
+
+@pytest.mark.parametrize(
+    "own", [{"learner.rule": "hebbian"}, {"trials": 5}, {"interventions": [{"kind": "lesion"}]}]
+)
+def test_what_only_a_phase_can_change_is_refused_as_such(own):
+    with pytest.raises(lg.InputError, match="cannot differ between conditions"):
+        lg.Experiment(conditions=[own, {}])
+
+
 def test_a_condition_without_trials_is_only_tested():
     plain = lg.run({**SMALL, "trials": 120})
     both = lg.run(small({"conditions.0.share": 1}))
@@ -196,7 +218,7 @@ OWN_TARGETS = [{"schedule.target_accuracy": target} for target in (0.7, 0.8)]
         ({"conditions": [{"share": 0.7}, {"share": 0.7}]}, "add up to 1, not to 1.4"),
         ({"conditions": [{"share": 0}, {"share": 0}]}, "add up to 1, not to 0"),
         ({"conditions": [{"share": 70}, {}]}, "conditions.0.*Did you mean 0.7"),
-        ({"conditions": [{"learner.neurons": 5}]}, "learner is not a parameter"),
+        ({"conditions": [{"learner.neurons": 5}]}, "learner cannot differ between conditions"),
         ({"conditions": [{"name": "a", "task.duration": 0}]}, "in the condition a, task.duration"),
         ({"conditions": TWO, "conditions.down.share": 1}, "the conditions are across, Up or down"),
         ({"conditions.0.share": 1}, r"\[\[conditions\]\]"),

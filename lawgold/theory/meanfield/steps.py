@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import accumulate, cycle, pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple, cast
 
 from lawgold.experiment import Experiment, Stage
 from lawgold.learners.mt.parameters import MT
 from lawgold.learners.mt.rules.parameters import reads_expectation
 from lawgold.theory.meanfield.coverage import RINGS, STAIRCASES, SWINGS, running_average
+from lawgold.trial.design import rounding_in
 
 # Learning slows as it goes, so a step is this share of the trials since the stretch began.
 GROWTH = 1 / 16
@@ -48,14 +49,13 @@ def _blocks(stage: Stage) -> Iterator[tuple[int, tuple[float, ...]]]:
         yield stage.trials, shares
         return
     period = stage.block_trials * shown
-    edges = [math.ceil(period * total - 0.5) for total in accumulate(shares, initial=0.0)]
-    start = -(stage.since % period)
-    for condition, (first, last) in cycle(enumerate(pairwise(edges))):
-        end = start + last - first
-        if (trials := min(end, stage.trials) - max(start, 0)) > 0:
-            yield trials, tuple(float(k == condition) for k in range(len(shares)))
-        if (start := end) >= stage.trials:
-            return
+    totals = list(accumulate(shares, initial=0.0))
+    for start in range(-(stage.since % period), stage.trials, period):
+        rounding = rounding_in((stage.since + start) // period)
+        edges = [start + math.ceil(period * total - rounding) for total in totals]
+        for condition, (first, last) in enumerate(pairwise(edges)):
+            if (trials := min(last, stage.trials) - max(first, 0)) > 0:
+                yield trials, tuple(float(k == condition) for k in range(len(shares)))
 
 
 def _steps(stage: Stage, trials: int, shares: tuple[float, ...], stop: int) -> tuple[int, ...]:
