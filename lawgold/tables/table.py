@@ -76,6 +76,10 @@ class Table:
         """Whether just one column could play a role."""
         return role in self and sum(map(self._has_values, self._candidates(role))) == 1
 
+    def is_blank(self, role: str) -> bool:
+        """Whether a role's usual heading is there, but with nothing below it."""
+        return role not in self and bool(self._candidates(role))
+
     def __len__(self) -> int:
         return self.rows.size
 

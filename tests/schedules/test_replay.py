@@ -172,19 +172,31 @@ class Right:
 @pytest.mark.parametrize(
     ("columns", "expected"),
     [
-        ({"correct": [1, 1, 0, 0, 1], "reward": [3, 0, 0, 2, None]}, [3, 0, 1, 0, np.nan]),
-        ({"correct": [1, 1, 0, 0, 1], "reward": [2, 2, None, None, 1]}, [2, 2, 1, 1, 1]),
+        ({"correct": [1, 1, 0, 0, 1], "reward": [3, 0, 0, 2, None]}, [3, 0, 4, 0, np.nan]),
+        ({"correct": [1, 1, 0, 0, 1], "reward": [2, 2, None, None, 1]}, [2, 2, 4, 4, 1]),
+        ({"reward": [1, 0, None, 1, 1]}, [4, 4, np.nan, 4, 4]),
         (
             {"correct": [1, 1, 0, 0, 1], "rewarded": ["yes", "no", "no", "no", "yes"]},
-            [1, 0, 1, 1, 1],
+            [4, 0, 4, 4, 4],
         ),
-        ({"reward": [2, 0, None, 1, 0.5]}, [2, 1, np.nan, 1, 0.5]),
+        ({"reward": [2, 0, None, 1, 0.5]}, [2, 4, np.nan, 1, 0.5]),
     ],
 )
 def test_a_learner_that_is_always_right_is_paid_on_the_observers_terms(columns, expected):
     schedule = lg.Replay(file={"level": [0.5] * 5, **columns})
-    result = lg.run({"learner": Right(), "schedule": schedule, "trials": 5})
+    result = lg.run({"learner": Right(), "schedule": schedule, "trials": 5, "task.rewards": 4})
     np.testing.assert_array_equal(result.reward[0], expected)
+
+
+def test_a_named_column_without_rewards_is_no_feedback():
+    schedule = lg.Replay(file={"level": [0.5] * 2, "reward": [None] * 2}, reward="reward")
+    assert lg.run({"learner": Right(), "schedule": schedule, "trials": 2}).reward.isnull().all()
+
+
+def test_conditions_that_are_numbers_may_be_saved_as_floats():
+    schedule = lg.Replay(file={"level": [0.5] * 2, "condition": [2.0, 1.0]})
+    design = {"conditions": [{"name": 1}, {"name": 2}], "schedule": schedule, "trials": 2}
+    assert lg.run({"learner": Right(), **design}).trial_condition.values.tolist() == [[1, 0]]
 
 
 def test_directions_are_those_of_each_rows_condition():
@@ -198,6 +210,10 @@ def test_directions_are_those_of_each_rows_condition():
     ("columns", "changes", "message"),
     [
         ({"condition": ["b", "c"]}, DESIGNED, "c is none of the"),
+        ({"reward": [5, 0]}, {}, "rewards of about 5, but does not say what was on offer"),
+        ({"reward": [0.01, 0]}, {}, "Give that as task.rewards"),
+        ({"reward": [None, None]}, {}, "If no trial had feedback, set schedule.reward=reward"),
+        ({"level": [0.5] * 3, "answer": [2, 0, 1]}, {}, "but the experiment has two choices"),
         ({"reward": [1, -1]}, {}, "is not an amount"),
         ({"reward": [2, 2]}, {"learner": "perceptron"}, "has rewards, but task.rewards does not"),
         ({}, DESIGNED | {"conditions.b.schedule": "fixed"}, "every condition must have the same"),

@@ -51,7 +51,7 @@ class Replay(Schedule, TableOptions):
         self, inputs: Inputs, learner: Learner, tasks: Mapping[str, Task], trials: int
     ) -> dict[str, str]:
         session = self._session(inputs, learner.scale, learner, tasks)
-        session.check(learner, trials)
+        session.check(learner, tasks.values(), trials)
         return {
             key: f"{session.name} gives each trial's {role}. Remove it, or set schedule.{role}=none"
             for key, role in session.decides().items()

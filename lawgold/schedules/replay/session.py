@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from lawgold.parameters.feedback import Feedback
 from lawgold.parameters.scale import Scale
 from lawgold.parameters.task import Task
 from lawgold.schedules.replay.parameters import Replay
+from lawgold.tables.column import Column
 from lawgold.tables.trials import Trials, read_trials
 from lawgold.trial.records import UNKNOWN
 
@@ -30,10 +32,10 @@ class Session(NamedTuple):
     level: np.ndarray
     answer: np.ndarray
     duration: np.ndarray
-    reward: np.ndarray  # what the observer got; NaN without feedback
+    reward: np.ndarray  # the amount on offer; 0 for the task's, and NaN without feedback
     false: np.ndarray  # whether that said the opposite of the truth
 
-    def check(self, learner: Learner, trials: int) -> None:
+    def check(self, learner: Learner, tasks: Iterable[Task], trials: int) -> None:
         if trials > self.level.size:
             raise InputError(
                 f"{self.name} has {self.level.size:,} trials, but the experiment needs "
@@ -53,6 +55,15 @@ class Session(NamedTuple):
             except InputError as error:
                 cure = "To leave them out, set schedule.reward=none."
                 raise InputError(f"{self.name} has rewards, but {error} {cure}") from None
+        # Where the observer earned nothing the task's amount is on offer, which must be in scale.
+        paid = self.reward[self.reward > 0]
+        unknown = paid.size and (self.reward == 0).any() and all(t.rewards == 1 for t in tasks)
+        if unknown and not paid.min() <= 1 <= paid.max():
+            raise InputError(
+                f"{self.name} has rewards of about {np.median(paid):g}, but does not say what was "
+                "on offer where the observer earned nothing. Give that as task.rewards, or leave "
+                "the rewards out with schedule.reward=none."
+            )
 
     def decides(self) -> dict[str, str]:
         """The keys of the experiment that are then without effect, each with its column."""
@@ -106,7 +117,8 @@ def _conditions(trials: Trials, spec: Replay, names: list[str]) -> np.ndarray:
     places = {normal_key(name): place for place, name in enumerate(names)}
     codes, labels = column.labels()
     # An exported label that looked like a formula has a ' before it.
-    known = [places.get(normal_key(label.removeprefix("'")), UNKNOWN) for label in labels]
+    keys = [normal_key(label.removeprefix("'")) for label in labels]
+    known = [places.get(key, places.get(key.removesuffix(".0"), UNKNOWN)) for key in keys]
     condition = np.array(known)[codes]
     column.refuse(
         condition == UNKNOWN,
@@ -121,6 +133,8 @@ def _answers(trials: Trials, coherence: bool, choices: int, directions: np.ndarr
     table = trials.table
     in_degrees = _answers_in_degrees(trials, directions)
     if choices == 2:
+        if "side" not in table and table.is_plain("answer"):
+            _refuse_more_answers(table.column("answer"))
         sides = np.array([-1, 1, 0])  # the last is that of UNKNOWN
         side = trials.side(coherence, None if in_degrees is None else sides[in_degrees])
         return np.where(side, side > 0, UNKNOWN)
@@ -137,6 +151,15 @@ def _answers(trials: Trials, coherence: bool, choices: int, directions: np.ndarr
         f"or as an index from 0 to {choices - 1}.",
     )
     return np.where(table.lacks(role), UNKNOWN, index).astype(int)
+
+
+def _refuse_more_answers(column: Column) -> None:
+    """As an exported run of more choices has them. In other tables, the heading may be a choice."""
+    if np.isin([0, 1, 2], column.floats).all():
+        raise InputError(
+            f"{column.sheet.name} has the answers {column.listed()}, but the experiment has two "
+            "choices. Give it as many task.directions, or set `side` to a column of two sides."
+        )
 
 
 def _answers_in_degrees(trials: Trials, directions: np.ndarray) -> np.ndarray | None:
@@ -163,6 +186,12 @@ def _answers_in_degrees(trials: Trials, directions: np.ndarray) -> np.ndarray | 
 
 def _rewards(trials: Trials, choices: int) -> tuple[np.ndarray, np.ndarray]:
     """Each trial's reward, and whether it was false; empty if they only repeat the outcomes."""
+    if trials.table.is_blank("reward"):
+        heading = trials.table.column("reward").heading
+        raise InputError(
+            f"{trials.table.sheet.name}: column {heading} is empty. If no trial had feedback, set "
+            f"schedule.reward={heading}; and otherwise schedule.reward=none."
+        )
     reward = trials.reward(choices) if "reward" in trials.table else np.zeros(0)
     false = np.zeros(reward.size, bool)
     if reward.size and trials.has_outcomes():
@@ -170,4 +199,6 @@ def _rewards(trials: Trials, choices: int) -> tuple[np.ndarray, np.ndarray]:
         false = np.where(reward > 0, correct == 0, (reward == 0) & (correct == 1))
     if np.isin(reward, (0, 1)).all() and not false.any():
         return reward[:0], false[:0]
+    if not (reward[reward > 0] != 1).any():  # it says whether they were paid, and not how much
+        return 0 * reward, false
     return reward, false
