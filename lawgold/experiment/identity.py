@@ -42,9 +42,9 @@ def changed(experiment: Experiment, stages: Sequence[Stage] = ()) -> Iterator[Se
             for key, value, effect in _departures(name, getattr(stage, name)):
                 yield Setting(key, value, effect, phase, None, _unmet(effect, stage, experiment))
         for number, intervention in enumerate(stage.interventions):
-            for key, value, _ in intervention.departures():
+            for key, value, effect in intervention.departures():
                 key = key.replace(".", f".{number}.")
-                yield Setting(key, value, Effect(), phase, None, None)
+                yield Setting(key, value, effect, phase, None, _unmet(effect, intervention))
         for number, track in enumerate(stage.tracks):
             condition = number if track.given else None
             for key, value, effect in _track_departures(track, len(stage.tracks)):
@@ -68,18 +68,20 @@ def _track_departures(track: Track, count: int) -> Iterator[tuple[str, object, E
         yield from getattr(track, name).departures()
 
 
-def _unmet(effect: Effect, *holders: Track | Stage | Experiment) -> When | None:
-    """The first of `holders` that has a table is asked."""
+def _unmet(effect: Effect, *holders: Track | Stage | Parameters) -> When | None:
+    """The first of `holders` that has a table, or is it, is asked."""
     for need in effect.needs:
         table, name = need.key.split(".")
-        found = next(getattr(holder, table) for holder in holders if _has(holder, table))
+        found = next(one for holder in holders if (one := _table(holder, table)) is not None)
         if not need.holds(getattr(found, name)):
             return need
     return None
 
 
-def _has(holder: Track | Stage | Experiment, table: str) -> bool:
-    return isinstance(holder, Experiment) or table in holder._fields
+def _table(holder: Track | Stage | Parameters, table: str) -> object:
+    if isinstance(holder, Parameters):
+        return holder if holder.table == table else getattr(holder, table)
+    return getattr(holder, table) if table in holder._fields else None
 
 
 def settings(experiment: Experiment) -> Values:

@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import model_validator
 
-from lawgold.parameters.fields import field, required
+from lawgold.parameters.fields import Unless, field, required
 from lawgold.parameters.kinds import Kind
 
 
@@ -25,7 +25,9 @@ class Intervention(Kind):
     )
     share: float = field(1.0, "The share of those neurons that it reaches.", ge=0, le=1)
     choose: Literal["random", "most-sensitive", "least-sensitive"] = field(
-        "random", "Which they are. Sensitivity is to a neuron's own preferred and null motion."
+        "random",
+        "Which they are. Sensitivity is to a neuron's own preferred and null motion.",
+        Unless("interventions.share", 1),
     )
 
     @model_validator(mode="after")

@@ -54,6 +54,13 @@ def test_a_value_is_refused_exactly_where_it_has_no_effect(key, value, idle, act
     assert not np.array_equal(without.weights, with_it.weights)
 
 
+def test_a_choice_among_neurons_needs_a_share_to_choose():
+    lesion = {"kind": "lesion", "direction": 90, "choose": "most-sensitive"}
+    with pytest.raises(lg.InputError, match=r"0\.choose would have no effect.*share other than 1"):
+        planned({"interventions": [lesion]})
+    assert Grid({"interventions": [lesion]}, {"interventions.0.share": [0.5, 1]}).cells
+
+
 def test_one_cell_or_one_phase_is_enough():
     experiment = lg.Experiment(learner={"expectation_rate": 0.5})
     assert Grid(experiment.given(), {"learner.expectation": ["window", "sequential"]}).cells

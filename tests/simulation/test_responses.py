@@ -62,6 +62,7 @@ def test_a_run_starts_from_the_weights_that_it_is_given():
         (lambda: lg.run(SMALL, weights=np.ones(7)), r"shape \(7,\), but a replicate's are"),
         (lambda: lg.run(SMALL, weights=np.ones((3, 200))), "for 3 replicates"),
         (lambda: lg.run(SMALL, weights=np.full(200, np.nan)), "missing or infinite"),
+        (lambda: lg.run(SMALL, weights=lg.responses(SMALL, [0, 9]).rate[0]), "one direction"),
         (lambda: lg.run(SMALL, weights="ones"), "array of numbers"),
         (lambda: lg.run({"learner": "gradient"}, weights=[1]), "cannot be set"),
         (lambda: lg.responses(SMALL, 0, 50), "Did you mean 0.5"),

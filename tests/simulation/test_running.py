@@ -125,6 +125,12 @@ def test_evaluating_on_another_task_equals_the_first_test_of_a_phase_there(resul
     np.testing.assert_array_equal(lg.evaluate(result, task=lg.Task(**FINE)).precision, first)
 
 
+@pytest.mark.parametrize("task", [{"prior": 0.9}, {"rewards": [1, 2]}])
+def test_a_frozen_test_refuses_what_only_training_has(result, task):
+    with pytest.raises(lg.InputError, match="would have no effect on a frozen test"):
+        lg.evaluate(result, task=task)
+
+
 def test_a_replayed_run_can_be_tested_without_its_table(tmp_path):
     (table := tmp_path / "day.csv").write_text("level\n0.5\n")
     result = lg.run(SMALL.replace({"trials": 1, "schedule": lg.Replay(file=table)}))
