@@ -17,6 +17,8 @@ from lawgold.experiment.heeding import idle
 from lawgold.experiment.reading import read_layers
 from lawgold.learners.parameters import Learner
 from lawgold.parameters.evaluation import Evaluation
+from lawgold.parameters.feedback import Feedback
+from lawgold.parameters.interventions import Intervention
 from lawgold.parameters.record import Record
 from lawgold.parameters.task import Task
 from lawgold.results.summaries import run_summary
@@ -113,6 +115,49 @@ def experiments(draw, kind, schedules=SCHEDULE):
     return lg.Experiment(**values, learner=draw(MT), task=draw(TASK), evaluation=draw(test))
 
 
+SHARE = st.floats(0, 1)
+INTERVENTION = st.one_of(
+    table({"kind": "lesion", "share": 0.2}, choose=one("most-sensitive", "least-sensitive")),
+    table({"kind": "microstimulation", "rate": 5}, direction=one(90, -180)),
+    table({"kind": "retuning", "gain": 0.5}, tuning_width=st.floats(1, 200), share=one(0, 0.5)),
+    table({"kind": "forgetting", "amount": 0.5}, direction=one(90, -180)),
+)
+
+
+@st.composite
+def designs(draw, choices):
+    def each(values):
+        return st.lists(values, min_size=choices, max_size=choices)
+
+    turned = [[start + 40 * k for k in range(choices)] for start in (-90, 0)]
+    track = {
+        "task": table(
+            directions=one(*turned),
+            prior=SHARE,
+            rewards=each(st.floats(0, 5)),
+            duration=one(0.5, [0.2, 1]),
+        ),
+        "feedback": table(share=one(0.3, 1), false_share=each(SHARE), kind=one("reward", "answer")),
+        "schedule": table(target_accuracy=st.floats(0.51, 1)),
+    }
+    rules = ["law-gold", *["mean-reward", "reinforce", "perceptron", "hebbian"] * (choices == 2)]
+    phase = table(
+        {"trials": 25},
+        **track,
+        learner=table(rule=one(*rules)),
+        interventions=st.lists(INTERVENTION, max_size=2),
+    )
+    return lg.Experiment(
+        learner={"neurons": 200, "learning_rate": 2e-5, "initial_alignment": draw(one(0, 0.3))},
+        task={"directions": turned[0]},
+        record={"checkpoints": 1},
+        seed=draw(st.integers(0, 1000)),
+        block_trials=draw(one(0, 1, 7)),
+        conditions=[draw(table(**track, share=SHARE)), draw(table({"name": "b"}, **track))],
+        phases=draw(st.lists(phase, min_size=1, max_size=3)),
+    )
+
+
 def check_toml(experiment):
     again = lg.Experiment(**tomllib.loads(to_toml(experiment)))
     assert again == experiment and again.stages == experiment.stages
@@ -125,8 +170,9 @@ def check_run(experiment, folder):
     assert (np.isfinite(result.precision) | (result.status != lg.Status.OK)).all()
     learner = experiment.learner
     if getattr(learner, "normalisation", "") == "divisive":
-        norms = np.sum(result.weights.values.astype(float) ** 2, 1)
-        np.testing.assert_allclose(norms, learner.weight_norm, rtol=1e-4)
+        norms = (result.weights.astype(float) ** 2).sum(result.weights.dims[1:])
+        pools = (experiment.choices - 1) / 2 if experiment.choices > 2 else 1
+        np.testing.assert_allclose(norms, pools * learner.weight_norm, rtol=1e-4)
     loaded = lg.load(lg.save(result, folder, overwrite=True))
     xr.testing.assert_identical(loaded, result)
     assert fingerprint(lg.experiment_of(loaded)) == result.attrs["fingerprint"]
@@ -139,7 +185,8 @@ def check_experiment(experiment, folder):
     assume(not idle(experiment))
     saved = check_run(experiment, folder)
     phases = [stage.to_dict() for stage in experiment.stages]
-    whole = experiment.replace({"phases": [*phases, {**phases[-1], "trials": 5}]})
+    more = {"trials": 5, "interventions": []}
+    whole = experiment.replace({"phases": [*phases, {**phases[-1], **more}]})
     xr.testing.assert_equal(lg.run({"trials": 5}, start=saved), lg.run(whole))
 
 
@@ -152,6 +199,18 @@ def folder(tmp_path_factory):
 @given(experiments("mt", STEADY))
 def test_valid_experiments_run_save_and_continue(folder, experiment):
     check_experiment(experiment, folder)
+
+
+@pytest.mark.parametrize("choices", [2, pytest.param(3, marks=pytest.mark.slow)])
+@settings(max_examples=8, suppress_health_check=[HealthCheck.filter_too_much])
+@given(data=st.data())
+def test_designs_rules_and_interventions_together(folder, choices, data):
+    experiment = data.draw(designs(choices))
+    check_experiment(experiment, folder)
+    run = lg.run(experiment.replace({"replicates": 2}))
+    scan = lg.scan(experiment.replace({"replicates": 2}), {"learner.learning_rate": [0, 2e-5]})
+    for name in "precision_curve", "block_level_by_condition":
+        np.testing.assert_array_equal(scan[name][1], run[name])
 
 
 @pytest.mark.slow
@@ -184,7 +243,7 @@ JUNK = [
 TABLES = [
     *(({"learner": kind}, Learner.kinds[kind]) for kind in LEARNERS),
     *(({"schedule": kind}, Schedule.kinds[kind]) for kind in SCHEDULES),
-    *(({}, cls) for cls in (Task, Evaluation, Record, lg.Experiment)),
+    *(({}, cls) for cls in (Task, Feedback, Evaluation, Record, lg.Experiment)),
 ]
 
 
@@ -204,12 +263,35 @@ def test_any_value_of_any_parameter_is_refused_or_survives_toml(base, cls):
                     check_toml(experiment)
 
 
+@pytest.mark.parametrize(
+    ("name", "base", "cls"),
+    [
+        ("conditions", {}, lg.Condition),
+        *(("interventions", {"kind": kind}, cls) for kind, cls in Intervention.kinds.items()),
+    ],
+    ids=str,
+)
+def test_any_value_in_a_list_of_tables_is_refused_or_survives_toml(name, base, cls):
+    needed = {"share": 0.5, "rate": 1, "gain": 2, "amount": 0.5}
+    base = base | {key: value for key, value in needed.items() if key in cls.model_fields}
+    others = [{}] if name == "conditions" else []
+    check_toml(lg.Experiment(**{name: [base, *others]}))
+    for key in cls.model_fields:
+        for value in JUNK:
+            with suppress(lg.InputError):
+                check_toml(lg.Experiment(**{name: [base | {key: value}, *others]}))
+
+
 WORDS = [
     "learner",
     "schedule",
     "task",
     "record",
     "phases",
+    "conditions",
+    "interventions",
+    "feedback",
+    "share",
     "kind",
     "trials",
     "level",

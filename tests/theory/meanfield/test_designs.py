@@ -26,31 +26,6 @@ def conditions(*directions):
     return {"conditions": [{"task": {"directions": pair}} for pair in directions]}
 
 
-# From an independent NumPy simulation of 2,000 trials, with 40 replicates: the mean precision and
-# its standard error, P(choice +1) at coherence 0.001, and the accuracy in training.
-@pytest.mark.parametrize(
-    ("changes", "precision", "sem", "p_plus", "accuracy"),
-    [
-        ({}, 10.65, 0.04, 0.50, 0.870),
-        ({"feedback.share": 0.5}, 7.94, 0.04, 0.49, 0.868),
-        ({"feedback.false_share": 0.2}, 8.84, 0.07, 0.49, 0.869),
-        ({"task.prior": 0.8}, 6.82, 0.14, 0.81, 0.872),
-        ({"learner.rule": "mean-reward"}, 11.57, 0.05, 0.50, 0.871),
-        ({"learner.rule": "reinforce"}, 8.16, 0.02, 0.50, 0.868),
-        ({"learner.rule": "perceptron"}, 8.86, 0.04, 0.50, 0.869),
-        ({"learner.initial_alignment": 0.2}, 11.86, 0.04, 0.50, 0.869),
-        (conditions([-90, 90], [-180, 0]), 7.23, 0.04, 0.50, 0.886),
-        (conditions([-10, 10], [20, 40]), 0.86, 0.06, 0.51, 0.631),
-    ],
-    ids=str,
-)
-def test_it_meets_an_independent_simulation(changes, precision, sem, p_plus, accuracy):
-    mean = lg.predict({"trials": 2000, "record.checkpoints": 0} | changes)
-    assert mean.precision.mean().item() == pytest.approx(precision, rel=0.03, abs=3 * sem)
-    assert mean.p_plus.sel(signed_level=0.001).mean().item() == pytest.approx(p_plus, abs=0.05)
-    assert 1 - mean.training_error_rate.item() == pytest.approx(accuracy, abs=0.01)
-
-
 @pytest.mark.parametrize("multiplicative", [0, 2])
 @pytest.mark.parametrize("name", RULES)
 def test_the_moments_of_g_are_those_of_the_rule_called_trial_by_trial(name, multiplicative):

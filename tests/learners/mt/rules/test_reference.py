@@ -1,4 +1,4 @@
-"""Rules and designs against an independent NumPy program of the same equations.
+"""Rules and designs, simulated and in theory, against an independent NumPy program.
 
 Its numbers are means of 40 replicates of the default experiment with 2,000 trials and the stated
 changes, tested without sampling noise. With two conditions they are the mean of both.
@@ -36,13 +36,24 @@ REFERENCE = [
 ]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("changes, precision, sem, p_plus, accuracy", REFERENCE, ids=str)
-def test_the_means_are_the_references(changes, precision, sem, p_plus, accuracy):
-    record = {"checkpoints": 0, "trials": False, "weights": False, "state": False}
-    result = lg.run({"trials": 2000, "replicates": 120, "record": record} | changes)
+def check(result, precision, sem, p_plus, accuracy):
     found = result.precision, result.p_plus.sel(signed_level=0.001), 1 - result.training_error_rate
     found = [variable.values.mean() for variable in found]
     assert found[0] == pytest.approx(precision, abs=max(0.03 * precision, 3 * sem))
     assert found[1] == pytest.approx(p_plus, abs=0.05)
     assert found[2] == pytest.approx(accuracy, abs=0.01)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("row", REFERENCE, ids=str)
+def test_the_simulation_meets_it(row):
+    record = {"checkpoints": 0, "trials": False, "weights": False, "state": False}
+    check(lg.run({"trials": 2000, "replicates": 120, "record": record} | row[0]), *row[1:])
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    "row", [row for row in REFERENCE if row[0].get("learner.rule") != "hebbian"], ids=str
+)
+def test_the_theory_meets_it(row):
+    check(lg.predict({"trials": 2000, "record.checkpoints": 0} | row[0]), *row[1:])
