@@ -37,6 +37,7 @@ plugins:
 nav:
   - Start:
       - index.md
+      - gallery.md
       - tutorials/eighty-five.md
       - tutorials/transfer.md
       - tutorials/own-rule.md

@@ -147,8 +147,8 @@ def test_a_fit_of_the_test_gives_its_precision(run):
     tested = lg.evaluate(run.isel(replicate=[0]), evaluation={"trials_per_level": 100_000})
     fit = lg.fit(lg.export.counts(tested, test=True), choices=4, bootstrap=0)
     assert fit.slope == pytest.approx(tested.precision.item(), rel=1e-4)
-    curves = [line.get_ydata() for line in lg.plot.fit(fit, model=tested).axes[0].lines]
-    np.testing.assert_allclose(curves[0], curves[2], atol=1e-4)
+    own = lg.plot.fit(fit, model=tested).axes[0].lines[1].get_ydata()
+    np.testing.assert_allclose(own, (tested.test_correct / tested.test_trials)[0], atol=1e-4)
 
 
 def test_the_commands_round_trip(cli, tmp_path):

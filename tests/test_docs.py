@@ -16,6 +16,7 @@ from lawgold.experiment.continuing import planned
 from lawgold.experiment.grid import Grid
 from lawgold.experiment.reading import read_layers
 from lawgold.parameters.base import Parameters
+from lawgold.recipes.base import recipes
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -101,6 +102,15 @@ def test_links_lead_to_files(page):
 def test_the_example_experiments_are_valid(file):
     values, axes = read_layers(file)
     assert Grid(values, axes).cells if axes else planned(values).stages
+
+
+def test_the_gallery_has_a_small_figure_of_every_recipe():
+    script = runpy.run_path(str(ROOT / "docs" / "gallery.py"))
+    assert sorted(script["commands"]()) == list(recipes())
+    for recipe in recipes():
+        images = list(script["FOLDER"].glob(f"{recipe}.*.png"))
+        assert images and all(image.stat().st_size < 100_000 for image in images)
+        assert all(f"(gallery/{image.name})" in script["TEXT"] for image in images)
 
 
 def test_the_parameter_reference_is_current():

@@ -17,7 +17,7 @@ MODULES = sorted(
     for path in ROOT.rglob("*.py")
     if ">>>" in path.read_text(encoding="utf-8")
 )
-NOT_YET = {"lg.plot"}
+OF_RECIPES = {"lg.plot.baselines", "lg.plot.beyond", "lg.plot.lawgold2009"}  # not for users
 NEVER_MADE = lawgold.Fit, lawgold.Inference, lawgold.InputError, lawgold.Status  # by a user
 
 
@@ -39,7 +39,7 @@ def public(thing=lawgold, name="lg"):
             home = getattr(code, "__module__", getattr(code, "__name__", "")) or ""
             is_code = inspect.isroutine(code) or inspect.isclass(code) or inspect.ismodule(code)
             offered = is_code and home.startswith("lawgold") and not member.startswith("_")
-            if offered and f"{name}.{member}" not in NOT_YET:
+            if offered and f"{name}.{member}" not in OF_RECIPES:
                 yield from public(value, f"{name}.{member}")
 
 

@@ -64,10 +64,20 @@ class ProgressBar:
             self._overwrite("")
 
 
+def tell(note: str) -> None:
+    """Say something in passing, which is neither a result nor a warning."""
+    print(note, file=sys.stdout if _in_notebook() else sys.stderr)
+
+
+def _in_notebook() -> bool:
+    """A notebook shows standard error as a warning."""
+    return type(sys.stdout).__module__.startswith("ipykernel")
+
+
 def _screen() -> TextIO | None:
     """Where a line can be drawn over, if anywhere."""
-    if type(sys.stdout).__module__.startswith("ipykernel"):
-        return sys.stdout  # a notebook shows standard error as a warning
+    if _in_notebook():
+        return sys.stdout
     # The command line escapes control characters, but a bar is drawn with one.
     stream = getattr(sys.stderr, "unescaped", sys.stderr)
     return stream if stream and stream.isatty() else None

@@ -179,7 +179,7 @@ class _Curve:
 
     def over_targets(self, targets: np.ndarray) -> Optimum:
         """A staircase can miss its target, so the error rate achieved decides."""
-        if (lowest := _fold(targets, self.rates)) is None:
+        if (lowest := fold(targets, self.rates)) is None:
             return self._over_error_rates()
         kept = targets >= lowest
         unfolded = replace(
@@ -302,7 +302,7 @@ class _Curve:
         return Optimum(status, message, best_cell=self._best_cell)
 
 
-def _fold(targets: np.ndarray, rates: np.ndarray) -> float | None:
+def fold(targets: np.ndarray, rates: np.ndarray) -> float | None:
     """The target below which the error rates, as (cell, replicate), clearly fall again, if any.
 
     A network that runs out of hard images memorises them, and so errs less at a lower target.

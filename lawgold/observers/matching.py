@@ -24,7 +24,7 @@ MOST_LISTED = 5  # cells named in the message
 Bounds = tuple[float | None, float | None]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Match:
     """The best cell's value on each axis, and the evidence for it.
 
@@ -42,7 +42,7 @@ class Match:
     table: pd.DataFrame
     curves: xr.Dataset
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return f"{self.reading}\n{self.message}"
 
 

@@ -1,4 +1,4 @@
-from . import baselines as baselines, beyond as beyond, theory as theory
+from . import baselines as baselines, beyond as beyond, lawgold2009 as lawgold2009, theory as theory
 from .sides import bias_curve as bias_curve, choice_curve as choice_curve
 from .fits import fit as fit, thresholds as thresholds
 from .observer import inference as inference

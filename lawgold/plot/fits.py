@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,10 +15,9 @@ from matplotlib.typing import ColorType
 from lawgold._support.errors import InputError
 from lawgold._support.status import Status
 from lawgold._support.text import printable
-from lawgold.observers.psychometrics.curves import Curve
 from lawgold.observers.psychometrics.estimate import Fit
 from lawgold.plot.labelled import trial_axis
-from lawgold.plot.style import COLOURS, GREY, log_axis, panel, panels, shades, styled
+from lawgold.plot.style import COLOURS, GREY, letter_panels, log_axis, panel, panels, shades, styled
 from lawgold.results import export
 from lawgold.results.description import experiment_of
 from lawgold.tables.headings import words_of
@@ -43,18 +43,27 @@ def fit(
 
     Fits in blocks, or by session or day, get a second panel with their thresholds, unless `ax`
     is given.
+
+    Args:
+        fits: What `lg.fit` returned, or a list of such fits.
+        model: A run, whose frozen test is drawn beside the data.
+        ax: Axes to draw in. By default a new figure is made.
+
+    Returns:
+        The figure.
     """
     fits = _listed(fits)
     first, choices = fits[0], fits[0].curve == "choice"
     if any((each.curve == "choice") != choices for each in fits):
         raise InputError("fits of choices and fits of accuracy need separate plots.")
     over_time = all(each.block for each in fits) or (len(fits) > 1 and bool(_time_heading(fits)))
-    if ax is None and over_time:
+    if both := ax is None and over_time:
         figure, (ax, second) = panels(1, 2)
         thresholds(fits, second)
     else:
         figure, ax = panel(ax)
-    grid = _level_axis(ax, fits)
+    assert ax is not None
+    grid, earlier = _level_axis(ax, fits), len(ax.lines)
 
     shown = _spread(fits, MOST_BLOCKS if over_time else MOST_CURVES)
     for i, (each, colour) in enumerate(zip(shown, _colours(len(shown), over_time), strict=True)):
@@ -63,19 +72,26 @@ def fit(
         if each.status != Status.OK:
             label += f" ({each.status.label})"
         _observer(ax, each, first.units, grid, colour, label if len(shown) <= MOST_LABELS else None)
+    if any(line.get_marker() == "|" for line in ax.lines[earlier:]):
+        name = "PSE" if choices else "threshold"
+        ax.plot([], [], "|-", color=GREY, linewidth=0.8, label=f"interval of the {name}")
     if model is not None:
-        _model(ax, model, first.units, grid, choices)
+        _model(ax, model, first.units, choices)
     ax.axhline(first.function.chance, color=GREY, linewidth=0.5, zorder=0)
     name = " and ".join(sorted({each.curve.title() for each in fits}))
     name = "Logistic with bias" if choices else name
+    name += " fit" if len(shown) == 1 else " fits"
+    interval = f" ({100 * first.options.confidence:g} % interval)" * (len(shown) <= MOST_LABELS)
     ax.set(
         xlabel=_level_name(first),
-        ylabel="Proportion of choices +1" if choices else "Proportion correct",
-        title=name + (f", {len(shown)} of {len(fits)} fits" if len(shown) < len(fits) else ""),
+        ylabel=f"Proportion {'of choices +1' if choices else 'correct'}{interval}",
+        title=name + (f", {len(shown)} of {len(fits)}" if len(shown) < len(fits) else ""),
     )
     if ax.get_legend_handles_labels()[0]:
         # It has a ground, since the line at chance passes behind it.
         ax.legend(loc="best", handlelength=1.4, labelspacing=0.2, frameon=True, edgecolor="none")
+    if both:
+        letter_panels(figure.axes)
     return figure
 
 
@@ -84,6 +100,13 @@ def thresholds(fits: Sequence[Fit], ax: Axes | None = None) -> Figure:
     """Thresholds against trials, for fits in blocks; or else against their session or day.
 
     Without such a column it is the last of `by`. A cross at the top marks a fit with no threshold.
+
+    Args:
+        fits: What `lg.fit` returned, or a list of such fits.
+        ax: Axes to draw in. By default a new figure is made.
+
+    Returns:
+        The figure.
     """
     fits = _listed(fits)
     in_blocks = all(each.block for each in fits)
@@ -220,9 +243,12 @@ def _observer(
         points = min(max(fit.trials // TRIALS_A_POINT, 4), points)
     level, hits, total = fit.counts.pooled(fit.counts.bins(fit.curve, points))
     seen = (level > 0) | (fit.curve == "choice")
-    area = 4 + 18 * total / total.max(initial=1)  # grows with the number of trials
+    area = 3 + 10 * total / total.max(initial=1)  # grows with the number of trials
     x, y = units.stated(level[seen]), (hits / total)[seen]
     ax.scatter(x, y, area[seen], color=colour, linewidths=0, zorder=3)
+    if label:  # among many curves, bars would hide them
+        ends = _wilson(hits[seen], total[seen], fit.options.confidence)
+        ax.vlines(x, *ends, color=colour, alpha=0.6, linewidth=0.6)
     ax.plot(units.stated(grid), fit.function.p(grid), color=colour, label=label)
     name, height = ("pse", 0.5) if fit.curve == "choice" else ("threshold", fit.options.accuracy)
     if name in fit.intervals and label and not fit.block:
@@ -230,24 +256,25 @@ def _observer(
         ax.plot(ends, [height, height], "|-", color=colour, linewidth=0.8)
 
 
-def _model(ax: Axes, result: "xr.Dataset", units: Units, grid: np.ndarray, choices: bool) -> None:
-    """The frozen test, pooled over replicates, and the logistic of their mean slope and bias."""
+def _wilson(hits: np.ndarray, total: np.ndarray, confidence: float) -> np.ndarray:
+    """The ends of each proportion's score interval, which has a width even at 0 and 1."""
+    z = NormalDist().inv_cdf((1 + confidence) / 2)
+    reach = z * np.sqrt(hits * (total - hits) / total + z**2 / 4)
+    return (hits + z**2 / 2 + np.array([-reach, reach])) / (total + z**2)
+
+
+def _model(ax: Axes, result: "xr.Dataset", units: Units, choices: bool) -> None:
+    """The frozen test itself, pooled over replicates. No function is fitted to it."""
     if "test_correct" not in getattr(result, "data_vars", ()):
         raise InputError("the model must be the result of a run with a psychometric test.")
     level, correct, total = export.counts(result, test=True).to_numpy().T
     chance = 1 / experiment_of(result).choices
     if choices and chance < 0.5:
         raise InputError("a curve of choices has two alternatives, but the model has more.")
-    p, slope, pse = correct / total, result["precision"].to_numpy().ravel(), 0.0
+    p = correct / total
     if choices and "p_plus" in result and result["p_plus"].notnull().any():
         level = result["signed_level"].to_numpy()
         p = result["p_plus"].mean({*result["p_plus"].dims} - {"signed_level"}).to_numpy()
-        slope, pse = result["sensitivity"].to_numpy().ravel(), float(result["pse"].mean())
     elif choices:  # this test pooled the sides
-        level, p = np.append(-level, level), np.append(1 - p, p)
-    seen = (grid[0] <= level) & (level <= grid[-1])
-    ax.plot(units.stated(level[seen]), p[seen], "s", color=GREY, markerfacecolor="none")
-    known = slope[np.isfinite(slope)]
-    label = "model" + (f" ({known.size} of {slope.size} fitted)" if known.size < slope.size else "")
-    curve = Curve("logistic", 0, known.mean() if known.size else np.nan, 0, chance)
-    ax.plot(units.stated(grid), curve.p(grid - pse), "--", color=GREY, label=label)
+        level, p = np.append(-level[::-1], level), np.append(1 - p[::-1], p)
+    ax.plot(units.stated(level), p, "s--", color=GREY, mfc="white", label="model's frozen test")

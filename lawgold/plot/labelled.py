@@ -116,6 +116,11 @@ def legible(text: str) -> str:
     return printable(f" {text}" if text.startswith("_") else text)
 
 
+def titled(text: str) -> str:
+    """With a capital. Unlike `str.capitalize`, it leaves "MT" alone."""
+    return text[:1].upper() + text[1:]
+
+
 def trial_label(analysis: xr.Dataset) -> str:
     return f"trial {analysis.checkpoint_trial.item():,}"
 
@@ -165,7 +170,7 @@ def mark_phases(ax: Axes, stages: Sequence[Stage]) -> None:
                 textcoords="offset points",
                 rotation=90,
                 va="bottom",
-                fontsize=7,
+                fontsize=6,
                 color=GREY,
                 in_layout=False,
             )

@@ -31,7 +31,16 @@ MOST_LETTERS = 45  # of time constants in its line
 
 @styled
 def learning_curves(results: Given, phase: int | None = None, **options: object) -> Figure:
-    """Threshold and lapse side by side."""
+    """Threshold and lapse side by side.
+
+    Args:
+        results: A run, its analysis, or a dict of either by label.
+        phase: The phase to draw. By default all of one result, or the last of several.
+        **options: Those of `lg.learning_curves`.
+
+    Returns:
+        The figure.
+    """
     found = analyses_of(results, "learning_curves", options)
     figure, (left, right) = panels(1, 2)
     threshold_curve(found, left, phase)
@@ -43,7 +52,17 @@ def learning_curves(results: Given, phase: int | None = None, **options: object)
 def threshold_curve(
     results: Given, ax: Axes | None = None, phase: int | None = None, **options: object
 ) -> Figure:
-    """The threshold of each block, and its exponential fit. A × marks a block without one."""
+    """The threshold of each block, and its exponential fit. A × marks a block without one.
+
+    Args:
+        results: A run, its analysis, or a dict of either by label.
+        ax: Axes to draw in. By default a new figure is made.
+        phase: The phase to draw. By default all of one result, or the last of several.
+        **options: Those of `lg.learning_curves`.
+
+    Returns:
+        The figure.
+    """
     figure, ax = panel(ax)
     found = analyses_of(results, "learning_curves", options)
     scale = experiment_of(next(iter(found.values()))).learner.scale
@@ -56,7 +75,17 @@ def threshold_curve(
 def lapse_curve(
     results: Given, ax: Axes | None = None, phase: int | None = None, **options: object
 ) -> Figure:
-    """The error rate at the highest level in each block, and its exponential fit."""
+    """The error rate at the highest level in each block, and its exponential fit.
+
+    Args:
+        results: A run, its analysis, or a dict of either by label.
+        ax: Axes to draw in. By default a new figure is made.
+        phase: The phase to draw. By default all of one result, or the last of several.
+        **options: Those of `lg.learning_curves`.
+
+    Returns:
+        The figure.
+    """
     figure, ax = panel(ax)
     _draw(ax, analyses_of(results, "learning_curves", options), "lapse", phase)
     ax.set(ylabel="Error rate at the highest level")
@@ -66,7 +95,7 @@ def lapse_curve(
 def _draw(ax: Axes, found: dict[str, xr.Dataset], curve: str, phase: int | None) -> None:
     if phase is None and len(found) > 1:
         phase = -1
-    each, gaps = _by_replicate(apart(found)), False
+    each, gaps, bounded = _by_replicate(apart(found)), False, False
     for row, (label, colour, one) in enumerate(curves(each)):
         starts = np.cumsum(np.r_[0, one.phase_trials])
         shown = _shown(one, phase)
@@ -79,7 +108,7 @@ def _draw(ax: Axes, found: dict[str, xr.Dataset], curve: str, phase: int | None)
                 continue
             trial, value, good = _blocks(one, curve, number)
             trial, start = trial - origin, starts[number] - origin
-            size = np.interp(trial.size, (50, 300), (5, 2))
+            size = np.interp(trial.size, (50, 300), (4, 2))
             ax.plot(trial[good], value[good], ".", color=colour, ms=size, alpha=0.6, mew=0)
             top = np.full((~good).sum(), 0.98 - 0.03 * row)
             ax.plot(trial[~good], top, "x", color=colour, ms=3, transform=ax.get_xaxis_transform())
@@ -87,20 +116,29 @@ def _draw(ax: Axes, found: dict[str, xr.Dataset], curve: str, phase: int | None)
             if fit.time_constant.notnull() and good.any():
                 _exponential(ax, fit, start, trial[good], colour)
             fits.append(fit)
+            bounded = bounded or bool(fit.time_constant_status == Status.OK)
         ax.plot([], [], color=colour, label=joined(label, _time_constants(fits)))
     has_values = np.isfinite(ax.dataLim.y0)
     if not has_values:
         ax.set_ylim(0, 1)
-    elif curve == "threshold" and 0 < 6 * ax.dataLim.y0 < ax.dataLim.y1:
+    elif curve == "threshold" and ax.dataLim.y0 > 0:
         log_axis(ax, "y")
     if len(each) <= MOST_NAMED:
         below_crosses = 0.6 * len(each) if gaps else 0
-        legend(ax, loc="upper right", borderaxespad=0.3 + below_crosses, handlelength=1)
+        title = "Time constant τ, in trials" + " (95 % interval)" * bounded
+        legend(
+            ax,
+            title=title,
+            alignment="right",
+            loc="upper right",
+            borderaxespad=0.3 + below_crosses,
+            handlelength=1,
+        )
         if has_values:
-            make_room(ax, min(0.05 + 0.08 * len(each), 0.5))
+            make_room(ax, min(0.1 + 0.07 * len(each), 0.5))
     phased = phase is not None and any(a.sizes["phase"] > 1 for a in found.values())
     trial_axis(ax, "Trial of the phase" if phased else "Trial")
-    ax.set_title(f"{curve.capitalize()} (× none in range)" if gaps else curve.capitalize())
+    ax.set_title(f"{curve.capitalize()} (×: none in range)" if gaps else curve.capitalize())
 
 
 def _by_replicate(found: dict[str, xr.Dataset]) -> dict[str, xr.Dataset]:

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import xarray as xr
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -21,9 +20,11 @@ from lawgold.plot.style import (
     GREEN,
     GREY,
     ORANGE,
+    WIDTH,
     letter_panels,
     make_room,
     panels,
+    shared_legend,
     styled,
 )
 
@@ -70,20 +71,17 @@ def _subjects(result: xr.Dataset) -> Figure:
     columns = min(count, COLUMNS if count > COLUMNS else 2)
     rows = math.ceil(count / columns)
     figure, axes = panels(rows, columns, sharey=True)
-    figure.set_size_inches(0.4 + 2.7 * max(columns, 2.5), 0.6 + 1.9 * rows)
-    entries: dict[str, Artist] = {}
+    figure.set_size_inches(WIDTH, 0.6 + 1.4 * rows)
     for k, ax in enumerate(axes[:count]):
         one = result.isel(subject=k)
         name, status = str(one.subject.item())[:LONGEST_LABEL], Status(one.status.item())
         _accuracy(one, ax, name if status == Status.OK else f"{name}: {status.label}")
         ax.set(ylabel="" if k % columns else ax.get_ylabel())
         ax.set(xlabel="" if k + columns < count else ax.get_xlabel())
-        handles, labels = ax.get_legend_handles_labels()
-        entries |= dict(zip(labels, handles, strict=True))
     for ax in axes[count:]:
         ax.remove()
     letter_panels(axes[:count])
-    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=len(entries))
+    shared_legend(figure)
     if count < result.sizes["subject"]:
         figure.suptitle(f"The first {count} of {result.sizes['subject']:,} subjects")
     return figure

@@ -1,5 +1,6 @@
 """All of Law and Gold's analyses in one figure."""
 
+import math
 from collections.abc import Mapping
 
 from matplotlib.figure import Figure
@@ -21,15 +22,22 @@ PANELS = (
 
 
 def analyses(results: Given) -> Figure:
-    """Six panels for a run, or for a dict of runs by label, such as a transfer and its control."""
+    """Law and Gold's analyses, in six panels.
+
+    Args:
+        results: A run, or a dict of runs by label, such as a transfer and its control.
+
+    Returns:
+        The figure.
+    """
     return overview({name: results for name, _ in PANELS})
 
 
 @styled
 def overview(found: Mapping[str, Given]) -> Figure:
     """The panels of those analyses that `found` names."""
-    figure, axes = panels(2, 3)
     draws = [(draw, found[name]) for name, draw in PANELS if name in found]
+    figure, axes = panels(math.ceil(len(draws) / 2), 2)
     for ax, (draw, given) in zip(axes, draws, strict=False):
         draw(given, ax)  # type: ignore[operator]
     letter_panels(axes)

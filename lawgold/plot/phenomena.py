@@ -8,10 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from lawgold.plot.style import GREY, distinct, letter_panels, styled
+from lawgold.plot.style import GREY, distinct, letter_panels, sheet, styled
 from lawgold.results.cells import label
 
 FILLS = {"shown": "#404040", "partly shown": "#BBBBBB"}  # any other verdict is left white
+NAMES = {
+    "law-gold": "Law and Gold",
+    "mean-reward": "Mean reward",
+    "reinforce": "REINFORCE",
+    "perceptron": "Perceptron",
+    "hebbian": "Hebbian",
+}
 HUMAN = "#E6E6E6"
 SPREAD = 0.55  # of a claim's row, over which its rules are set out
 
@@ -23,7 +30,7 @@ def phenomena(measures: pd.DataFrame) -> Figure:
     claims = effects.claim.nunique().to_numpy()
     rows = [max(claims[k : k + 2]) for k in range(0, claims.size, 2)]
     heights = [0.5 + 0.25 * rules.size, *(count * (0.3 + 0.07 * rules.size) for count in rows)]
-    figure = Figure(figsize=(9, sum(heights) + 0.75 * len(heights)), layout="constrained")
+    figure = sheet(0.71 * sum(heights) + 0.58 * len(heights))
     grid = figure.add_gridspec(len(heights), 2, height_ratios=heights)
     axes = [figure.add_subplot(grid[0, :])]
     _verdicts(axes[0], measures)
@@ -33,7 +40,7 @@ def phenomena(measures: pd.DataFrame) -> Figure:
     letter_panels(axes)
     title = "Means with 95 % intervals. A claim is met (filled) if its interval lies in the grey."
     lines = [Line2D([], [], marker="o", color=colour) for colour in distinct(rules.size)]
-    names = [label(rule) for rule in rules]
+    names = [NAMES.get(rule, label(rule)) for rule in rules]
     figure.legend(lines, names, title=title, loc="outside lower center", ncols=min(rules.size, 6))
     return figure
 
@@ -45,12 +52,12 @@ def _verdicts(ax: Axes, measures: pd.DataFrame) -> None:
         x, y = effects.index(effect), rules.index(rule)
         ax.bar(x, 0.88, 0.96, y - 0.44, color=FILLS.get(verdict, "white"), ec=GREY, linewidth=0.4)
         ink = "white" if verdict == "shown" else "black"
-        ax.text(x, y, verdict, ha="center", va="center", fontsize=8, color=ink)
-    ax.set_xticks(range(len(effects)), [effect.capitalize() for effect in effects], fontsize=8)
+        ax.text(x, y, verdict, ha="center", va="center", fontsize=6.5, color=ink)
+    ax.set_xticks(range(len(effects)), [effect.capitalize() for effect in effects], fontsize=6.5)
     # Inside the panel, since tick labels would narrow those below it.
     ax.set_yticks([])
     for y, rule in enumerate(rules):
-        ax.text(-0.55, y, label(rule), ha="right", va="center")
+        ax.text(-0.55, y, NAMES.get(rule, label(rule)), ha="right", va="center")
     ax.set(xlim=(-1.6, len(effects) - 0.5), ylim=(len(rules) - 0.5, -0.5))
     ax.set_title("Which rules show the effects known in people")
     ax.tick_params(length=0)
@@ -76,7 +83,7 @@ def _claims(ax: Axes, effect: pd.DataFrame) -> None:
         ends = np.clip([claim.must_be_above.iloc[0], claim.must_be_below.iloc[0]], left, right)
         ax.fill_between(ends, y + 0.3, y + 0.95, color=HUMAN, linewidth=0, zorder=0)
         ax.plot([0, 0], [y + 0.3, y + 0.95], color=GREY, linewidth=0.6, zorder=1)
-        ax.text(left, y + 0.27, str(text), fontsize=8, va="bottom")
+        ax.text(left, y + 0.27, str(text), fontsize=6.5, va="bottom")
     name, source, unit = effect[["effect", "source", "unit"]].iloc[0]
     ax.set(title=f"{name.capitalize()} ({source})", xlabel=unit, yticks=[])
     ax.set(xlim=(left, right), ylim=(len(claims), 0))

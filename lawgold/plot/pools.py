@@ -34,10 +34,18 @@ def confusion(
     *,
     level: float | None = None,
 ) -> Figure:
-    """The frozen probability of each choice for each direction, as a mean over replicates.
+    """The frozen chance of each choice for each direction, as a mean over replicates.
 
-    It is at the tested level nearest to `level`, or else to the threshold. Of several conditions,
-    it shows the first.
+    Of several conditions, it shows the first.
+
+    Args:
+        result: A run.
+        ax: Axes to draw in. By default a new figure is made.
+        prediction: What `lg.predict` gave for the same experiment, to draw over the run.
+        level: The tested level nearest to this is shown. By default, that nearest to the threshold.
+
+    Returns:
+        The figure.
     """
     figure, ax = panel(ax)
     name, result = next(iter(each_condition(tested(as_run(result))).items()))
@@ -51,10 +59,10 @@ def confusion(
     if len(directions) <= MOST_NUMBERS:
         for (row, column), chance in np.ndenumerate(image.get_array()):
             text, colour = f"{chance:.2f}".removeprefix("0"), "white" if chance > 0.5 else "black"
-            ax.text(column, row, text, color=colour, fontsize=7, ha="center", va="center")
+            ax.text(column, row, text, color=colour, fontsize=6, ha="center", va="center")
     for axis, answers in (ax.xaxis, result.chosen.values), (ax.yaxis, result.shown.values):
         ticks = range(0, answers.size, math.ceil(answers.size / MOST_TICKS))
-        axis.set_ticks(ticks, [f"{directions[answers[k]]:.4g}" for k in ticks], fontsize=7)
+        axis.set_ticks(ticks, [f"{directions[answers[k]]:.4g}" for k in ticks], fontsize=6)
     bar = _colour_bar(ax, image, "Probability (dotted: chance)")
     bar.axhline(1 / len(directions), **DOTTED)
     title = f"Choices at coherence {chances.test_level.item():.2g}"

@@ -10,7 +10,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from lawgold.plot.style import COLOURS, GREY, THEORY, Line, log_axis, panels, styled
+from lawgold.plot.style import (
+    COLOURS,
+    GREY,
+    THEORY,
+    WIDTH,
+    Line,
+    heading,
+    letter_panels,
+    log_axis,
+    number,
+    panels,
+    shared_legend,
+    styled,
+)
 from lawgold.results.description import experiment_of
 
 LABEL = "mean-field theory"
@@ -19,7 +32,7 @@ LABEL = "mean-field theory"
 def draw_prediction(ax: Axes, x: ArrayLike, y: ArrayLike, **style: Unpack[Line]) -> None:
     """One predicted curve. Where the theory does not apply, it has a gap."""
     x, y = np.ravel(x), np.ravel(y)
-    line = Line(color=THEORY, linewidth=1, label=LABEL, zorder=3)
+    line = Line(color=THEORY, linewidth=0.8, label=LABEL, zorder=3)
     if LABEL in ax.get_legend_handles_labels()[1]:  # once is enough
         line["label"] = "_"
     if np.isfinite(y).sum() == 1:
@@ -42,7 +55,7 @@ def draw_learning(ax: Axes, prediction: xr.Dataset, end: int, last: float) -> No
     ):
         root = np.linspace(0, 1, 100)
         name = "classical theory, scaled to the end"
-        draw_prediction(ax, end * root**2, last * root, linestyle="--", linewidth=0.8, label=name)
+        draw_prediction(ax, end * root**2, last * root, linestyle="--", label=name)
     ax.legend(loc="lower right")
 
 
@@ -50,13 +63,12 @@ def draw_learning(ax: Axes, prediction: xr.Dataset, end: int, last: float) -> No
 def optimum_map(table: pd.DataFrame, limits: Mapping[str, float]) -> Figure:
     """The best error rate over training: a panel for each noise, a line for each learning rate."""
     noises = table.groupby("decision_noise")
-    figure, axes = panels(1, len(noises), sharex=True, sharey=True)
-    figure.set_size_inches(max(figure.get_figwidth(), 7.6), 3.8)
+    figure, axes = panels(1, len(noises), height=3.1, sharex=True, sharey=True)
+    figure.set_figwidth(WIDTH)
     for ax, (noise, rows) in zip(axes, noises, strict=True):
         for k, (rate, one) in enumerate(rows.groupby("learning_rate")):
-            ax.plot(
-                one.trials, one.predicted, "_-", color=COLOURS[k], label=f"learning rate {rate:g}"
-            )
+            name = f"learning rate {number(rate)}"
+            ax.plot(one.trials, one.predicted, "_-", color=COLOURS[k], label=name)
             ends = one.simulated - one.interval_low, one.interval_high - one.simulated
             aside = one.trials * 1.06 ** (k - 1)  # so that the intervals do not hide each other
             ax.errorbar(aside, one.simulated, ends, fmt="o", color=COLOURS[k], linewidth=1)
@@ -65,9 +77,9 @@ def optimum_map(table: pd.DataFrame, limits: Mapping[str, float]) -> Figure:
                 limit, color=GREY, linestyle=dashes, linewidth=1, label=f"{name}, {limit:.3f}"
             )
         log_axis(ax)
-        ax.xaxis.set_major_formatter("{x:,.0f}")
         ax.set(title=f"Decision noise {noise:g}", xlabel="Training trials")
     axes[0].set_ylabel("Best error rate achieved")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
-    figure.suptitle("Lines: mean-field theory. Dots: simulation, with 95 % intervals", fontsize=10)
+    shared_legend(figure, 2)
+    letter_panels(axes)
+    heading(figure, "Lines: mean-field theory. Dots: simulation, with 95 % intervals")
     return figure

@@ -16,12 +16,22 @@ from lawgold.plot.labelled import (
     joined,
     mean,
     moments,
+    titled,
     trial_label,
 )
-from lawgold.plot.style import SHARED, THEORY, make_room, panel, styled
+from lawgold.plot.style import (
+    SHARED,
+    THEORY,
+    heading,
+    letter_panels,
+    make_room,
+    panel,
+    sheet,
+    styled,
+)
 from lawgold.results.order import need
 
-TITLES = {"optimal": "optimal", "authors": "authors' Δm / variance"}
+TITLES = {"optimal": "optimal", "authors": "signal / variance"}
 
 
 def _maps(results: Given, options: dict[str, object]) -> dict[str, xr.Dataset]:
@@ -33,14 +43,22 @@ def _maps(results: Given, options: dict[str, object]) -> dict[str, xr.Dataset]:
 
 @styled
 def weight_map(results: Given, **options: object) -> Figure:
-    """Mean weights by direction and sensitivity: learned, optimal, and the authors' version."""
+    """Mean weights by direction and sensitivity: learned, optimal, and the authors' version.
+
+    Args:
+        results: A run, its analysis, or a dict of either by label.
+        **options: Those of `lg.weight_map`.
+
+    Returns:
+        The figure.
+    """
     rows = []
     for label, found in _maps(results, options).items():
         shown = moments(found, 3)
-        row = [(f"learned, {trial_label(one)}", one.sel(readout="learned")) for one in shown]
+        row = [(trial_label(one), one.sel(readout="learned")) for one in shown]
         rows.append((label, row + [(t, shown[-1].sel(readout=n)) for n, t in TITLES.items()]))
     columns = max(len(row) for _, row in rows)
-    figure = Figure(figsize=(1.2 + 2.3 * columns, 0.5 + 2.5 * len(rows)), layout="constrained")
+    figure = sheet(0.6 + 1.8 * len(rows), 1 + 1.8 * columns)
     grid = figure.subplots(len(rows), columns, squeeze=False)
     panels = [one for _, row in rows for _, one in row]
     limit = 1000 * max(abs(mean(one.weights)).quantile(0.99).item() for one in panels)
@@ -58,20 +76,36 @@ def weight_map(results: Given, **options: object) -> Figure:
                 rasterized=True,
             )
             ax.invert_yaxis()
-            ax.set_title(f"{title}\nd′ = {mean(one.d_prime).item():.2f}", fontsize=9)
+            d_prime = f"{mean(one.d_prime).item():z.2f}".replace("-", "−")
+            ax.set_title(f"{titled(title)}\nd′ = {d_prime}")
             _direction_axis(ax, [one])
+            ax.set(xlabel="", xticks=[-90, 0, 90])
             if column:
                 ax.tick_params(labelleft=False)
             else:
-                ax.set_ylabel(f"{label}\nRank (0 is the most sensitive)".strip())
+                ax.set_ylabel(f"{titled(label)}\nSensitivity rank (0 is best)".strip())
     figure.colorbar(image, ax=grid, label="Weight × 1000", extend="both", aspect=20 * len(rows))
-    figure.suptitle(f"Readouts, and their d′ at coherence {one.coherence.item():g}", fontsize=10)
+    figure.supxlabel("Preferred direction (°); ▲ the stimuli", fontsize="medium")
+    letter_panels(ax for ax in grid.flat if ax.axison)
+    coherence = one.coherence.item()
+    heading(
+        figure, f"Learned and ideal readouts, with their sensitivity d′ at coherence {coherence:g}"
+    )
     return figure
 
 
 @styled
 def weight_profile(results: Given, ax: Axes | None = None, **options: object) -> Figure:
-    """Mean weight by preferred direction, and the optimum if results share a task or a readout."""
+    """Mean weight by preferred direction, and the optimum if results share a task or a readout.
+
+    Args:
+        results: A run, its analysis, or a dict of either by label.
+        ax: Axes to draw in. By default a new figure is made.
+        **options: Those of `lg.weight_map`.
+
+    Returns:
+        The figure.
+    """
     figure, ax = panel(ax)
     found = _maps(results, options)
     last = {label: moments(a)[-1] for label, a in found.items()}
@@ -82,8 +116,8 @@ def weight_profile(results: Given, ax: Axes | None = None, **options: object) ->
     else:
         _readouts(ax, found, last)
     _direction_axis(ax, list(last.values()))
-    ax.set(title="Readout", ylabel="Mean weight × 1000")
-    lines = ax.legend(loc="upper left", handlelength=1.2, fontsize=7).get_lines()
+    ax.set(title="Readout", ylabel="Mean weight × 1000 (± SD)")
+    lines = ax.legend(loc="upper left", handlelength=1.2).get_lines()
     if len(lines) > 5:  # more than fit above the negative weights
         make_room(ax, 0.2)
     return figure
@@ -121,4 +155,4 @@ def _direction_axis(ax: Axes, analyses: list[xr.Dataset]) -> None:
     stimuli = wrap(np.ravel([(a.direction_minus, a.direction_plus) for a in analyses]))
     place = ax.get_xaxis_transform()
     ax.plot(stimuli, 0 * stimuli, "^", color=THEORY, transform=place, clip_on=False)
-    ax.set(xlabel="Preferred direction (°)", xticks=range(-180, 181, 90))
+    ax.set(xlabel="Preferred direction (°); ▲ the stimuli", xticks=range(-180, 181, 90))

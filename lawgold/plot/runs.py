@@ -29,11 +29,13 @@ from lawgold.plot.style import (
     GREY,
     SHARED,
     Line,
+    heading,
     letter_panels,
     log_axis,
     make_room,
     panel,
     panels,
+    sheet,
     styled,
 )
 from lawgold.plot.training import Part, before_and_after, over_checkpoints, over_trials, parts_of
@@ -56,13 +58,22 @@ MAX_POINTS = 3000  # more than a panel can show
 MAX_WEIGHTS = 10_000
 BINS = 100  # for a level that jumps about
 WINDOW = 100  # trials of the running accuracy, in a run of a usual length
+TARGET = DASHED | Line(color=GREY, label="target")  # black would be a theory
 SPARSE = 0.25  # a window with less than this share of a condition's most trials is left out
 DIRECTION_BIN = 10  # degrees
 
 
 @styled
 def summary(result: xr.Dataset, theory: bool = True) -> Figure:
-    """The main figure of any result. `theory` draws the prediction over a run that has one."""
+    """The main figure of any result.
+
+    Args:
+        result: A run, a scan, a prediction or an analysis.
+        theory: Whether to draw the prediction over a run that has one.
+
+    Returns:
+        The figure.
+    """
     if name := getattr(result, "attrs", {}).get("figure"):  # an analysis or a fit names its own
         return getattr(plot, name)(result)
     check_is_result(result)
@@ -81,7 +92,7 @@ def summary(result: xr.Dataset, theory: bool = True) -> Figure:
         axes[0].set_xlabel("")
     elif prediction is not None and levels in draws and precision not in draws:
         axes[0].legend(loc="upper right")  # to name the theory's line
-    figure.suptitle(_title(result), fontsize=10)
+    heading(figure, _title(result))
     return figure
 
 
@@ -91,7 +102,7 @@ def _layout(count: int, stacked: bool) -> tuple[Figure, list[Axes]]:
         return panels(count // 2, 2) if count in (4, 6) else panels(1, count)
     letters = ascii_lowercase[:count]
     rows = [letters[k : k + 2] for k in range(3, count, 2)]
-    figure = Figure(figsize=(8, 3.1 * (1 + len(rows))), layout="constrained")
+    figure = sheet(2.6 * (1 + len(rows)))
     mosaic = figure.subplot_mosaic(";".join(["ac", "bc", *np.repeat(rows, 2)]))
     mosaic["a"].sharex(mosaic["b"])
     return figure, [mosaic[letter] for letter in letters]
@@ -136,7 +147,16 @@ def _title(result: xr.Dataset) -> str:
 def levels(
     result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None
 ) -> Figure:
-    """The level over training."""
+    """The level over training.
+
+    Args:
+        result: A run.
+        ax: Axes to draw in. By default a new figure is made.
+        prediction: What `lg.predict` gave for the same experiment, to draw over the run.
+
+    Returns:
+        The figure.
+    """
     figure, ax = panel(ax)
     result = as_run(result)
     scale = experiment_of(result).learner.scale
@@ -185,7 +205,16 @@ def _levels(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
 def accuracy(
     result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None
 ) -> Figure:
-    """Running accuracy over training, beside its target."""
+    """Running accuracy over training, beside its target.
+
+    Args:
+        result: A run.
+        ax: Axes to draw in. By default a new figure is made.
+        prediction: What `lg.predict` gave for the same experiment, to draw over the run.
+
+    Returns:
+        The figure.
+    """
     figure, ax = panel(ax)
     result = as_run(result)
     stages, targets = experiment_of(result).stages, set()
@@ -198,13 +227,13 @@ def accuracy(
                 targets.add((number, track.schedule.target))
     lowest = min(1 / stages[0].choices, ax.dataLim.y0)
     for number, target in sorted(targets):
-        (line,) = ax.plot(ends[number : number + 2], [target] * 2, **DASHED | Line(label="target"))
+        (line,) = ax.plot(ends[number : number + 2], [target] * 2, **TARGET)
     if targets:
         ax.legend(handles=[line], loc="lower right")
     title = "Accuracy between checkpoints"
     if _has_trials(result, "correct"):
         title = f"Accuracy in a window of {_window(result):,} trials"
-    ax.set(title=title, ylabel="Correct", ylim=(lowest - 0.02, 1.01))
+    ax.set(title=title, ylabel="Proportion correct", ylim=(lowest - 0.02, 1.01))
     over_trials(ax, result, named=False)
     return figure
 
@@ -237,7 +266,17 @@ def precision(
     prediction: xr.Dataset | None = None,
     **style: Unpack[Line],
 ) -> Figure:
-    """Frozen precision at the checkpoints, with the SD over replicates."""
+    """Frozen precision at the checkpoints, with the SD over replicates.
+
+    Args:
+        result: A run.
+        ax: Axes to draw in. By default a new figure is made.
+        prediction: What `lg.predict` gave for the same experiment, to draw over the run.
+        **style: Options of `Axes.plot`.
+
+    Returns:
+        The figure.
+    """
     figure, ax = panel(ax)
     result = as_run(result)
     need(result, "precision_curve", "checkpoint")
@@ -268,7 +307,16 @@ def precision(
 def psychometric(
     result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None
 ) -> Figure:
-    """The learner's own curve and its threshold, before and after training."""
+    """The learner's own curve and its threshold, before and after training.
+
+    Args:
+        result: A run.
+        ax: Axes to draw in. By default a new figure is made.
+        prediction: What `lg.predict` gave for the same experiment, to draw over the run.
+
+    Returns:
+        The figure.
+    """
     figure, ax = panel(ax)
     result = as_run(result)
     need(result, "test_correct", "test_level")
@@ -285,10 +333,10 @@ def psychometric(
         ax.axhline(1 / choices, color=GREY, linewidth=0.6, label=f"chance, 1/{choices}")
     log_axis(ax)
     name = experiment_of(result).learner.scale.name
-    ax.set(title="Psychometric function", xlabel=name.capitalize(), ylabel="Correct")
+    ax.set(title="Psychometric function", xlabel=name.capitalize(), ylabel="Proportion correct")
     ax.set_yticks([tick for tick in ax.get_yticks()[1:-1] if tick < 1.001])
-    make_room(ax, 0.15 if choices == 2 else 0.22)
-    legend(ax, loc="upper left", fontsize=8 if len(parts) < 4 else 6)
+    make_room(ax, 0.17 if choices == 2 else 0.22)
+    legend(ax, loc="upper left", fontsize=6.5 if len(parts) < 4 else 5.5)
     return figure
 
 
@@ -318,7 +366,16 @@ def _frozen_test(ax: Axes, test: xr.Dataset, line: Line) -> None:
 def weights(
     result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None
 ) -> Figure:
-    """The trained weights by preferred direction: the first replicate's, and the mean of all."""
+    """The trained weights by preferred direction: the first replicate's, and the mean of all.
+
+    Args:
+        result: A run.
+        ax: Axes to draw in. By default a new figure is made.
+        prediction: What `lg.predict` gave for the same experiment, to draw over the run.
+
+    Returns:
+        The figure.
+    """
     figure, ax = panel(ax)
     result = as_run(result)
     if experiment_of(result).stages[-1].pools > 1:
@@ -361,6 +418,7 @@ def _each_weight(ax: Axes, result: xr.Dataset, colour: ColorType) -> None:
         np.rint(direction / DIRECTION_BIN), return_inverse=True, return_counts=True
     )
     means = (np.bincount(bins.ravel(), values.ravel()) / counts for values in (direction, weight))
+    ax.plot([], [], ".", color=GREY, markersize=2, label="neurons")
     ax.plot(*means, color=colour, label="mean")
 
 

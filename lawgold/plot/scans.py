@@ -7,10 +7,11 @@ import math
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import xarray as xr
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.colors import Normalize
@@ -19,25 +20,32 @@ from matplotlib.typing import ColorType
 
 from lawgold._support.errors import InputError
 from lawgold._support.text import counted
-from lawgold.analysis.optimum import Optimum, optimum
-from lawgold.plot.labelled import coloured, legend, legible, mark_phases, trial_axis
+from lawgold.analysis.optimum import Optima, Optimum, optimum
+from lawgold.plot.labelled import coloured, joined, legend, mark_phases, trial_axis
+from lawgold.plot.optima import LEFT_OUT, draw_targets, mark_optimum
 from lawgold.plot.prediction import LABEL, draw_prediction
 from lawgold.plot.style import (
     BLUE,
     COLOURS,
-    GREEN,
+    COLUMN,
     GREY,
+    LETTERS_AN_INCH,
+    THEORY,
+    WIDTH,
     Line,
     distinct,
+    heading,
     letter_panels,
     log_axis,
     make_room,
+    number,
     panel,
     panels,
     shades,
     styled,
 )
 from lawgold.plot.theory import gain_curve
+from lawgold.plot.words import axis_name, place_name, value_names, variable_name
 from lawgold.results import cells
 from lawgold.results.achieved import achieved
 from lawgold.results.bias import is_biased, is_shared, leaning
@@ -62,16 +70,28 @@ MOST_DOTS = 5000
 MOST_MARKERS = 60
 MOST_TICKS = 8
 MOST_TRAINED = 3  # conditions whose learning curves each get a panel
-LONGEST_LABEL = 90
 DODGE = 0.5  # the width, in steps between words, over which several series are set apart
-MOST_LETTERS = 40  # in the labels along x, before they are tilted
+DOTS = "Dots: each row's optimum, if it has one"
+
+
+class Places(NamedTuple):
+    """Where each value lies along x, and whether that is an error rate."""
+
+    x: xr.DataArray
+    by_rate: bool
 
 
 @styled
 def scan(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> Figure:
-    """The figure of a scan. `of` is any variable of which each learner has one, such as a measure.
+    """The figure of a scan: a curve for one axis, a heat map for two, and facets for more.
 
-    With `ax`, it draws the main panel alone, which takes one axis or two.
+    Args:
+        result: A scan, or a prediction with axes.
+        ax: Axes for the main panel alone, which takes one scanned axis or two.
+        of: Any variable of which each learner has one, such as a measure.
+
+    Returns:
+        The figure.
     """
     result = tested(in_order(result))
     if not (dims := axes_of(result)):
@@ -94,12 +114,13 @@ def scan(result: xr.Dataset, ax: Axes | None = None, of: str = "precision") -> F
         return (curve if _as_curves(result, shown) else heat_map)(result, ax, of)
     draws = _draws(result, shown, of, comparable=not mixed)
     figure, axes = _panels(len(draws))
-    columns = _columns(len(draws))
-    outside = 1.2 if len(shown) == 2 and draws[-1].func is not heat_map else 0  # inches of legend
-    figure.set_size_inches(4.4 * columns + outside, 3.6 * math.ceil(len(draws) / columns))
+    if len(shown) == 2 and len(draws) == 1 and draws[0].func is curve:
+        figure.set_figwidth((COLUMN + WIDTH) / 2)  # its legend stands beside it
     for draw, ax in zip(draws, axes, strict=True):
         draw(ax=ax)
     if len(axes) > 1:
+        for ax in axes:
+            ax.set_title(ax.get_title("left") or "After training")
         letter_panels(axes)
     _heading(figure, result)
     return figure
@@ -141,11 +162,12 @@ def _as_curves(result: xr.Dataset, shown: list[str]) -> bool:
 
 
 def _columns(count: int) -> int:
-    return 2 if count == 4 else min(count, 3)
+    return min(count, 2) if count <= 4 else 3
 
 
 def _panels(count: int) -> tuple[Figure, list[Axes]]:
-    figure, axes = panels(math.ceil(count / _columns(count)), _columns(count))
+    rows = math.ceil(count / _columns(count))
+    figure, axes = panels(rows, _columns(count), height=0.3 + rows * (2.7 if count <= 4 else 2.1))
     for ax in axes[count:]:
         ax.remove()
     return figure, axes[:count]
@@ -173,9 +195,13 @@ def _facets(result: xr.Dataset, shown: list[str], dims: list[str], of: str, comm
                 ax.autoscale(axis="y")
             if len(shown) == 2 and ax is not axes[-1]:  # they all have the same
                 ax.legend().remove()
-        ax.set_title(textwrap.fill(cells.where(result, steps), 42))
+        ax.set_title(textwrap.fill(place_name(result, steps), 80 // _columns(len(axes))))
     letter_panels(axes)
     some = [f"{len(chosen)} of {len(places)} panels"] if len(chosen) < len(places) else []
+    if axes[0].images and norm is not None:
+        _colour_bar(figure, axes, of)
+    if any(ax.images and ax.lines for ax in axes):
+        some.append(DOTS.lower())
     _heading(figure, result, *some)
     return figure
 
@@ -193,8 +219,7 @@ def _heading(figure: Figure, result: xr.Dataset, *notes: str) -> None:
     elif len(names) > MOST_SHOWN and len(axes_of(result)) == 1:
         source += f"; {MOST_SHOWN} of {len(names):,} conditions"
     problems = status_counts(result.status) if "status" in result else ""
-    text = "; ".join(filter(None, [source, *notes, problems]))
-    figure.suptitle(textwrap.fill(text, int(14 * figure.get_figwidth())), fontsize=9)
+    heading(figure, "; ".join(filter(None, [source, *notes, problems])))
 
 
 @styled
@@ -208,23 +233,23 @@ def curve(
     """
     figure, ax = panel(ax)
     dim, *others = _across_first(result)
-    x, by_rate = _places(result, dim, of)
-    ax.set(ylabel=_title(of), xlabel="Training error rate achieved")
+    x, by_rate = across = _places(result, dim, of)
+    ax.set(ylabel=variable_name(of), xlabel="Training error rate achieved")
     if not by_rate:
         _value_axis(ax, result[dim])
     elif names_in(result):
-        ax.set_xlabel(f"Error rate achieved under\n{_name(result[dim])}")
+        ax.set_xlabel(f"Error rate achieved under each\n{axis_name(result[dim], capital=False)}")
     if others:
         name_of(result[[of]])  # colours are taken, so this refuses several conditions
         steps = _spread(result.sizes[others[0]], MOST_CURVES)
-        names = _shorts(result[others[0]].values[steps])
+        names = value_names(result[others[0]].values[steps])
         colours = (shades if is_numeric(result[others[0]]) else distinct)(len(steps))
         places = [{others[0]: step} for step in steps]
-        _several(ax, result, x, of, zip(places, names, colours, strict=True), theory)
-        title = _name(result[others[0]])
+        _several(ax, result, across, of, zip(places, names, colours, strict=True), theory)
+        title = axis_name(result[others[0]])
         ax.legend(
+            *_series_first(ax),
             title=title,
-            labelspacing=0.25,
             loc="upper left",
             bbox_to_anchor=(1, 1),
             handlelength=1.2,
@@ -236,8 +261,8 @@ def curve(
             ({"condition": held.index(name_of(part))}, name, colour)
             for name, colour, part in coloured(result)
         ]
-        _several(ax, result, x, of, series, theory)
-        ax.legend(title="condition", labelspacing=0.25, frameon=True)
+        _several(ax, result, across, of, series, theory)
+        ax.legend(*_series_first(ax), title="Condition", frameon=True)
         return figure
 
     y = by_replicate(result[of], dim)
@@ -245,16 +270,24 @@ def curve(
     if y.shape[1] > 1:
         name, kept = "mean, 95 % interval", slice(max(MOST_DOTS // len(y), 1))
         dots = by_replicate(x, dim)[:, kept].ravel(), y[:, kept].ravel()
-        ax.plot(*dots, "o", color=GREY, alpha=0.3, markersize=2.5, mew=0, label="replicates")
-    _means(ax, result, x, of, Line(color=BLUE, label=name or "_"))
+        alpha = 0.3 if y.size < MOST_DOTS / 2 else 0.15
+        ax.plot(*dots, "o", color=GREY, alpha=alpha, markersize=2, mew=0, label="replicates")
+    _means(ax, result, across, of, Line(color=BLUE, label=name or "_"))
     if theory and of == "precision":
-        _predicted(ax, result, [{}], [0])
+        _predicted(ax, result, [{}], [0], [THEORY])
     if by_rate and of == "precision":
         _rule(ax, mean_and_sem(y)[0], _choices(result))
     if of == "precision" and not cells.mixed_axes(result):
         _mark(ax, cast(Optimum, optimum(result)), by_rate)
-    legend(ax, loc="lower center" if by_rate else "best", labelspacing=0.25, frameon=True)
+    legend(ax, loc="lower center" if by_rate else "best", frameon=True)
     return figure
+
+
+def _series_first(ax: Axes) -> tuple[list[Artist], list[str]]:
+    """A legend's entries, with those that its title names directly below it."""
+    entries = zip(*ax.get_legend_handles_labels(), strict=True)
+    ordered = sorted(entries, key=lambda entry: entry[1] in (LABEL, LEFT_OUT))
+    return [handle for handle, _ in ordered], [name for _, name in ordered]
 
 
 def _bias(result: xr.Dataset, ax: Axes) -> Figure:
@@ -267,19 +300,18 @@ def _bias(result: xr.Dataset, ax: Axes) -> Figure:
     return figure
 
 
-def _places(result: xr.Dataset, dim: str, of: str) -> tuple[xr.DataArray, bool]:
-    """Where each value of `of` lies along x, and whether that is an error rate."""
+def _places(result: xr.Dataset, dim: str, of: str) -> Places:
     if target_axis(result) and (rates := achieved(result, dim, of)).notnull().any():
-        return rates, True
+        return Places(rates, True)
     labels = result[dim]
     places = labels if is_numeric(labels) else labels.copy(data=np.arange(labels.size))
-    return places.broadcast_like(result[of]), False
+    return Places(places.broadcast_like(result[of]), False)
 
 
 def _several(
     ax: Axes,
     result: xr.Dataset,
-    x: xr.DataArray,
+    across: Places,
     of: str,
     series: Iterable[tuple[dict[str, int], str, ColorType]],
     theory: bool,
@@ -292,9 +324,10 @@ def _several(
     if not _is_ordered(result):
         shifts = DODGE * ((np.arange(len(places)) + 0.5) / len(places) - 0.5)
     for at, name, colour, shift in zip(places, names, colours, shifts, strict=True):
-        _means(ax, result.isel(at), x.isel(at) + shift, of, Line(color=colour, label=name))
+        own = across._replace(x=across.x.isel(at) + shift)
+        _means(ax, result.isel(at), own, of, Line(color=colour, label=name))
     if theory and of == "precision":
-        _predicted(ax, result, places, shifts)
+        _predicted(ax, result, places, shifts, colours)
 
 
 def _is_ordered(result: xr.Dataset) -> bool:
@@ -302,34 +335,46 @@ def _is_ordered(result: xr.Dataset) -> bool:
     return is_numeric(result[_across_first(result)[0]]) or bool(target_axis(result))
 
 
-def _means(ax: Axes, result: xr.Dataset, x: xr.DataArray, of: str, line: Line) -> None:
+def _means(ax: Axes, result: xr.Dataset, across: Places, of: str, line: Line) -> None:
     """The means along a result's one axis, with their intervals."""
     (dim,) = axes_of(result)
-    places = mean_and_sem(by_replicate(x, dim))[0]
+    x = by_replicate(across.x, dim)
     mean, margin = cells.mean_and_margin(by_replicate(result[of], dim))
-    order = np.argsort(result[dim].values if is_numeric(result[dim]) else places)
-    style = "o-" if _is_ordered(result) else "o"
-    if places.size > MOST_MARKERS:
-        style = "-" if _is_ordered(result) else "."
-    line |= Line(markersize=3.5, linewidth=1)
-    ax.errorbar(places[order], mean[order], margin[order], fmt=style, **line)
+    line |= Line(marker="o", markersize=3, linewidth=0.9)
+    if not _is_ordered(result):
+        line |= Line(linestyle="")
+    if len(x) > MOST_MARKERS:
+        line |= Line(marker="" if _is_ordered(result) else ".")
+    if across.by_rate:
+        draw_targets(ax, cells.targets_along(result, dim)[0], x, mean, margin, **line)
+        return
+    places = mean_and_sem(x)[0]
+    order = np.argsort(places)
+    ax.errorbar(places[order], mean[order], margin[order], **line)
 
 
 def _predicted(
-    ax: Axes, result: xr.Dataset, places: Sequence[dict[str, int]], shifts: Iterable[float]
+    ax: Axes,
+    result: xr.Dataset,
+    places: Sequence[dict[str, int]],
+    shifts: Iterable[float],
+    colours: Sequence[ColorType],
 ) -> None:
-    """The theory's precision at those places, where it applies."""
+    """The theory's precision at those places, where it applies, each in its series' colour."""
     prediction = theory_for(result)[0]
     if prediction is None or prediction.precision.isnull().all():
         return
     dim = _across_first(result)[0]
     x = _places(prediction, dim, "precision")[0]
-    line = Line() if _is_ordered(result) else Line(linestyle="", marker="_", markersize=14)
-    for at, shift in zip(places, shifts, strict=True):
+    line = Line() if _is_ordered(result) else Line(linestyle="", marker="_", markersize=10)
+    if len(places) > 1:
+        line = Line(linestyle="--") | line
+        draw_prediction(ax, [], [], **line)  # the legend's entry belongs to no one series
+    for at, shift, colour in zip(places, shifts, colours, strict=True):
         labels = {other: result[other].values[step] for other, step in at.items()}
         across, up = (by_replicate(a.sel(labels), dim)[:, 0] for a in (x, prediction.precision))
         order = np.argsort(result[dim].values if is_numeric(result[dim]) else across)
-        draw_prediction(ax, across[order] + shift, up[order], **line)
+        draw_prediction(ax, across[order] + shift, up[order], **line | Line(color=colour))
 
 
 def _mark(ax: Axes, best: Optimum, by_error_rate: bool) -> None:
@@ -337,8 +382,7 @@ def _mark(ax: Axes, best: Optimum, by_error_rate: bool) -> None:
     if by_error_rate:
         place, interval = best.error_rate, best.interval
     if isinstance(place, float) and interval is not None:
-        ax.axvline(place, color=GREEN, linewidth=1, label=f"optimum, {place:#.3g}")
-        ax.axvspan(*interval, color=GREEN, alpha=0.15, linewidth=0)
+        mark_optimum(ax, place, interval)
 
 
 def _choices(result: xr.Dataset) -> int:
@@ -364,19 +408,21 @@ def learning_curves(result: xr.Dataset, ax: Axes | None = None, of: str = "preci
     figure, ax = panel(ax)
     (dim,) = axes_of(result)
     steps = _spread(result.sizes[dim], MOST_CURVES)
-    # Beside a panel of conditions, whose colours are the distinct ones.
-    colours = shades if is_numeric(result[dim]) or name_of(result) else distinct
-    names = _shorts(result[dim].values[steps])
-    for i, name, colour in zip(steps, names, colours(len(steps)), strict=True):
+    names = value_names(result[dim].values[steps])
+    for i, name, colour in zip(steps, names, shades(len(steps)), strict=True):
         part = in_order(result.isel({dim: i}))
-        mean = mean_and_sem(by_replicate(part[f"{of}_curve"], "checkpoint"))[0]
-        ax.plot(part.checkpoint_trial, mean, color=colour, label=name)
+        mean, margin = cells.mean_and_margin(by_replicate(part[f"{of}_curve"], "checkpoint"))
+        trial = part.checkpoint_trial.values
+        ax.plot(trial, mean, color=colour, label=name)
+        ax.fill_between(trial, mean - margin, mean + margin, color=colour, alpha=0.15, linewidth=0)
     if "experiment" in result.attrs and result.checkpoint_trial.ndim == 1:
         mark_phases(ax, experiment_of(part).stages)
     condition = label(name_of(result))
-    ax.set(title=condition and f"Condition {condition}", ylabel=_title(of))
+    ax.set(title=joined("During training", condition), ylabel=variable_name(of))
+    if result.sizes.get("replicate", 1) > 1:
+        ax.set_ylabel(f"{ax.get_ylabel()} (95 % interval)")
     trial_axis(ax)
-    ax.legend(title=_name(result[dim]), labelspacing=0.25)
+    ax.legend(title=axis_name(result[dim]))
     return figure
 
 
@@ -384,23 +430,41 @@ def learning_curves(result: xr.Dataset, ax: Axes | None = None, of: str = "preci
 def heat_map(
     result: xr.Dataset, ax: Axes | None = None, of: str = "precision", norm: Normalize | None = None
 ) -> Figure:
-    """The mean over two axes. Along the target, a ring marks each row's best cell."""
+    """The mean over two axes. Along the target, a dot marks each row's optimum, if any.
+
+    Maps that share a `norm` are left to share a colour bar.
+    """
     figure, ax = panel(ax)
     across, up = _across_first(result)
     result = result.sortby([dim for dim in (across, up) if is_numeric(result[dim])])
     mean = mean_and_sem(by_replicate(result[of], up, across))[0]
-    image = ax.imshow(mean, origin="lower", aspect="auto", interpolation="nearest", norm=norm)
-    figure.colorbar(image, ax=ax, label=f"Mean {_title(of).lower()}")
+    # Not viridis, whose shades stand for the values of an axis in the panel beside it.
+    ax.imshow(mean, "Oranges", norm, origin="lower", aspect="auto", interpolation="nearest")
+    if norm is None:
+        _colour_bar(figure, [ax], of)
     _ticks(ax.xaxis, result[across])
     _ticks(ax.yaxis, result[up])
     if across == target_axis(result) and of == "precision":
-        rows = np.flatnonzero(np.isfinite(mean).any(1))
-        size = min(6, 150 / len(mean))
-        ax.plot(
-            np.nanargmax(mean[rows], 1), rows, "o", color="white", mec="black", ms=size, mew=0.6
-        )
-        ax.set_xlabel(f"{across} (dot: the best of its row)")
+        _row_optima(ax, result, across, up)
     return figure
+
+
+def _colour_bar(figure: Figure, axes: list[Axes], of: str) -> None:
+    figure.colorbar(axes[0].images[0], ax=axes, label=f"Mean {variable_name(of, capital=False)}")
+
+
+def _row_optima(ax: Axes, result: xr.Dataset, across: str, up: str) -> None:
+    """Those that `optimum` finds: the best cell of a row without a peak would be noise."""
+    labels = result[across].values
+    ax.set_title("No row has a clear optimum")
+    optima = cast(Optima, optimum(result.transpose(up, ...), across))
+    for row, best in enumerate(optima):
+        if isinstance(best.value, float) and best.value_interval:
+            x, *ends = np.interp([best.value, *best.value_interval], labels, range(labels.size))
+            size = min(4.5, 110 / len(optima))
+            ax.plot(ends, [row, row], color="black", linewidth=0.8)
+            ax.plot(x, row, "o", color="white", mec="black", ms=size, mew=0.6)
+            ax.set_title(DOTS)
 
 
 def _value_axis(ax: Axes, labels: xr.DataArray) -> None:
@@ -409,42 +473,24 @@ def _value_axis(ax: Axes, labels: xr.DataArray) -> None:
         _ticks(ax.xaxis, labels)
         ax.set_xlim(-0.5, labels.size - 0.5)
         return
-    ax.set_xlabel(_name(labels))
+    ax.set_xlabel(axis_name(labels))
     if cells.is_log_spaced(labels.values):
         log_axis(ax)
+    elif not 1e-3 < abs(labels.values).max() < 1e4:  # or else "1e-7" would stand in a corner
+        ax.locator_params("x", nbins=4)
+        ax.xaxis.set_major_formatter(lambda value, _: number(value))
 
 
 def _ticks(axis: Axis, labels: xr.DataArray) -> None:
     step = math.ceil(labels.size / (MOST_TICKS if is_numeric(labels) else 2 * MOST_TICKS))
-    texts = _shorts(labels.values[::step])
+    texts = value_names(labels.values[::step])
     axis.set_ticks(range(0, labels.size, step), texts)
-    if isinstance(axis, XAxis) and len(texts) * max(map(len, texts)) > MOST_LETTERS:
+    inches = axis.axes.bbox.width / axis.axes.figure.dpi
+    if isinstance(axis, XAxis) and len(texts) * max(map(len, texts)) > LETTERS_AN_INCH * inches:
         for text in axis.get_ticklabels():
             text.set(rotation=30, horizontalalignment="right")
-    axis.set_label_text(_name(labels))
+    axis.set_label_text(axis_name(labels))
 
 
 def _spread(count: int, most: int) -> list[int]:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
-
-
-def _shorts(values: np.ndarray) -> list[str]:
-    """Labels. Long ones lose the start that they share, so that they can still be told apart."""
-    texts = [label(value) for value in values]
-    if len(texts) > 1 and max(map(len, texts)) > LONGEST_LABEL:
-        words = [text.split(" ") for text in texts]
-        shared = [len(set(column)) == 1 for column in zip(*words, strict=False)]
-        first = [*shared[:-1], False].index(False)
-        texts = [" ".join(["…"] * bool(first) + own[first:]) for own in words]
-    return [legible(textwrap.fill(text[:LONGEST_LABEL], 30)) for text in texts]
-
-
-def _name(labels: xr.DataArray) -> str:
-    """An axis's name, with its table if it says little alone."""
-    key = str(labels.attrs.get("key", ""))
-    vague = labels.name in ("kind", "share") or key.startswith(("conditions.", "phases."))
-    return label(key if vague and key else labels.name)
-
-
-def _title(name: str) -> str:
-    return "PSE" if name == "pse" else name.replace("_", " ").capitalize()

@@ -27,7 +27,16 @@ def _opened(result: xr.Dataset) -> xr.Dataset:
 def choice_curve(
     result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None
 ) -> Figure:
-    """The chance of choosing +1 at each signed level, and where both choices are as likely."""
+    """The chance of choosing +1 at each signed level, and where both choices are as likely.
+
+    Args:
+        result: A run.
+        ax: Axes to draw in. By default a new figure is made.
+        prediction: What `lg.predict` gave for the same experiment, to draw over the run.
+
+    Returns:
+        The figure.
+    """
     figure, ax = panel(ax)
     result = _opened(result)
     parts = parts_of(result, prediction)
@@ -52,7 +61,16 @@ def choice_curve(
 def bias_curve(
     result: xr.Dataset, ax: Axes | None = None, prediction: xr.Dataset | None = None
 ) -> Figure:
-    """The chance of choosing +1 at the weakest level, at the checkpoints."""
+    """The chance of choosing +1 at the weakest level, at the checkpoints.
+
+    Args:
+        result: A run.
+        ax: Axes to draw in. By default a new figure is made.
+        prediction: What `lg.predict` gave for the same experiment, to draw over the run.
+
+    Returns:
+        The figure.
+    """
     figure, ax = panel(ax)
     result = _opened(result)
     need(result, "p_plus_curve", "checkpoint")

@@ -42,6 +42,14 @@ NEAR = 45  # degrees within which a neuron counts as preferring a direction
 
 
 def has_spikes_summary(result: xr.Dataset) -> bool:
+    """Whether a result has anything for `spikes_summary` to draw.
+
+    Args:
+        result: A run.
+
+    Returns:
+        True for a run with spikes or reaction times.
+    """
     return result.attrs.get("kind") != "scan" and bool(_panels(result))
 
 
@@ -60,7 +68,14 @@ def _is_timed(result: xr.Dataset) -> bool:
 
 @styled
 def spikes_summary(result: xr.Dataset) -> Figure:
-    """Each of these panels for which the result has the data."""
+    """Spikes, firing rates, the decision variable and reaction times, where recorded.
+
+    Args:
+        result: A run of the spiking learner.
+
+    Returns:
+        The figure.
+    """
     draws = _panels(result) or [raster]  # which says what to record
     figure, axes = panels(*((2, 2) if len(draws) == 4 else (1, len(draws))))
     for draw, ax in zip(draws, axes, strict=True):
@@ -77,6 +92,15 @@ def raster(
     """Spikes, in a row for each trial and neuron. By default, all neurons on the last trial.
 
     The time after a trial ended is grey.
+
+    Args:
+        result: A run of the spiking learner.
+        trials: Recorded trials, by their numbers.
+        neurons: Recorded neurons, by their numbers.
+        ax: Axes to draw in. By default a new figure is made.
+
+    Returns:
+        The figure.
     """
     figure, ax = panel(ax)
     data = _recorded(result, trials, neurons, last=neurons is None)
@@ -120,6 +144,16 @@ def firing_rate(
 
     By default it is over all recorded trials, for neurons that prefer the motion shown, and for
     those that prefer the other side's.
+
+    Args:
+        result: A run of the spiking learner.
+        trials: Recorded trials, by their numbers.
+        neurons: Recorded neurons, by their numbers.
+        bin_width: In seconds.
+        ax: Axes to draw in. By default a new figure is made.
+
+    Returns:
+        The figure.
     """
     figure, ax = panel(ax)
     bin_width = checked("bin_width", bin_width, float, gt=0)
@@ -149,7 +183,16 @@ def firing_rate(
 
 @styled
 def decision_variable(result: xr.Dataset, trials: Chosen = None, ax: Axes | None = None) -> Figure:
-    """The decision variable within each recorded trial, and the bound if there is one."""
+    """The decision variable within each recorded trial, and the bound if there is one.
+
+    Args:
+        result: A run of the spiking learner.
+        trials: Recorded trials, by their numbers.
+        ax: Axes to draw in. By default a new figure is made.
+
+    Returns:
+        The figure.
+    """
     figure, ax = panel(ax)
     data = _recorded(result, trials, None)
     edges, traces = _edges(data), np.pad(data.decision_trace.values, ((0, 0), (1, 0)))
@@ -171,7 +214,15 @@ def decision_variable(result: xr.Dataset, trials: Chosen = None, ax: Axes | None
 
 @styled
 def chronometric(result: xr.Dataset, ax: Axes | None = None) -> Figure:
-    """Mean reaction time in the frozen test, over replicates. A time-out counts as the duration."""
+    """Mean reaction time in the frozen test, over replicates. A time-out counts as the duration.
+
+    Args:
+        result: A run of the spiking learner.
+        ax: Axes to draw in. By default a new figure is made.
+
+    Returns:
+        The figure.
+    """
     figure, ax = panel(ax)
     if not _is_timed(result):
         raise InputError("this figure needs reaction times. Set learner.decision_bound for them.")

@@ -20,6 +20,8 @@ from lawgold.plot.style import (
 )
 from lawgold.theory.analytic.checks import check_positive
 
+__all__ = ["flow", "gain_curve", "rule"]
+
 
 def error_rates(choices: int = 2) -> np.ndarray:
     """From none to those of guessing, and denser towards both ends, where the curves are steep."""
@@ -34,9 +36,17 @@ def gain_curve(
     choices: int = 2,
     **line: object,
 ) -> Figure:
-    """Precision after long training against the training error rate, with its peak at `scale`.
+    """Precision after long training, against the training error rate.
 
-    `line` goes to `Axes.plot`. If `scale` was fitted to data, say so in `label`.
+    Args:
+        ax: Axes to draw in. By default a new figure is made.
+        noise: The shape of the decision noise: a name, or a SciPy distribution.
+        scale: The height of the peak. If it was fitted to data, say so in `label`.
+        choices: The number of alternatives.
+        **line: Options of `Axes.plot`.
+
+    Returns:
+        The figure.
     """
     check_positive("scale", scale)
     noise = distribution(noise, choices)
@@ -53,7 +63,13 @@ def gain_curve(
 def rule(noise: Noise = "gaussian", before: float = 16.0, after: float = 8.0) -> Figure:
     """Figure 1 of Wilson et al. (2019): the optimal difficulty moves, and its error rate does not.
 
-    `before` and `after` are the scale of the noise, 1/β, which is its SD if it is Gaussian.
+    Args:
+        noise: The shape of the decision noise: a name, or a SciPy distribution.
+        before: The scale of the noise before learning, 1/β, which is its SD if it is Gaussian.
+        after: That after learning.
+
+    Returns:
+        The figure.
     """
     check_positive("before", before)
     check_positive("after", after)
@@ -64,10 +80,10 @@ def rule(noise: Noise = "gaussian", before: float = 16.0, after: float = 8.0) ->
     h = shown * np.linspace(-2.5, 4.5, 701)
 
     figure, (density, errors, by_difficulty, by_error_rate) = panels(2, 2)
-    for name, scale, colour in ("before", before, BLUE), ("after", after, ORANGE):
+    for name, scale, colour in ("before", before, ORANGE), ("after", after, BLUE):
         beta = 1 / scale
         p = beta * noise.density(beta * abs(h - shown))
-        density.plot(h, p, color=colour, label=f"{name}, 1/β = {scale:g}")
+        density.plot(h, p, color=colour, label=f"{name}, noise {scale:g}")
         density.fill_between(h, p, where=h <= 1e-9 * shown, color=colour, alpha=0.3, linewidth=0)
         optimum, peak = noise.optimum * scale, noise.gain(best) * scale
         errors.plot(difficulty, analytic.error_rate(beta, difficulty, noise), color=colour)
@@ -83,7 +99,10 @@ def rule(noise: Noise = "gaussian", before: float = 16.0, after: float = 8.0) ->
     density.axvline(0, **DOTTED)
     errors.axhline(best, **guide)
     by_error_rate.axvline(best, **guide)
-    strength, gain = "Difficulty Δ (larger is easier)", "Learning gain, −∂ER/∂β"
+    strength, gain = (
+        "Difficulty Δ (larger is easier)",
+        "Learning gain, −∂(error rate)/∂precision",
+    )
     density.set(
         title=f"a   Errors (shaded) at Δ = {shown:.3g}",
         xlabel="Decision variable",
@@ -102,14 +121,22 @@ def rule(noise: Noise = "gaussian", before: float = 16.0, after: float = 8.0) ->
 
 @styled
 def flow(noise: Noise = "gaussian", choices: int = 2) -> Figure:
-    """Figure 5 of Wilson et al. (2019): accuracy and learning over skill β and challenge 1/Δ."""
+    """Figure 5 of Wilson et al. (2019): accuracy and learning over skill β and challenge 1/Δ.
+
+    Args:
+        noise: The shape of the decision noise: a name, or a SciPy distribution.
+        choices: The number of alternatives.
+
+    Returns:
+        The figure.
+    """
     noise = distribution(noise, choices)
     best = analytic.optimal_error_rate(noise)
     axis = np.geomspace(0.1, 10, 201)
     error_rate = analytic.error_rate(axis, 1 / axis[:, None], noise)
     gain = analytic.relative_gain(error_rate, noise)
 
-    figure, axes = panels(1, 2)
+    figure, axes = panels(1, 2, height=2.9)
     maps = (
         ("Accuracy", 1 - error_rate, 1 - noise.guessing),
         ("Relative learning gain", gain, 0.0),
@@ -120,10 +147,15 @@ def flow(noise: Noise = "gaussian", choices: int = 2) -> Figure:
         ax.plot(axis, axis / noise.optimum, "--", color=THEORY, linewidth=1)
         log_axis(ax, "x")
         log_axis(ax, "y")
-        ax.set(title=title, xlabel="Skill β", ylabel="Challenge 1/Δ", xlim=(0.1, 10))
+        ax.set(
+            title=title,
+            xlabel="Skill (precision β)",
+            ylabel="Challenge (1 / stimulus strength Δ)",
+            xlim=(0.1, 10),
+        )
         ax.set(ylim=(0.1, 10))
     letter_panels(axes)
-    axes[0].legend(axes[0].lines, [f"optimum, {1 - best:.4f}"], loc="lower right")
+    axes[0].legend(axes[0].lines, [f"optimum, {100 * (1 - best):.1f} % correct"], loc="lower right")
     axes[1].text(0.14, 6, "anxiety", color="white")
     axes[1].text(7.5, 0.14, "boredom", color="white", ha="right")
     axes[1].annotate(

@@ -13,7 +13,7 @@ from lawgold.plot.style import BLUE, ORANGE, Line
 from lawgold.results.conditions import each_condition, name_of, track_in
 from lawgold.results.description import experiment_of
 
-AFTER_WIDTH = 2.6  # wider than the theory's line
+AFTER_WIDTH = 2.2  # wider than the theory's line
 
 
 class Part(NamedTuple):

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from lawgold.simulation.scans.measures import Measures
 
 
-@dataclass
+@dataclass(repr=False)
 class Report:
     """What a recipe found. Figures and tables are saved under their names, and tables printed."""
 
@@ -39,16 +39,23 @@ class Report:
     notes: list[str] = field(default_factory=list)
     text: str = ""  # what is printed in place of the tables, if they are too long
     # `reproduce` fills these in.
-    results: dict[str, "xr.Dataset"] = field(default_factory=dict, repr=False)
+    results: dict[str, "xr.Dataset"] = field(default_factory=dict)
     files: list[Path] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         shown = {"index": False, "float_format": "{:.4g}".format, "na_rep": "-"}
         tables = [f"{name}\n{_flat(t).to_string(**shown)}" for name, t in self.tables.items()]
         return "\n\n".join(
             [*([self.text] if self.text else tables), "\n".join(self.notes + self.failures)]
         ).strip()
+
+    def _ipython_display_(self) -> None:
+        """A notebook shows the figures too."""
+        from IPython.display import display
+
+        print(self)
+        display(*self.figures.values())
 
     def contents(self, figure_format: str) -> dict[str, Contents]:
         """Its tables and figures, by the names of their files."""

@@ -102,8 +102,7 @@ def many_choices(bench: Bench) -> Report:
         FOLDS,
         *(str(best) for best in optima if best.status != "ok"),
     ]
-    figure = lg.plot.beyond.many_choices(scans, noise)
-    figure.suptitle(f"The network sorts {network.data_title}.\n{FOLDS}", fontsize=9)
+    figure = lg.plot.beyond.many_choices(scans, noise, f"The network sorts {network.data_title}")
     return Report({"choices": figure}, {"optima": table}, notes)
 
 

@@ -22,6 +22,11 @@ REPLICATES = 10
 TARGETS = (0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 # The means of the default ranges. Cells then differ in their gains alone.
 EQUAL_NOISE = {"learner.baseline": (10, 10), "learner.fano_factor": (3, 3)}
+NAMES = {
+    "coarse": "coarse task",
+    "fine": "fine task",
+    "coarse-equal-noise": "coarse task, equal noise",
+}
 STAND_IN = (
     "Law and Gold's cells and sessions are not public, so compare the effects with their paper, "
     "and not the numbers."
@@ -40,6 +45,11 @@ def _runs(
 ) -> dict[str, "xr.Dataset"]:
     tasks = _tasks(bench, {"record.checkpoints": checkpoints, "record.trials": trials})
     return {task: bench.run(task, experiment) for task, experiment in tasks.items()}
+
+
+def _named(results: Mapping[str, "xr.Dataset"]) -> dict[str, "xr.Dataset"]:
+    """Under the words that a figure shows."""
+    return {NAMES[name]: result for name, result in results.items()}
 
 
 def _table(rows: Mapping[str, Mapping[str, "xr.DataArray"]], label: str = "task") -> "pd.DataFrame":
@@ -79,12 +89,7 @@ def learning(bench: Bench) -> Report:
     table = pd.concat(fits, names=["task"])
     table["status"] = [lg.Status(status).label for status in table.pop(names[-1])]
 
-    from lawgold.plot.style import panels, styled
-
-    figure, axes = styled(panels)(2, 2)
-    for row, (task, found) in enumerate(curves.items()):
-        lg.plot.threshold_curve({task: found}, axes[2 * row])
-        lg.plot.lapse_curve({task: found}, axes[2 * row + 1])
+    figure = lg.plot.lawgold2009.learning(_named(curves))
     notes = [
         "Trials are pooled over replicates. Blocks without a threshold (×) are not fitted.",
         "_low to _high is a 95 % interval. Unless the status is ok, the fit describes this length "
@@ -110,18 +115,15 @@ def weights(bench: Bench) -> Report:
             "peak_direction": (profile - mirrored.values).idxmax("direction"),
         }
 
-    from lawgold.plot.style import panels, styled
-
-    profiles, axes = styled(panels)(1, 2)
-    for ax, (task, found) in zip(axes, maps.items(), strict=True):
-        lg.plot.weight_profile(found, ax)
-        ax.set_title(f"Readout, {task} task", loc="left", fontsize=10)
     note = (
         "d′ is at coherence 0.128, with the additive part of the decision noise. similarity is the "
         "cosine to the optimal readout. authors is Δm / variance, which ignores correlations and "
         "decision noise."
     )
-    figures = {"weight-map": lg.plot.weight_map(maps), "weight-profile": profiles}
+    figures = {
+        "weight-map": lg.plot.weight_map(_named(maps)),
+        "weight-profile": lg.plot.lawgold2009.profiles(_named(maps)),
+    }
     return Report(figures, {"readouts": _table(rows)}, [note, STAND_IN])
 
 
@@ -136,15 +138,9 @@ def choice_probability(bench: Bench) -> Report:
         for name, experiment in tasks.items()
     }
 
-    from lawgold.plot.style import panels, styled
-
-    figure, axes = styled(panels)(2, len(found), sharey=True)
+    figure = lg.plot.lawgold2009.choices(_named(found))
     rows = {}
-    for column, (name, one) in enumerate(found.items()):
-        lg.plot.choice_probability(one, axes[column])
-        lg.plot.choice_probability_curve(one, axes[len(found) + column])
-        for ax in axes[column :: len(found)]:
-            ax.set_title(f"Choice probability, {name}", loc="left", fontsize=10)
+    for name, one in found.items():
         groups = one.group_choice_probability
         rows[name] = {"before": groups.isel(checkpoint=0), "after": groups.isel(checkpoint=-1)}
     notes = [
@@ -165,7 +161,7 @@ def specificity(bench: Bench) -> Report:
     found = {task: lg.specificity(run, workers=bench.workers) for task, run in runs.items()}
     rows = {task: {"precision": a.precision, "transfer": a.transfer} for task, a in found.items()}
     note = "transfer is the frozen precision over that on the trained axis."
-    figures = {"specificity": lg.plot.specificity(found)}
+    figures = {"specificity": lg.plot.specificity(_named(found))}
     return Report(figures, {"specificity": _table(rows)}, [note, STAND_IN])
 
 
@@ -177,13 +173,8 @@ def eighty_five(bench: Bench) -> Report:
     # Changes to the schedule are meant for the staircase.
     others = {k: v for k, v in bench.changes.items() if not normal_key(k).startswith("schedule")}
 
-    from lawgold.plot.scans import curve
-    from lawgold.plot.style import ORANGE, panels, styled
-
-    figure, axes = styled(panels)(1, 2)
-    figure.set_size_inches(8.8, 3.6)
     constants, staircases, notes = {}, {}, []
-    for ax, (task, base) in zip(axes, tasks.items(), strict=True):
+    for task, base in tasks.items():
         staircase = base.replace({"schedule": "running-average"})
         scan = bench.scan(task, staircase, {"schedule.target_accuracy": TARGETS})
         constant = replace(bench, changes=others).run(f"{task}-constant-stimuli", base)
@@ -194,14 +185,10 @@ def eighty_five(bench: Bench) -> Report:
         # Replicates of the two have the same cells and the same noise.
         staircases[task]["over_constant"] = scan.precision / constant.precision
         notes.append(f"{task}: {lg.optimum(scan)}")
-        point = (one.mean().item() for one in constants[task].values())
-        ax.plot(*point, "D", color=ORANGE, markersize=6, label="constant stimuli", zorder=3)
-        curve(scan, ax)
-        ax.set_title(
-            f"{task.capitalize()} task, {scan.phase_trials.sum().item():,} trials",
-            loc="left",
-            fontsize=10,
-        )
+    figure = lg.plot.lawgold2009.targets(
+        _named({task: bench.results[task] for task in tasks}),
+        _named({task: bench.results[f"{task}-constant-stimuli"] for task in tasks}),
+    )
     notes.append("over_constant is the precision over that after as many constant stimuli.")
     tables = {"staircases": _table(staircases), "constant-stimuli": _table(constants)}
     return Report({"eighty-five": figure}, tables, notes)

@@ -113,7 +113,9 @@ def fixed_vs_adaptive(bench: Bench) -> Report:
     rows = np.unique(trial.searchsorted(trial[-1] // np.array([1000, 100, 10, 1])))
     table = pd.DataFrame({"trial": trial, **simulated, **theory}).iloc[rows]
     note = f"All three start at the optimum: an error rate of {best:.4f}, at Δ = {level:.4g}."
-    figure = lg.plot.baselines.fixed_and_adaptive(runs, theory)
+    names = "exact error rate (oracle)", "running-average staircase", "fixed difficulty"
+    named = dict(zip(names, runs.values(), strict=True))
+    figure = lg.plot.baselines.fixed_and_adaptive(named, theory)
     return Report({"growth": figure}, {"precision": table}, [note])
 
 

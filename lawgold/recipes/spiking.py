@@ -46,6 +46,7 @@ def spiking_vs_rate(bench: Bench) -> Report:
 
 def _figure(cells: dict[str, "xr.Dataset"]) -> "Figure":
     from lawgold.plot.style import BLUE, ORANGE, log_axis, make_room, panels, styled
+    from lawgold.results.cells import mean_and_margin
 
     @styled
     def draw() -> "Figure":
@@ -57,14 +58,16 @@ def _figure(cells: dict[str, "xr.Dataset"]) -> "Figure":
                 (test, cell.test_level, cell.test_correct / cell.test_trials),
             )
             for ax, x, y in curves:
-                sem = y.std("replicate", ddof=1) / y.count("replicate") ** 0.5 if many else None
-                ax.errorbar(x, y.mean("replicate"), sem, fmt="o-", color=colour, label=name)
+                points = mean_and_margin(y.transpose(..., "replicate").values)
+                ax.errorbar(x, *points, fmt="o-", color=colour, label=f"{name} model")
         learning.set(title="a   Frozen precision", xlabel="Trial", ylabel="Precision")
         staircase.set(title="b   Schedule", xlabel="Last trial of block", ylabel="Mean coherence")
-        test.set(title="c   After training", xlabel="Coherence", ylabel="Correct")
+        test.set(title="c   After training", xlabel="Coherence", ylabel="Proportion correct")
         log_axis(test)
         make_room(learning, 0.25)
-        learning.legend(title=f"mean ± SEM of {count:,}" if many else None, loc="upper left")
+        learning.legend(
+            title=f"mean of {count:,}, 95 % interval" if many else None, loc="upper left"
+        )
         return figure
 
     count = cells["rate"].sizes["replicate"]

@@ -79,19 +79,20 @@ def _table(result: "xr.Dataset", targets: list[float | None]) -> "pd.DataFrame":
 
 def _figure(result: "xr.Dataset", table: "pd.DataFrame") -> "Figure":
     from lawgold.plot.style import BLUE, THEORY, panels, styled
+    from lawgold.results.cells import mean_and_margin
 
     @styled
     def draw() -> "Figure":
-        figure, (learned, held) = panels(1, 2, sharey=True)
-        figure.set_size_inches(8, 3.6)
+        figure, (learned, held) = panels(1, 2, height=2.9, sharey=True)
         rows = table.sort_values("precision", na_position="first")
         blocks = _settled(result).block_accuracy.sel(schedule=list(rows.index)).values
-        learned.errorbar(rows.precision, rows.index, xerr=rows.precision_sem, fmt="o", color=BLUE)
-        learned.set(title="a   What was learned", xlabel="Frozen precision (± SEM)")
+        margins = mean_and_margin(result.precision.sel(schedule=list(rows.index)).values)[1]
+        learned.errorbar(rows.precision, rows.index, xerr=margins, fmt="o", color=BLUE)
+        learned.set(title="a   What was learned", xlabel="Frozen precision (95 % interval)")
         spread = blocks.std((1, 2))
         held.errorbar(rows.accuracy, rows.index, xerr=spread, fmt="o", color=BLUE, label="achieved")
-        held.plot(rows.target, rows.index, "|", color=THEORY, markersize=11, label="target")
-        held.set(title="b   Accuracy once settled", xlabel="Correct (± SD over blocks)")
+        held.plot(rows.target, rows.index, "|", color=THEORY, markersize=9, label="target")
+        held.set(title="b   Accuracy once settled", xlabel="Proportion correct (± SD over blocks)")
         figure.legend(loc="outside upper right", ncols=2)
         for ax in (learned, held):
             ax.grid(axis="y", linewidth=0.4, alpha=0.5)

@@ -1,6 +1,5 @@
 """`run` and `evaluate`: an experiment goes in, and a Dataset comes out."""
 
-import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -17,7 +16,7 @@ from lawgold._support.digest import digest
 from lawgold._support.errors import InputError
 from lawgold._support.inputs import Inputs
 from lawgold._support.machine import allowed_cores
-from lawgold._support.progress import ProgressBar
+from lawgold._support.progress import ProgressBar, tell
 from lawgold._support.variables import Labels, Variables
 from lawgold.experiment import fingerprint
 from lawgold.experiment.continuing import last_phase
@@ -88,7 +87,7 @@ def run_into(folder: ResultFolder, plan: PlannedRun, progress: bool = True) -> x
         code()  # before training can change what their code refers to
     journal = Journal(folder, code)
     if progress and (journal.finished or journal.states):
-        print(f"Resuming the run in {folder.path}.", file=sys.stderr)
+        tell(f"Resuming the run in {folder.path}.")
     result = _carry_out(plan, journal, progress)
     folder.write_result(result)
     folder.remove_pieces()

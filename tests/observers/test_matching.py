@@ -106,4 +106,4 @@ def test_a_replayed_learner_is_recovered_among_two_axes(tmp_path):
     found = lg.match(lg.scan(replay, axes, workers=1), file)
     assert found.best == {"learning_rate": 4e-6, "decision_noise": 8}
     legend = lg.plot.match(found).axes[0].get_legend().get_texts()
-    assert any("learning_rate=4e-06" in text.get_text() for text in legend)
+    assert any("learning rate 4×10⁻⁶" in text.get_text() for text in legend)

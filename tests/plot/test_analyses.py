@@ -29,14 +29,14 @@ def test_a_transfer_is_drawn_over_its_control(runs):
     expected = lg.learning_curves(runs["after $coarse$"]).lapse[24:]
     np.testing.assert_array_equal(points.get_ydata(), expected)
     assert points.get_xdata()[0] == 125
-    assert labels(axes[2])[-2:] == ["optimal", "authors' Δm / variance"]
+    assert labels(axes[2])[-2:] == ["optimal", "signal / variance"]
 
 
 def test_the_map_shows_the_mean_weights(runs):
     found = lg.optimal_readout(runs["control"], at="all")
     figure = lg.plot.summary(found)
     titles = [ax.get_title("left").split("\n")[0] for ax in figure.axes[:5]]
-    assert titles[2:] == ["learned, trial 6,000", "optimal", "authors' Δm / variance"]
+    assert titles[2:] == ["c   Trial 6,000", "d   Optimal", "e   Signal / variance"]
     expected = 1000 * runs["control"].weights.values.mean(0).reshape(36, 10).T
     np.testing.assert_allclose(figure.axes[2].collections[0].get_array(), expected, atol=1e-3)
 

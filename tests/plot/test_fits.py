@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from scipy.special import expit
+from scipy.stats import binomtest
 
 import lawgold as lg
 from lawgold.plot import fits as plots
@@ -16,11 +17,12 @@ def model():
 
 def test_observer_and_model_share_the_users_axes(model):
     fit, ax = lg.fit(LEVELS, [11, 13, 15, 18, 20], 20), Figure().subplots()
-    failed = model.assign(precision=model.precision.copy(data=[10, np.nan]))
-    assert lg.plot.fit(fit, model=failed, ax=ax) is ax.figure
-    lines = {line.get_label(): line.get_data() for line in ax.lines}
-    for label, slope in [("observer", fit.slope), ("model (1 of 2 fitted)", 10)]:
-        assert lines[label][1] == pytest.approx(expit(slope * lines[label][0]))
+    assert lg.plot.fit(fit, model=model, ax=ax) is ax.figure
+    x, y = next(line for line in ax.lines if line.get_label() == "observer").get_data()
+    assert y == pytest.approx(expit(fit.slope * x))
+    bars = np.array(ax.collections[1].get_segments())[..., 1]
+    wilson = [binomtest(k, 20).proportion_ci(method="wilson") for k in (11, 13, 15, 18, 20)]
+    np.testing.assert_allclose(bars, wilson)
     assert ax.collections[0].get_offsets()[:, 1].tolist() == [0.55, 0.65, 0.75, 0.9, 1]
     level, accuracy = next(line for line in ax.lines if line.get_marker() == "s").get_data()
     tested = (model.test_correct / model.test_trials).mean("replicate")
@@ -61,7 +63,7 @@ def test_thresholds_are_drawn_against_days_in_their_order_and_the_users_units(da
     x, y = learning.lines[0].get_data()
     assert list(x) == places and y == pytest.approx(fits[1].threshold - np.array([0, 3, 6]))
     assert (learning.get_xlabel(), curves.get_xlabel()) == ("day", "level (dB)")
-    assert curves.collections[1].get_offsets()[:, 0].tolist() == pytest.approx(decibels)
+    assert curves.collections[2].get_offsets()[:, 0].tolist() == pytest.approx(decibels)
 
 
 @pytest.mark.filterwarnings("error")

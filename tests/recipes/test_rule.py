@@ -69,7 +69,8 @@ def test_the_optimum_moves_with_the_noise():
 def test_each_learner_gets_only_its_own_parameters():
     report = small("eighty-five", **{"learner.neurons": 500, "learner.dimensions": 10})
     assert len(report.tables["optima"]) == 6
-    assert "500 MT neurons" in texts(report) and texts(report).count("in 10 dimensions") == 3
+    rows = " ".join(row.get_text() for row in report.figures["skill"].axes[1].get_yticklabels())
+    assert "500 MT neurons" in rows and rows.split().count("10") == 3
 
 
 @pytest.mark.parametrize(

@@ -152,10 +152,10 @@ def test_the_theory_is_set_beside_each_condition():
     np.testing.assert_allclose(table.error_rate, own.values.ravel())
     own = lg.predict(base, axes).phase_error_rate_by_condition.sel(condition=["z", "a"])
     np.testing.assert_allclose(table.predicted_error_rate, own.values.ravel())
-    drawn = [line for line in lg.plot.scan(scan).axes[0].lines if line.get_color() == "black"]
-    predicted = lg.compare(scan).query("condition == 'a'")
+    drawn = [line for line in lg.plot.scan(scan).axes[0].lines if line.get_linestyle() == "--"]
+    predicted = lg.compare(scan).query("condition == 'a'")  # after the legend's line, and z's
     np.testing.assert_allclose(
-        drawn[1].get_xydata().T, predicted[["predicted_error_rate", "predicted_precision"]].T
+        drawn[2].get_xydata().T, predicted[["predicted_error_rate", "predicted_precision"]].T
     )
     run = lg.run(base)
     assert run_summary(run, lg.compare(run)).count("predicts") == 3

@@ -1,6 +1,5 @@
 """A real session, as the table of it says."""
 
-import sys
 import warnings
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from lawgold._numerics.angles import wrap
 from lawgold._support.errors import InputError
+from lawgold._support.progress import tell
 from lawgold._support.text import normal_key, printable
 from lawgold.learners.parameters import Learner
 from lawgold.parameters.feedback import Feedback
@@ -105,7 +105,7 @@ def read_session(spec: Replay, scale: Scale, choices: int, conditions: Direction
     if table.skipped:
         warnings.warn(report, stacklevel=1)
     else:
-        print(report, file=sys.stderr)
+        tell(report)
     return Session(name, condition, level, answer, duration, reward, false)
 
 

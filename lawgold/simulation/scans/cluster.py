@@ -1,7 +1,6 @@
 """Running tasks on Dask `distributed`. Workers need the code, but none of the input files."""
 
 import asyncio
-import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -9,7 +8,7 @@ from typing import cast
 from uuid import uuid4
 
 from lawgold._support.errors import InputError
-from lawgold._support.progress import ProgressBar
+from lawgold._support.progress import ProgressBar, tell
 from lawgold.experiment import Experiment
 from lawgold.simulation.code import ExpectedCode
 from lawgold.simulation.scans.plan import Job
@@ -92,7 +91,7 @@ class ClusterPool(Pool):
         self.client, self.name = client, f"lawgold-{uuid4().hex}"
         threads = sum(client.nthreads().values())
         if not threads and bar.show:
-            print("The scheduler has no workers yet. Waiting for them.", file=sys.stderr)
+            tell("The scheduler has no workers yet. Waiting for them.")
         self.workers = max(threads, 1)
         self.backlog = max(BACKLOG_PER_THREAD * threads, LEAST_BACKLOG)
         delivery = _Delivery(trainer, ExpectedCode(experiments, [type(trainer), trainer.measures]))

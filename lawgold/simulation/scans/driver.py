@@ -13,7 +13,7 @@ import numpy as np
 from lawgold._support.checks import checked_workers
 from lawgold._support.errors import InputError
 from lawgold._support.machine import allowed_cores, memory_limit
-from lawgold._support.progress import ProgressBar
+from lawgold._support.progress import ProgressBar, tell
 from lawgold._support.status import Status
 from lawgold._support.variables import Variable, Variables
 from lawgold.experiment.axes import Axes
@@ -123,7 +123,7 @@ def scan_grid(
             if progress and (found := np.count_nonzero(~outcome.missing)):
                 total = outcome.missing.size
                 note = f"{found:,} of {total:,} learners are already in {folder.path}."
-                print(note, file=sys.stderr)
+                tell(note)
         plan = Plan(grid, outcome.missing.copy())
         with (
             ProgressBar("scanning", plan.work, progress) as bar,
