@@ -1,13 +1,15 @@
 """Text as users type it, and as it is shown to them."""
 
 import re
+import unicodedata
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 ONE_LEARNER = "One learner gives no interval over learners. Set replicates, say to 10, for one."
 
 
 def normal_key(key: object) -> str:
-    return str(key).strip().lower().replace("-", "_").replace(" ", "_")
+    composed = unicodedata.normalize("NFC", str(key))  # macOS may store an accent on its own
+    return composed.strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def normal_word(word: object) -> str:

@@ -169,6 +169,7 @@ class Readouts:
         if self.task is not None:
             changed = Experiment(task=track.task).replace({"task": self.task})
             check_two_choices(changed.choices)
+            changed.task.check_testable(track.task)
             track = track._replace(task=changed.task)
         return stages[phase]._replace(tracks=(track,))
 

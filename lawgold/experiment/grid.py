@@ -160,8 +160,8 @@ class Grid:
         check_heeded(self.cells)
         if len({cell.condition_names for cell in self.cells}) > 1:
             raise InputError(
-                "every cell of a scan needs conditions of the same names. To leave one out of "
-                "training, give it a share of 0."
+                "every cell of a scan needs conditions of the same names, in the same order. To "
+                "leave one out of training, give it a share of 0."
             )
 
     def _reruns(self, values: Mapping[str, object]) -> bool:

@@ -84,6 +84,15 @@ class Task(Parameters):
         """What each choice earns when it is correct."""
         return one_for_each("task.rewards", self.rewards, choices)
 
+    def check_testable(self, trained: "Task") -> None:
+        """Refuse a change to the `trained` task that a frozen learner would never meet."""
+        for name in "prior", "rewards":
+            if getattr(self, name) != getattr(trained, name):
+                raise InputError(
+                    f"task.{name} would have no effect on a frozen test, which shows the "
+                    "directions equally often and pays nothing. It is for training."
+                )
+
     @property
     def label(self) -> str:
         """

@@ -153,12 +153,7 @@ def evaluate(
             f"task.directions has {tested.choices} directions, but these learners have "
             f"{trained.choices} choices."
         )
-    for name in "prior", "rewards":
-        if getattr(tested.task, name) != getattr(trained.task, name):
-            raise InputError(
-                f"task.{name} would have no effect on a frozen test, which shows the directions "
-                "equally often and pays nothing. To train with it, use lg.run(start=result)."
-            )
+    tested.task.check_testable(trained.task)
     # The last phase is not over, so what it was given is still in force.
     stage = tested.top._replace(
         earlier_interventions=before.earlier_interventions,

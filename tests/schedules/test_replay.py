@@ -193,9 +193,12 @@ def test_a_named_column_without_rewards_is_no_feedback():
     assert lg.run({"learner": Right(), "schedule": schedule, "trials": 2}).reward.isnull().all()
 
 
-def test_conditions_that_are_numbers_may_be_saved_as_floats():
-    schedule = lg.Replay(file={"level": [0.5] * 2, "condition": [2.0, 1.0]})
-    design = {"conditions": [{"name": 1}, {"name": 2}], "schedule": schedule, "trials": 2}
+@pytest.mark.parametrize(
+    ("names", "cells"), [([1, 2], [2.0, 1.0]), (["é", "a\u0308"], ["ä", "e\u0301"])]
+)
+def test_a_conditions_name_may_be_saved_in_another_form(names, cells):
+    schedule = lg.Replay(file={"level": [0.5] * 2, "condition": cells})
+    design = {"conditions": [{"name": name} for name in names], "schedule": schedule, "trials": 2}
     assert lg.run({"learner": Right(), **design}).trial_condition.values.tolist() == [[1, 0]]
 
 
@@ -210,6 +213,7 @@ def test_directions_are_those_of_each_rows_condition():
     ("columns", "changes", "message"),
     [
         ({"condition": ["b", "c"]}, DESIGNED, "c is none of the"),
+        ({"direction": [90, 180]}, DESIGNED, "but not each trial's condition"),
         ({"reward": [5, 0]}, {}, "rewards of about 5, but does not say what was on offer"),
         ({"reward": [0.01, 0]}, {}, "Give that as task.rewards"),
         ({"reward": [None, None]}, {}, "If no trial had feedback, set schedule.reward=reward"),

@@ -127,8 +127,9 @@ def test_evaluating_on_another_task_equals_the_first_test_of_a_phase_there(resul
 
 @pytest.mark.parametrize("task", [{"prior": 0.9}, {"rewards": [1, 2]}])
 def test_a_frozen_test_refuses_what_only_training_has(result, task):
-    with pytest.raises(lg.InputError, match="would have no effect on a frozen test"):
-        lg.evaluate(result, task=task)
+    for test in lg.evaluate, lg.optimal_readout:
+        with pytest.raises(lg.InputError, match="would have no effect on a frozen test"):
+            test(result, task=task)
 
 
 def test_a_replayed_run_can_be_tested_without_its_table(tmp_path):

@@ -69,7 +69,8 @@ def test_the_test_averages_over_viewing_times_and_shows_both_sides_alike():
     r = lg.run({**SMALL, "trials": 500, "learner.neurons": 900, "task.duration": [0.2, 1]})
     each = [lg.evaluate(r, task={"duration": seconds}).p_plus for seconds in (0.2, 1)]
     np.testing.assert_allclose(r.p_plus, sum(each) / 2, atol=1e-12)
-    assert np.array_equal(lg.evaluate(r, task={"prior": 0.9}).test_correct, r.test_correct)
+    biased = lg.run({"trials": 1, "task.prior": 0.9}, start=r)
+    assert np.array_equal(biased.test_correct_curve[:, -2], r.test_correct)
 
 
 def test_the_oracle_meets_its_target_under_a_prior_and_mixed_viewing_times():
@@ -172,3 +173,11 @@ def test_the_usual_design_gives_the_feedback_that_the_general_one_would():
             shown = trial_at(offer, 0.5), Response(choice, 0.0)
             terms = [one.terms(one.luck(offer), *shown) for one in (usual, Design(*usual))]
             assert terms[0] == terms[1]
+
+
+@pytest.mark.parametrize("rule", ["perceptron", "hebbian"])
+def test_a_rule_that_is_blind_to_amounts_earns_them_and_learns_the_same(rule):
+    small = {"trials": 100, "learner": {"neurons": 200, "rule": rule}, "record.checkpoints": 0}
+    plain, paid = lg.run(small), lg.run(small | {"task.rewards": [1, 3]})
+    assert np.array_equal(paid.weights, plain.weights)
+    assert np.array_equal(paid.reward, plain.correct * np.where(plain.side > 0, 3, 1))

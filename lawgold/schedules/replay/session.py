@@ -94,6 +94,12 @@ def read_session(spec: Replay, scale: Scale, choices: int, conditions: Direction
     condition = _conditions(trials, spec, [name for name, _ in conditions])
     directions = np.array([directions for _, directions in conditions])
     if condition.size == 0 and (directions != directions[0]).any() and "side" in table:
+        degrees = table.column("side").floats
+        if not spec.left_code and (np.abs(degrees) > choices).any():
+            raise InputError(
+                f"{name} gives directions, which differ between the [[conditions]], but not each "
+                "trial's condition. Name that column as schedule.condition."
+            )
         directions = directions[:, :0]  # without its condition, a direction names no answer
     directions = directions[condition] if condition.size else directions[:1]
     answer = _answers(trials, coherence, choices, directions)
