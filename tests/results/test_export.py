@@ -43,7 +43,7 @@ def test_a_fit_of_the_frozen_test_is_the_models_precision(cli, saved, result):
         float(result.precision[1]), rel=0.03
     )  # of rounded counts
     assert cli("fit", "test.csv", "--model", saved, "--out", "o", "--format", "svg").status == 0
-    assert ">model<" in Path("o/fit.svg").read_text(encoding="utf-8")
+    assert ">model's frozen test<" in Path("o/fit.svg").read_text(encoding="utf-8")
 
 
 def test_blocks_pool_the_same_trials_of_every_replicate(result):
