@@ -32,15 +32,23 @@ def public(thing=lawgold, name="lg"):
     """Every public function, class, method and property, by the name that a user writes."""
     if not inspect.ismodule(thing):
         yield name, thing
-    if inspect.ismodule(thing) or inspect.isclass(thing):
-        for member in getattr(thing, "__all__", dir(thing)):
-            value = getattr(thing, member, None)
-            code = getattr(value, "fget", getattr(value, "func", value))
-            home = getattr(code, "__module__", getattr(code, "__name__", "")) or ""
-            is_code = inspect.isroutine(code) or inspect.isclass(code) or inspect.ismodule(code)
-            offered = is_code and home.startswith("lawgold") and not member.startswith("_")
-            if offered and f"{name}.{member}" not in OF_RECIPES:
-                yield from public(value, f"{name}.{member}")
+    for member in members(thing):
+        if not member.startswith("_") and f"{name}.{member}" not in OF_RECIPES:
+            yield from public(getattr(thing, member), f"{name}.{member}")
+
+
+def members(thing):
+    """The names of the code that a module or a class offers."""
+    if not (inspect.ismodule(thing) or inspect.isclass(thing)):
+        return
+    defines_them = inspect.ismodule(thing) and not hasattr(thing, "__all__")
+    for member in getattr(thing, "__all__", dir(thing)):
+        value = getattr(thing, member, None)
+        code = getattr(value, "fget", getattr(value, "func", value))  # a property's function
+        if inspect.isroutine(code) or inspect.isclass(code) or inspect.ismodule(code):
+            home = getattr(code, "__module__", code.__name__) or ""
+            if home.startswith(thing.__name__ if defines_them else "lawgold"):
+                yield member
 
 
 def undescribed(thing):
