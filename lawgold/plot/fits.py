@@ -127,12 +127,14 @@ def thresholds(fits: Sequence[Fit], ax: Axes | None = None) -> Figure:
     for (name, line), colour in zip(lines.items(), _colours(len(lines)), strict=True):
         _threshold_line(ax, places[line], [fits[i] for i in line], colour, name)
     missing = sum(not _has_threshold(each) for each in fits)
-    units = fits[0].units
+    units, confidence = fits[0].units, fits[0].options.confidence
+    bounded = any("threshold" in each.intervals for each in fits)
+    interval = f", {100 * confidence:g} % intervals" if bounded else ""
     if missing < len(fits) and not units.e_fold:
         log_axis(ax, "y")
     ax.set(
         ylabel=f"Threshold at {100 * fits[0].options.accuracy:.3g} % correct{_in(units)}",
-        title="Learning curve" + (f" (×: {missing} without a threshold)" if missing else ""),
+        title=f"Learning curve{interval}" + (f" (×: {missing} with none)" if missing else ""),
     )
     ax.margins(y=0.15)  # room for the crosses and the legend
     if 1 < len(lines) <= MOST_LABELS:

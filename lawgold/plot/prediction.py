@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
 
 from lawgold.plot.style import (
@@ -40,10 +41,12 @@ def draw_prediction(ax: Axes, x: ArrayLike, y: ArrayLike, **style: Unpack[Line])
     ax.plot(x, y, **line | style)
 
 
-def draw_learning(ax: Axes, prediction: xr.Dataset, end: int, last: float) -> None:
+def draw_learning(
+    ax: Axes, prediction: xr.Dataset, end: int, last: float, colour: ColorType
+) -> None:
     """Predicted precision over training, and the classical curve through (`end`, `last`)."""
     trial = prediction.checkpoint_trial.values
-    draw_prediction(ax, trial, prediction.precision_curve)
+    draw_prediction(ax, trial, prediction.precision_curve, color=colour)
     experiment = experiment_of(prediction)
     first, *others = experiment.stages
     # At any fixed error rate the classical theory gives √trials, with a scale that it leaves open.

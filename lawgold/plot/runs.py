@@ -178,7 +178,7 @@ def _over_training(
     marks = {"marker": "o", "markevery": alone} if alone.any() else {}
     ax.plot(trial, value, color=part.colour, linewidth=1, label=part.label, **marks)
     if part.prediction is not None:
-        draw_prediction(ax, *curve(part.prediction), label=theory)
+        draw_prediction(ax, *curve(part.prediction), color=part.theory, label=theory)
 
 
 def _has_trials(result: xr.Dataset, name: str) -> bool:
@@ -286,7 +286,7 @@ def precision(
         over_checkpoints(ax, curve, **Line(color=part.colour, label=part.label) | style)
         trial, last = curve.checkpoint_trial.values[-1], mean_and_sem(curve.values[:, -1])[0].item()
         if part.prediction is not None:
-            draw_learning(ax, part.prediction, trial, last)
+            draw_learning(ax, part.prediction, trial, last, part.theory)
         elif result.sizes["checkpoint"] == 1:
             ax.annotate(f"{last:.3g}", (trial, last), (-6, 0),
                         textcoords="offset points", ha="right", va="center")  # fmt: skip
@@ -326,7 +326,7 @@ def psychometric(
             _frozen_test(ax, test, line)
         if part.prediction is not None:
             predicted = part.prediction.test_correct / part.prediction.test_trials
-            draw_prediction(ax, part.prediction.test_level, predicted, label="_")
+            draw_prediction(ax, part.prediction.test_level, predicted, color=part.theory, label="_")
     choices = experiment_of(result).choices
     ax.axhline(threshold_accuracy(choices), **DOTTED)
     if choices > 2:
@@ -353,7 +353,7 @@ def _frozen_test(ax: Axes, test: xr.Dataset, line: Line) -> None:
         p_plus = test.p_plus.mean("replicate")
         plus, minus = (p_plus.reindex(signed_level=side * level).values for side in (1, -1))
         own = (plus + 1 - minus) / 2 if np.isfinite(plus).any() else counted
-    label = f"{line['label']}: precision {test.precision.mean().item():.3g}"
+    label = f"{line['label']}: precision " + f"{test.precision.mean().item():.3g}".replace("-", "−")
     # A mean over only those learners that have a threshold would flatter the curve.
     if np.isfinite(threshold := test.threshold.values.mean()):
         height = threshold_accuracy(experiment_of(test).choices)
@@ -403,7 +403,7 @@ def weights(
         ax.axvline(wrap(direction).item(), **line)
     ax.set(title="Readout", xlabel="Preferred direction (°)", ylabel="Weight × 1000")
     ax.set_xticks(range(-180, 181, 90))
-    ax.legend(loc="upper left")
+    ax.legend(loc="upper left", frameon=True)
     return figure
 
 

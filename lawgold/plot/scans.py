@@ -71,7 +71,8 @@ MOST_MARKERS = 60
 MOST_TICKS = 8
 MOST_TRAINED = 3  # conditions whose learning curves each get a panel
 DODGE = 0.5  # the width, in steps between words, over which several series are set apart
-DOTS = "Dots: each row's optimum, if it has one"
+MISSING = "#BBBBBB"  # a cell without a value; white would look like the lowest
+DOTS = "Dots: each labelled row's optimum, if any"
 
 
 class Places(NamedTuple):
@@ -430,7 +431,7 @@ def learning_curves(result: xr.Dataset, ax: Axes | None = None, of: str = "preci
 def heat_map(
     result: xr.Dataset, ax: Axes | None = None, of: str = "precision", norm: Normalize | None = None
 ) -> Figure:
-    """The mean over two axes. Along the target, a dot marks each row's optimum, if any.
+    """The mean over two axes. Along the target, a dot marks a labelled row's optimum.
 
     Maps that share a `norm` are left to share a colour bar.
     """
@@ -440,6 +441,7 @@ def heat_map(
     mean = mean_and_sem(by_replicate(result[of], up, across))[0]
     # Not viridis, whose shades stand for the values of an axis in the panel beside it.
     ax.imshow(mean, "Oranges", norm, origin="lower", aspect="auto", interpolation="nearest")
+    ax.set_facecolor(MISSING)
     if norm is None:
         _colour_bar(figure, [ax], of)
     _ticks(ax.xaxis, result[across])
@@ -456,14 +458,14 @@ def _colour_bar(figure: Figure, axes: list[Axes], of: str) -> None:
 def _row_optima(ax: Axes, result: xr.Dataset, across: str, up: str) -> None:
     """Those that `optimum` finds: the best cell of a row without a peak would be noise."""
     labels = result[across].values
-    ax.set_title("No row has a clear optimum")
-    optima = cast(Optima, optimum(result.transpose(up, ...), across))
-    for row, best in enumerate(optima):
+    ax.set_title("No labelled row has a clear optimum")
+    rows = ax.get_yticks().astype(int)  # all rows of a large map would outlast the drawing
+    optima = cast(Optima, optimum(result.isel({up: rows}), across))
+    for row, best in zip(rows, optima, strict=True):
         if isinstance(best.value, float) and best.value_interval:
             x, *ends = np.interp([best.value, *best.value_interval], labels, range(labels.size))
-            size = min(4.5, 110 / len(optima))
             ax.plot(ends, [row, row], color="black", linewidth=0.8)
-            ax.plot(x, row, "o", color="white", mec="black", ms=size, mew=0.6)
+            ax.plot(x, row, "o", color="white", mec="black", ms=4.5, mew=0.6)
             ax.set_title(DOTS)
 
 

@@ -48,7 +48,13 @@ def choice_curve(
                 line |= Line(label=f"{line['label']}: PSE ◇ {pse:.2g}".replace(" -", " −"))
             ax.plot(test.signed_level, test.p_plus.mean("replicate"), **line)
         if part.prediction is not None and "p_plus" in part.prediction:
-            draw_prediction(ax, part.prediction.signed_level, part.prediction.p_plus, label="_")
+            draw_prediction(
+                ax,
+                part.prediction.signed_level,
+                part.prediction.p_plus,
+                color=part.theory,
+                label="_",
+            )
     ax.axhline(0.5, color=GREY, linewidth=0.6)
     ax.axvline(0, color=GREY, linewidth=0.6)
     name = experiment_of(result).learner.scale.name
@@ -81,7 +87,7 @@ def bias_curve(
         over_checkpoints(ax, leaning(part.result.p_plus_curve), color=part.colour, label=part.label)
         if part.prediction is not None and "p_plus_curve" in part.prediction:
             predicted = leaning(part.prediction.p_plus_curve)
-            draw_prediction(ax, predicted.checkpoint_trial, predicted, label="_")
+            draw_prediction(ax, predicted.checkpoint_trial, predicted, color=part.theory, label="_")
     ax.axhline(0.5, color=GREY, linewidth=0.6)
     title = "Bias (± SD)" if result.sizes["replicate"] > 1 else "Bias"
     ax.set(title=title, ylabel="Choices of +1 at the weakest level", ylim=(-0.02, 1.02))

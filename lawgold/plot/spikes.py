@@ -20,9 +20,12 @@ from lawgold.learners.spiking.parameters import Spiking
 from lawgold.parameters.task import Task
 from lawgold.plot.labelled import coloured, legend
 from lawgold.plot.style import (
+    AMBER,
     BLUE,
+    GREEN,
     GREY,
-    ORANGE,
+    PINK,
+    SHARED,
     THEORY,
     letter_panels,
     log_axis,
@@ -128,7 +131,8 @@ def raster(
     size = float(np.clip(120 / (labels.size * chosen.size), 1.5, 12))
     points = data.time.values[step], height
     ax.plot(*points, "|", color=BLUE, markersize=size, mew=0.6, rasterized=step.size > 20_000)
-    ax.set(title=title, xlabel=TIME, xlim=(0, edges[-1]))
+    ended = "; grey: after the decision" if (ends < edges[-1]).any() else ""
+    ax.set(title=title, xlabel=TIME + ended, xlim=(0, edges[-1]))
     return figure
 
 
@@ -168,12 +172,12 @@ def firing_rate(
             groups = {"shown": near[row, shown], "other": near[row, 1 - shown]}
     starts = np.arange(0, edges.size - 1, max(round(bin_width / edges[1]), 1))
     running = data.decision_trace.notnull().values
-    for (name, member), colour in zip(groups.items(), (BLUE, ORANGE), strict=False):
+    for (name, member), colour in zip(groups.items(), (GREEN, PINK), strict=False):
         spikes = np.add.reduceat(data.spikes.values[member].sum(0), starts)
         seconds = np.add.reduceat(member.sum(1) @ running, starts) * edges[1]
         rate = spikes / np.where(seconds, seconds, np.nan)
         label = name if name == "_" else f"prefer the {name} direction"
-        ax.stairs(rate, edges[[*starts, -1]], baseline=None, color=colour, lw=1.4, label=label)
+        ax.stairs(rate, edges[[*starts, -1]], baseline=None, color=colour, lw=1.1, label=label)
     if len(groups) > 1:
         ax.legend(loc="upper left")
     ax.set(title=_trial_title(data), xlabel=TIME, ylabel="Firing rate (spikes/s)")
@@ -197,16 +201,16 @@ def decision_variable(result: xr.Dataset, trials: Chosen = None, ax: Axes | None
     data = _recorded(result, trials, None)
     edges, traces = _edges(data), np.pad(data.decision_trace.values, ((0, 0), (1, 0)))
     sides = data.side.values if "side" in data else np.zeros(len(traces))
-    for side, colour, label in ((1, BLUE, "side +1"), (-1, ORANGE, "side −1"), (0, GREY, "")):
+    for side, colour, label in ((1, SHARED, "side +1"), (-1, AMBER, "side −1"), (0, GREY, "")):
         if (sides == side).any():
             ax.plot(edges, traces[sides == side].T, color=colour, linewidth=0.7)[0].set_label(label)
     learners = [cast(Spiking, _stage(data, t).learner) for t in data.recorded_trial.values]
     for bound in {learner.decision_bound for learner in learners} - {0}:
-        ax.hlines([-bound, bound], 0, edges[-1], THEORY, "--", linewidth=0.8)
+        ax.hlines([-bound, bound], 0, edges[-1], THEORY, "--", linewidth=0.8, label="bound")
     ax.axhline(0, color=GREY, linewidth=0.5)
     top = 1.35 * max(map(abs, ax.get_ylim()))
     if sides.any():
-        ax.legend(loc="upper left", ncols=2)
+        ax.legend(loc="upper left", ncols=3)
     ax.set(title=_trial_title(data), xlabel=TIME, ylabel="Decision variable")
     ax.set(xlim=(0, edges[-1]), ylim=(-top, top))
     return figure
@@ -237,7 +241,7 @@ def chronometric(result: xr.Dataset, ax: Axes | None = None) -> Figure:
     log_axis(ax)
     legend(ax)
     share = (result.test_timed_out / result.test_trials).mean().item()
-    title = f"Frozen test{'' if sem is None else ' (± SEM)'}; {share:.0%} timed out"
+    title = f"Frozen test{'' if sem is None else ' (± SEM)'}; {100 * share:.0f} % timed out"
     ax.set(title=title, xlabel="Coherence", ylabel="Mean reaction time (s)")
     ax.set_ylim(0, 1.1 * result.test_reaction_time.max().item())
     return figure

@@ -36,7 +36,7 @@ BLUE, ORANGE, GREEN, PINK, SKY, AMBER = COLOURS = (
 )
 GREY = "#777777"
 SHARED = "#6A3D9A"  # for what all conditions have in common
-THEORY = "black"  # theory is always black, and simulation in colour
+THEORY = "black"  # unless several series each have their own
 DPI = 200
 SCREEN_DPI = 120  # a notebook is read from further away than a page
 WIDTH, COLUMN = 7.2, 3.5  # inches: a journal's 183 mm, and one column's 89 mm

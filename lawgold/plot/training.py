@@ -6,14 +6,16 @@ from typing import NamedTuple, Unpack
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.typing import ColorType
 
 from lawgold.plot.labelled import band, coloured, joined, mark_phases
-from lawgold.plot.style import BLUE, ORANGE, Line
+from lawgold.plot.style import BLUE, ORANGE, THEORY, Line
 from lawgold.results.conditions import each_condition, name_of, track_in
 from lawgold.results.description import experiment_of
 
 AFTER_WIDTH = 2.2  # wider than the theory's line
+DARK = 0.55
 
 
 class Part(NamedTuple):
@@ -23,6 +25,14 @@ class Part(NamedTuple):
     colour: ColorType
     result: xr.Dataset
     prediction: xr.Dataset | None
+
+    @property
+    def theory(self) -> ColorType:
+        """The colour of its prediction. Among several, black would not say whose that is."""
+        if not self.label:
+            return THEORY
+        red, green, blue = to_rgb(self.colour)
+        return DARK * red, DARK * green, DARK * blue
 
 
 def parts_of(result: xr.Dataset, prediction: xr.Dataset | None = None) -> list[Part]:

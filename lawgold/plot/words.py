@@ -40,6 +40,9 @@ def place_name(result: xr.Dataset, steps: Mapping[str, int]) -> str:
 
 def value_names(values: np.ndarray) -> list[str]:
     """Labels. Long ones lose the start that they share, so that they can still be told apart."""
+    if values.dtype.kind == "f":  # as from np.geomspace; three digits will do if they differ
+        rounded = np.array([float(f"{value:.3g}") for value in values])
+        values = rounded if np.unique(rounded).size == values.size else values
     texts = [value_name(value) for value in values]
     if len(texts) > 1 and max(map(len, texts)) > LONGEST_LABEL:
         words = [text.split(" ") for text in texts]

@@ -159,4 +159,5 @@ def test_the_theory_is_set_beside_each_condition():
     )
     run = lg.run(base)
     assert run_summary(run, lg.compare(run)).count("predicts") == 3
-    assert sum(line.get_color() == "black" for line in lg.plot.summary(run).axes[1].lines) == 3
+    thin = [line for line in lg.plot.summary(run).axes[1].lines if line.get_linewidth() == 0.8]
+    assert len({line.get_color() for line in thin}) == 3
