@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 
 
 def program() -> None:
@@ -11,9 +10,6 @@ def program() -> None:
     gc.set_threshold(1_500_000)
     # The workers supply the parallelism, and idle BLAS threads would spin on their cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Wherever Dask is installed, xarray imports it just to see that no array is Dask's.
-    if not any(argument.startswith("--scheduler") for argument in sys.argv):
-        sys.modules.setdefault("dask", None)  # type: ignore[arg-type]
     from lawgold.cli import main
 
     try:

@@ -80,6 +80,7 @@ def test_interventions(run):
     assert (gained.isel(test_level=0).mean("shown").argmax("chosen") == 2).all()
 
 
+@pytest.mark.slow
 def test_each_condition_has_its_own_feedback_and_test():
     told = {"name": "told", "feedback.kind": "answer", "share": 1}
     probe = {"name": "probe", "task.directions": [0, 90, 180, -90], "share": 0}

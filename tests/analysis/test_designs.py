@@ -17,6 +17,7 @@ ANALYSES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variable", ANALYSES)
 def test_interventions_equal_the_same_edits_by_hand(variable):
     interventions = [
@@ -62,6 +63,7 @@ def roving():
     return lg.run(SMALL.replace({"replicates": 2, "phases": phases}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variable", ANALYSES)
 def test_each_condition_is_analysed_on_its_own_task(roving, variable):
     analyse = ANALYSES[variable]
@@ -72,6 +74,7 @@ def test_each_condition_is_analysed_on_its_own_task(roving, variable):
     xr.testing.assert_identical(analyse(roving.sel(condition="a")), whole.sel(condition="a"))
 
 
+@pytest.mark.slow
 def test_learning_curves_count_each_conditions_own_trials(roving):
     found = lg.learning_curves(roving.sortby("condition"), source="trials", lapse_block=200)
     for number, name in enumerate("za"):

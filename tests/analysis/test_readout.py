@@ -72,6 +72,7 @@ def accuracy_with(result, weights, coherence, trials):
     return lg.evaluate(changed, evaluation=levels).test_correct.values[:, 1] / trials
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "changes",
     [{}, {"learner.pooling_exponent": 1.41}, {"learner.normalisation": "subtractive"}],

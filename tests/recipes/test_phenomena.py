@@ -111,6 +111,7 @@ def test_other_recipes_refuse_conditions():
         lg.reproduce("staircases", {"conditions": [{"name": "a"}, {"name": "b"}]})
 
 
+@pytest.mark.slow
 def test_a_tiny_run_has_a_row_for_each_rule():
     tiny = {"trials": 10, "replicates": 3, "learner.neurons": 200, "learner.rule": "hebbian"}
     report = lg.reproduce("phenomena", tiny)

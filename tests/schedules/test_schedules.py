@@ -29,6 +29,7 @@ def stationary():
     return trained, accuracy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("schedule", "equilibrium"),
     [

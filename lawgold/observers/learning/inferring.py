@@ -89,6 +89,11 @@ def infer(
         options = _as_in_run(options, data)
     headings = _headings(by, session)
     subjects, read = read_subjects(data, reading, headings, session)
+    longest = max(subject.trials.size for subject in subjects)
+    if isinstance(options.train, int) and options.train > longest:
+        raise InputError(
+            f"train is {options.train:,}, but no observer has over {longest:,} trials."
+        )
     earlier = [] if cohort is None else read_cohort(cohort, reading, headings, session)
     earlier = [subject for subject in earlier if not why_no_fit(subject.trials)]
     named = [one for one in options.rules or ["law-gold"] if one != NO_RULE]

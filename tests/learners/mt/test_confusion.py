@@ -46,6 +46,7 @@ def four():
     return trained(around(4))
 
 
+@pytest.mark.slow
 def test_neurons_without_noise_give_the_integral_over_independent_pools():
     result = trained(around(5), fano_factor=(0, 0))
     level = result.test_level[16].item()
@@ -90,6 +91,7 @@ def test_precision_and_threshold_are_those_of_the_curve(four):
     assert lg.evaluate(four, seed=1).precision == pytest.approx(four.precision, rel=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "simulate"])
 def test_the_other_methods_count_answers(four, method):
     tested = lg.evaluate(four, evaluation={"method": method, "trials_per_level": 4000})

@@ -9,6 +9,7 @@ from lawgold.simulation.training import load_inputs, train
 FULL = {"copies": 36, "correlation": 0.5, "decision_noise": 0.5, "multiplicative_noise": 0.1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", [{}, FULL, {**FULL, "pooling_exponent": 1.41}], ids=str)
 def test_oracle_sets_the_target_accuracy(learner):
     # A trained readout, which then stands still, so that the target is within reach.

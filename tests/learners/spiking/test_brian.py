@@ -80,6 +80,7 @@ def test_ctrl_c_interrupts_even_when_brian_handles_it(small):
         train([small().resolved()], 0, {None: None}, lambda _: handler(signal.SIGINT, None))
 
 
+@pytest.mark.slow
 def test_the_users_preferences_change_nothing_and_are_kept(small, monkeypatch):
     model = lg.NeuronModel(**NOISY, reset="v = 0", refractory="3 * ms")
     experiment = small({"learner.model": model})

@@ -18,6 +18,7 @@ LIF = lg.NeuronModel(
 )
 
 
+@pytest.mark.slow
 def test_leaky_integrate_and_fire_neurons_learn():
     learner = lg.Spiking(neurons=1000, time_step=0.004, learning_rate=3e-5, model=LIF)
     test = {"levels": 2, "min_level": 0.5, "trials_per_level": 30}
@@ -45,6 +46,7 @@ def test_own_neurons_follow_their_equations(small):
     assert expected.sum() == 4 and (result.spikes.values == expected).all()
 
 
+@pytest.mark.slow
 def test_noisy_equations_repeat_and_go_on_exactly(small, tmp_path):
     experiment = small({"learner.model": LIF})
     whole = lg.run(experiment.replace({"record.checkpoints": 3}))
@@ -81,6 +83,7 @@ def test_bad_equations_get_a_message(small, changes, message):
         lg.run(small({"learner.model": model}))
 
 
+@pytest.mark.slow
 def test_monitors_see_the_training_trials_that_the_result_holds(small):
     def watch(neurons, decision):
         return b2.SpikeMonitor(neurons), b2.StateMonitor(decision, "y", record=0)

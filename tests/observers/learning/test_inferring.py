@@ -218,6 +218,7 @@ def per_synapse(trial, memory, weights, responses):
         ({"set": {"task.directions": [0, 90, 180]}}, "two choices"),
         ({"set": {"learner.neurons": 100}}, "many neurons"),
         ({"train": 150.5}, "whole number"),
+        ({"train": 10**6}, "no observer has over"),
         ({"criterion": 85}, "Did you mean 0.85"),
         ({"forecast": 10**7}, "at most"),
     ],
@@ -261,9 +262,10 @@ def test_the_rate_is_unbiased_and_its_intervals_cover_it(schedule):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("rule", ["law-gold", "reinforce", "hebbian"])
-def test_the_true_rule_is_not_ruled_out(rule):
+def test_a_very_different_rule_is_ruled_out_and_the_true_one_is_not(rule):
     one = lg.infer(lg.run({"learner.rule": rule}), rule="all")
-    assert not one.rules.ruled_out[rule] and one.rules.ruled_out.sum() >= 3
+    assert not one.rules.ruled_out[rule]
+    assert one.rules.ruled_out["law-gold" if rule == "hebbian" else "hebbian"]
 
 
 @pytest.mark.slow

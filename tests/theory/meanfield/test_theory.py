@@ -122,6 +122,7 @@ def test_slow_steady_learning_has_the_optimum_of_the_closed_form():
     assert lg.optimum(prediction).error_rate == pytest.approx(best, abs=0.006)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["wilson2019", "lawgold2009"])
 def test_finer_numerics_change_nothing(monkeypatch, preset):
     usual = lg.predict(lg.preset(preset)).precision

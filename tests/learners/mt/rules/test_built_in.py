@@ -60,6 +60,7 @@ def test_the_frozen_test_has_no_bias_control(method):
     assert controlled.test_correct.equals(without.test_correct)
 
 
+@pytest.mark.slow
 def test_the_oracle_allows_for_bias_control():
     learner = {"initial_alignment": 0.9, "bias_control": 20, "learning_rate": 0, "weight_norm": 0.5}
     values = {"learner": learner, "task.prior": 0.7, "schedule": "oracle", "trials": 5000}
