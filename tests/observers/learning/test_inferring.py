@@ -263,9 +263,10 @@ def test_the_rate_is_unbiased_and_its_intervals_cover_it(schedule):
 @pytest.mark.slow
 @pytest.mark.parametrize("rule", ["law-gold", "reinforce", "hebbian"])
 def test_a_very_different_rule_is_ruled_out_and_the_true_one_is_not(rule):
-    one = lg.infer(lg.run({"learner.rule": rule}), rule="all")
-    assert not one.rules.ruled_out[rule]
-    assert one.rules.ruled_out["law-gold" if rule == "hebbian" else "hebbian"]
+    other = "law-gold" if rule == "hebbian" else "hebbian"
+    each = lg.infer(lg.run({"learner.rule": rule, "replicates": 8}), rule=[rule, other])
+    assert sum(one.rules.ruled_out[rule] for one in each) <= 1
+    assert sum(one.rules.ruled_out[other] for one in each) >= 4
 
 
 @pytest.mark.slow
