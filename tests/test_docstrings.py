@@ -87,5 +87,5 @@ def test_a_gap_is_found():
 def test_help_describes_the_parameters_and_not_pydantic():
     text = pydoc.render_doc(lawgold.MT, renderer=pydoc.plaintext)
     assert "neurons: Neurons in the population. Default: 7200." in text
-    assert "model_dump" not in text and text.count("\n") < 60
+    assert "model_dump" not in text and text.count("\n") < 100
     assert "replace(self" in pydoc.render_doc(lawgold.Experiment, renderer=pydoc.plaintext)

@@ -117,7 +117,7 @@ def uniform(stream: np.ndarray) -> float:
 
 
 @kernel
-def spun_off(value: float, use: int) -> float:
+def spun_off(value: float, use: int | np.integer) -> float:
     """Another uniform value for each use, from a `uniform` one: SplitMix64, seeded with it."""
     bits = u64(value * 2.0**52) + u64(use + 1) * u64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> u64(30))) * u64(0xBF58476D1CE4E5B9)

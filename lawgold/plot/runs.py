@@ -175,8 +175,9 @@ def _over_training(
     trial, value = curve(part.result)
     known = np.pad(np.isfinite(value), 1)
     alone = known[1:-1] & ~known[:-2] & ~known[2:]  # a line would not show these
-    marks = {"marker": "o", "markevery": alone} if alone.any() else {}
-    ax.plot(trial, value, color=part.colour, linewidth=1, label=part.label, **marks)
+    (line,) = ax.plot(trial, value, color=part.colour, linewidth=1, label=part.label)
+    if alone.any():
+        line.set(marker="o", markevery=alone)
     if part.prediction is not None:
         draw_prediction(ax, *curve(part.prediction), color=part.theory, label=theory)
 
