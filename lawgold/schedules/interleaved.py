@@ -74,9 +74,8 @@ def build_schedule(specs: Sequence[Sequence[Schedule]], setting: Setting) -> Sch
         return first[0].build([own[0] for own in specs], setting)
     alike = defaultdict(list)
     for condition, spec in enumerate(first):
-        alike[repr([value for name, value in spec if name not in spec.adjustable()])].append(
-            condition
-        )
+        shared = [value for name, value in spec if name not in spec.adjustable()]
+        alike[repr(shared)].append(condition)
     chain: ScheduleKernel = ChainEnd(np.nan)
     for conditions in alike.values():
         rows = [own[condition] for own in specs for condition in conditions]

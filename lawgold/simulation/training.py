@@ -63,9 +63,9 @@ def load_inputs(experiments: Iterable[Experiment]) -> Inputs:
         experiment.learner.prepare(inputs, experiment.seed)
         for stage in experiment.stages:
             stage.learner.prepare_phase(inputs, [track.feedback for track in stage.tracks])
-            trials = stage.since + stage.trials
+            tasks, trials = stage.tasks, stage.since + stage.trials
             for track in stage.tracks:
-                if overruled := track.schedule.prepare(inputs, stage.learner, stage.tasks, trials):
+                if overruled := track.schedule.prepare(inputs, stage.learner, tasks, trials):
                     check_not_overruled(experiment, stage, overruled)
     return inputs
 

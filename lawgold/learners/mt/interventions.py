@@ -30,8 +30,11 @@ def reached(cells: Population, number: int, one: Intervention, seeds: Seeds) -> 
     luck = _for_each(
         cells, seeds.generator(Purpose.INTERVENTIONS, number, CHOOSING).random(near.size)
     )
-    sign = {"random": 0, "most-sensitive": 1, "least-sensitive": -1}[one.choose]
-    order = np.lexsort((luck, sign * neurometric_threshold(cells) if sign else luck))
+    keys = [luck]  # the last decides, so luck otherwise only breaks ties
+    if one.choose != "random":
+        threshold = neurometric_threshold(cells)
+        keys.append(threshold if one.choose == "most-sensitive" else -threshold)
+    order = np.lexsort(keys)
     chosen = np.zeros(near.size, bool)
     chosen[order[near[order]][: round(one.share * near.sum())]] = True
     if one.share and not chosen.any():
